@@ -1,0 +1,43 @@
+# What a deployment needs: liblartune and the shim.
+
+find_sources(loops spmv/*_loop.c)
+find_sources(runtime_sources core/*.c matrix/*.c spmv/*.c manifest/*.c runtime/*.c)
+list(REMOVE_ITEM runtime_sources ${loops} ${PROJECT_SOURCE_DIR}/core/machine.c)
+set(runtime_libraries OpenMP::OpenMP_C PkgConfig::RUNTIME_NEEDS Threads::Threads m)
+
+add_library(runtime_objects OBJECT ${runtime_sources})
+target_link_libraries(runtime_objects PRIVATE ${runtime_libraries})
+set(runtime_objects $<TARGET_OBJECTS:runtime_objects>)
+
+# Hot loops are compiled for each value type and instruction set; see spmv/real.h.
+set(instruction_sets portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2)
+  set(avx2_flags -mavx2 -mfma)
+endif()
+foreach(isa ${instruction_sets})
+  foreach(bits 64 32)
+    set(variant loops_f${bits}_${isa})
+    add_library(${variant} OBJECT ${loops})
+    target_compile_definitions(${variant} PRIVATE REAL_BITS=${bits} ISA=${isa} ISA_IS_${isa})
+    target_compile_options(${variant} PRIVATE ${${isa}_flags})
+    list(APPEND runtime_objects $<TARGET_OBJECTS:${variant}>)
+    list(APPEND loop_targets ${variant})
+  endforeach()
+endforeach()
+
+add_library(lartune_shared SHARED ${runtime_objects})
+target_link_libraries(lartune_shared PRIVATE ${runtime_libraries})
+set_target_properties(lartune_shared PROPERTIES OUTPUT_NAME lartune SOVERSION 0 LINKER_LANGUAGE C)
+
+# One object with its internal names made local, so that none clashes with a program's.
+add_custom_command(
+  OUTPUT lartune.o
+  COMMAND ${CMAKE_LINKER} -r ${runtime_objects} -o lartune.o
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden lartune.o
+  DEPENDS runtime_objects ${loop_targets} ${runtime_objects}
+  COMMAND_EXPAND_LISTS)
+add_library(lartune_static STATIC ${PROJECT_BINARY_DIR}/lartune.o)
+target_link_libraries(lartune_static INTERFACE ${runtime_libraries})
+set_target_properties(lartune_static PROPERTIES
+  OUTPUT_NAME lartune LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

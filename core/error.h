@@ -1,0 +1,19 @@
+/* A function that can fail returns false or NULL, and leaves the cause here for its thread. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lartune.h"
+
+enum { ERROR_LENGTH = 1024 };
+
+__attribute__((format(printf, 2, 3))) void error_set(lartune_status status, const char *format,
+                                                     ...);
+/* Puts "PLACE: " before the current message. */
+__attribute__((format(printf, 1, 2))) void error_locate(const char *format, ...);
+lartune_status error_status(void);
+const char *error_message(void);
+
+/* Macros, so that the compiler's and the analyser's flow checks see the false. */
+#define fail(...) (error_set(LARTUNE_INVALID_INPUT, __VA_ARGS__), false)
+#define fail_at(...) (error_locate(__VA_ARGS__), false)

@@ -1,0 +1,88 @@
+#include "core/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/error.h"
+
+bool has_suffix(const char *text, const char *suffix) {
+    size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_stem(const char *path, struct pool *pool) {
+    const char *name = path_name(path);
+    return pool_print(pool, "%.*s", (int)strcspn(name, "."), name);
+}
+
+char *path_folder(const char *path, struct pool *pool) {
+    char *copy = pool_print(pool, "%s", path);
+    return copy ? dirname(copy) : NULL;
+}
+
+bool folder_create(const char *path) {
+    if (is_folder(path)) return true;
+    SCOPED_POOL(scratch);
+    const char *parent = path_folder(path, &scratch);
+    if (!parent || (strcmp(parent, path) != 0 && !folder_create(parent))) return false;
+    if (mkdir(path, 0777) == 0 || is_folder(path)) return true;
+    return fail("%s: cannot create the folder: %s", path, strerror(errno));
+}
+
+static int by_bytes(const struct dirent **a, const struct dirent **b) {
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+char **folder_list(const char *folder, const char *suffix, struct pool *pool) {
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, by_bytes);
+    if (count < 0) {
+        error_set(LARTUNE_INVALID_INPUT, "%s: %s", folder, strerror(errno));
+        return NULL;
+    }
+    char **paths = pool_take_zeroed(pool, (size_t)count + 1, sizeof *paths);
+    for (int i = 0, kept = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (paths && name[0] != '.' && has_suffix(name, suffix)) {
+            char *path = pool_print(pool, has_suffix(folder, "/") ? "%s%s" : "%s/%s", folder, name);
+            struct stat status;
+            if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode)) paths[kept++] = path;
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return pool->failed ? NULL : paths;
+}
+
+bool file_replace(const char *path, file_writer *writer, const void *content) {
+    SCOPED_POOL(scratch);
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return fail("%s: cannot write: not a regular file", path);
+    char *partial = pool_print(&scratch, "%s.%ld.partial", path, (long)getpid());
+    if (!partial) return false;
+    FILE *file = fopen(partial, "wbe");
+    if (!file) return fail("%s: cannot write: %s", path, strerror(errno));
+    bool produced = writer(file, content);
+    bool stored = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
+    stored = fclose(file) == 0 && stored;
+    if (produced && stored && rename(partial, path) == 0) return true;
+    if (produced) error_set(LARTUNE_INVALID_INPUT, "%s: cannot write: %s", path, strerror(errno));
+    unlink(partial);
+    return false;
+}

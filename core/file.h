@@ -1,0 +1,24 @@
+/* Paths, folders, and files that are replaced whole or not at all. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "core/pool.h"
+
+bool has_suffix(const char *text, const char *suffix);
+bool is_folder(const char *path);
+const char *path_name(const char *path);
+/* The name up to its first dot. */
+char *path_stem(const char *path, struct pool *pool);
+char *path_folder(const char *path, struct pool *pool);
+
+/* Creates the folder and its parents, where missing. */
+bool folder_create(const char *path);
+/* The visible regular files with this suffix, as sorted paths. A NULL ends the list. */
+char **folder_list(const char *folder, const char *suffix, struct pool *pool);
+
+/* Write errors are read from the stream afterwards; return false only for another failure. */
+typedef bool file_writer(FILE *file, const void *content);
+/* Writes beside path, syncs, and renames into place. */
+bool file_replace(const char *path, file_writer *writer, const void *content);

@@ -1,0 +1,21 @@
+#include "core/isa.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *const isa_names[ISA_COUNT] = {"portable", "avx2"};
+
+enum isa isa_supported(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return ISA_AVX2;
+#endif
+    return ISA_PORTABLE;
+}
+
+enum isa isa_chosen(void) {
+    const char *wanted = getenv("LARTUNE_ISA");
+    enum isa best = isa_supported();
+    for (enum isa isa = 0; wanted && isa < best; isa++)
+        if (strcmp(wanted, isa_names[isa]) == 0) return isa;
+    return best;
+}

@@ -1,0 +1,21 @@
+/* Arrays whose value type is known only at run time. Hot loops use spmv/real.h instead. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lartune.h"
+
+static inline size_t value_size(lartune_value_type type) {
+    return type == LARTUNE_F64 ? sizeof(double) : sizeof(float);
+}
+
+static inline double value_get(const void *values, lartune_value_type type, int64_t i) {
+    return type == LARTUNE_F64 ? ((const double *)values)[i] : ((const float *)values)[i];
+}
+
+static inline void value_set(void *values, lartune_value_type type, int64_t i, double value) {
+    if (type == LARTUNE_F64)
+        ((double *)values)[i] = value;
+    else
+        ((float *)values)[i] = (float)value;
+}

@@ -1,0 +1,87 @@
+/* Tuned sparse matrix-vector products. docs/api.md is the manual. */
+#ifndef LARTUNE_H
+#define LARTUNE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define LARTUNE_API __attribute__((visibility("default")))
+
+typedef enum lartune_status {
+    LARTUNE_OK = 0,
+    LARTUNE_INVALID_INPUT = 1,
+    LARTUNE_OUT_OF_MEMORY = 2,
+    LARTUNE_NOT_TUNED = 3 /* the options need a tuned plan, and no manifest has a usable one */
+} lartune_status;
+
+typedef enum lartune_value_type { LARTUNE_F64 = 0, LARTUNE_F32 = 1 } lartune_value_type;
+typedef enum lartune_index_type { LARTUNE_I32 = 0, LARTUNE_I64 = 1 } lartune_index_type;
+
+typedef enum lartune_values {
+    LARTUNE_VALUES_COPY = 0, /* the plan owns all it needs; the caller's arrays may be freed */
+    LARTUNE_VALUES_LIVE = 1  /* the plan reads the caller's arrays; values may change */
+} lartune_values;
+
+typedef enum lartune_vectors {
+    LARTUNE_VECTORS_ORIGINAL = 0, /* x and y are in the caller's order */
+    LARTUNE_VECTORS_PERMUTED = 1  /* x and y are in the order of lartune_plan_permutation */
+} lartune_vectors;
+
+/* A view of the caller's matrix. Columns may be unsorted or repeated within a row. */
+typedef struct lartune_csr {
+    size_t size; /* sizeof(lartune_csr) */
+    int64_t rows, cols;
+    int base; /* 0 or 1: the first offset, and the index of the first column */
+    lartune_index_type offset_type, index_type;
+    lartune_value_type value_type;
+    const void *offsets; /* rows + 1 */
+    const void *indices; /* offsets[rows] - base */
+    const void *values;  /* offsets[rows] - base */
+} lartune_csr;
+
+/* Zero is the default of every field after size. */
+typedef struct lartune_options {
+    size_t size;          /* sizeof(lartune_options) */
+    const char *manifest; /* a manifest or a folder of them; NULL: $LARTUNE_MANIFESTS; "": none */
+    int threads;          /* 0: OpenMP's default */
+    lartune_values values;
+    lartune_vectors vectors;
+    int require_tuned; /* nonzero: fail with LARTUNE_NOT_TUNED instead of using the default plan */
+} lartune_options;
+
+typedef struct lartune_plan lartune_plan;
+
+/* options may be NULL. On failure *plan is NULL. */
+LARTUNE_API lartune_status lartune_plan_create(lartune_plan **plan, const lartune_csr *matrix,
+                                               const lartune_options *options);
+
+/* Takes the values of a matrix with the plan's structure. On failure the plan is unchanged. */
+LARTUNE_API lartune_status lartune_plan_update(lartune_plan *plan, const lartune_csr *matrix);
+
+/* Accepts NULL. */
+LARTUNE_API void lartune_plan_destroy(lartune_plan *plan);
+
+/* y = alpha A x + beta y. x and y must not overlap. With beta = 0, y is not read. */
+LARTUNE_API lartune_status lartune_spmv_f64(lartune_plan *plan, double alpha, const double *x,
+                                            double beta, double *y);
+LARTUNE_API lartune_status lartune_spmv_f32(lartune_plan *plan, float alpha, const float *x,
+                                            float beta, float *y);
+
+/* Fills old_index (rows long) with the caller's index of each of the plan's rows. */
+LARTUNE_API lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index);
+
+/* One line for people: the kernel, the ordering, and where they came from. The plan owns it. */
+LARTUNE_API const char *lartune_plan_description(const lartune_plan *plan);
+
+/* The cause of the calling thread's latest failure. */
+LARTUNE_API const char *lartune_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,24 @@
+/* Numbers in text, whatever the locale. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { NUMBER_LENGTH = 32 };
+
+/* Each is true when all of [first, last) is one number. */
+bool parse_double(const char *first, const char *last, double *value);
+bool parse_integer(const char *first, const char *last, int64_t *value);
+
+/* Each writes at most NUMBER_LENGTH characters, with no terminator, and returns their end.
+ * A double gets the shortest text that reads back exactly. */
+char *print_double(char *text, double value);
+char *print_integer(char *text, int64_t value);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,31 @@
+#include "matrix/csr.h"
+
+#include "core/numeric.h"
+
+int32_t csr_row_at_step(const struct csr *a, int64_t steps) {
+    int32_t low = 0, high = a->rows;
+    while (low < high) {
+        int32_t middle = high - (high - low) / 2;
+        if (a->offsets[middle] + middle <= steps)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+int32_t csr_longest_row(const struct csr *a) {
+    int64_t longest = 0;
+    for (int32_t i = 0; i < a->rows; i++) longest = max64(longest, csr_row_length(a, i));
+    return (int32_t)longest;
+}
+
+bool csr_set_type(struct csr *a, lartune_value_type type, struct pool *pool) {
+    if (a->type == type) return true;
+    void *values = pool_take(pool, a->nnz, value_size(type));
+    if (!values) return false;
+    for (int64_t k = 0; k < a->nnz; k++) value_set(values, type, k, csr_value(a, k));
+    a->values = values;
+    a->type = type;
+    return true;
+}

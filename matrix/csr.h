@@ -1,0 +1,43 @@
+/* The one matrix form used inside lartune. It owns nothing: its arrays are the caller's or a
+ * pool's. Columns may be unsorted or repeated unless a function says otherwise. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/pool.h"
+#include "core/values.h"
+
+struct csr {
+    int32_t rows, cols;
+    int64_t nnz;
+    const int64_t *offsets; /* rows + 1, from 0 */
+    const int32_t *indices; /* nnz, from 0 */
+    const void *values;     /* nnz; NULL for a pattern */
+    lartune_value_type type;
+};
+
+static inline int32_t csr_row_length(const struct csr *a, int32_t row) {
+    return (int32_t)(a->offsets[row + 1] - a->offsets[row]);
+}
+
+static inline double csr_value(const struct csr *a, int64_t k) {
+    return value_get(a->values, a->type, k);
+}
+
+/* The length of the merge path, which is the usual measure of a product's work. */
+static inline int64_t csr_steps(const struct csr *a) {
+    return a->nnz + a->rows;
+}
+
+/* Validates a caller's view. Borrows its values, and its indices if they need no conversion. */
+bool csr_from_view(const lartune_csr *view, struct pool *pool, struct csr *a);
+
+/* The number of rows that end within the first `steps` steps of the merge path. */
+int32_t csr_row_at_step(const struct csr *a, int64_t steps);
+int32_t csr_longest_row(const struct csr *a);
+
+/* Rounds the values to another type. */
+bool csr_set_type(struct csr *a, lartune_value_type type, struct pool *pool);
+
+/* The pattern of the transpose, with sorted columns. */
+bool csr_transpose_pattern(const struct csr *a, struct pool *pool, struct csr *transpose);

@@ -1,0 +1,73 @@
+/* Checks a caller's CSR arrays and brings them to the internal form. */
+#include <inttypes.h>
+
+#include "core/error.h"
+#include "matrix/csr.h"
+
+static int64_t index_get(const void *array, lartune_index_type type, int64_t i) {
+    return type == LARTUNE_I32 ? ((const int32_t *)array)[i] : ((const int64_t *)array)[i];
+}
+
+static bool check_description(const lartune_csr *view) {
+    if (view->rows < 0 || view->cols < 0 || view->rows > INT32_MAX || view->cols > INT32_MAX)
+        return fail("the matrix is %" PRId64 " x %" PRId64 "; each side must be 0 to 2^31 - 1",
+                    view->rows, view->cols);
+    if (view->base != 0 && view->base != 1) return fail("base is %d, not 0 or 1", view->base);
+    if ((unsigned)view->offset_type > LARTUNE_I64 || (unsigned)view->index_type > LARTUNE_I64)
+        return fail("offset_type and index_type must be LARTUNE_I32 or LARTUNE_I64");
+    if ((unsigned)view->value_type > LARTUNE_F32)
+        return fail("value_type must be LARTUNE_F64 or LARTUNE_F32");
+    return view->offsets || fail("offsets is NULL");
+}
+
+static bool convert_offsets(const lartune_csr *view, int64_t *offsets) {
+    int64_t previous = index_get(view->offsets, view->offset_type, 0);
+    if (previous != view->base)
+        return fail("offsets[0] is %" PRId64 ", but base is %d", previous, view->base);
+    offsets[0] = 0;
+    for (int64_t i = 1; i <= view->rows; i++) {
+        int64_t offset = index_get(view->offsets, view->offset_type, i);
+        if (offset < previous)
+            return fail("offsets[%" PRId64 "] is less than the offset before it", i);
+        if (offset - previous > INT32_MAX)
+            return fail("offsets[%" PRId64 "] ends a row of more than 2^31 - 1 entries", i);
+        offsets[i] = offset - view->base;
+        previous = offset;
+    }
+    return true;
+}
+
+/* Also writes them 0-based to converted, unless that is NULL. */
+static bool check_indices(const lartune_csr *view, int64_t nnz, int32_t *converted) {
+    int64_t first_bad = nnz;
+#pragma omp parallel for reduction(min : first_bad) if (nnz > 100000)
+    for (int64_t k = 0; k < nnz; k++) {
+        uint64_t column = (uint64_t)index_get(view->indices, view->index_type, k) - view->base;
+        if (column >= (uint64_t)view->cols && k < first_bad) first_bad = k;
+        if (converted) converted[k] = (int32_t)column;
+    }
+    if (first_bad == nnz) return true;
+    return fail("indices[%" PRId64 "] is %" PRId64 ", outside the %" PRId64 " columns (base %d)",
+                first_bad, index_get(view->indices, view->index_type, first_bad), view->cols,
+                view->base);
+}
+
+bool csr_from_view(const lartune_csr *view, struct pool *pool, struct csr *a) {
+    if (!check_description(view)) return false;
+    int64_t *offsets = pool_take(pool, view->rows + 1, sizeof *offsets);
+    if (!offsets || !convert_offsets(view, offsets)) return false;
+    int64_t nnz = offsets[view->rows];
+    if (nnz > 0 && (!view->indices || !view->values)) return fail("indices or values is NULL");
+
+    bool borrow = nnz > 0 && view->index_type == LARTUNE_I32 && view->base == 0;
+    int32_t *converted = borrow ? NULL : pool_take(pool, nnz, sizeof *converted);
+    if ((!borrow && !converted) || !check_indices(view, nnz, converted)) return false;
+    *a = (struct csr){.rows = (int32_t)view->rows,
+                      .cols = (int32_t)view->cols,
+                      .nnz = nnz,
+                      .offsets = offsets,
+                      .indices = borrow ? view->indices : converted,
+                      .values = nnz > 0 ? view->values : (const void *)offsets, /* never NULL */
+                      .type = view->value_type};
+    return true;
+}
