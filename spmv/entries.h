@@ -1,0 +1,23 @@
+/* For kernels that keep columns and values in CSR order, and so can be live. */
+#pragma once
+
+#include "spmv/kernel.h"
+
+struct entries {
+    const int32_t *indices; /* nnz */
+    const void *values;     /* nnz */
+};
+
+static inline struct entries entries_hold(const struct csr *a, bool live, struct pool *pool) {
+    if (live) return (struct entries){a->indices, a->values};
+    return (struct entries){pool_copy(pool, a->indices, a->nnz, sizeof *a->indices),
+                            pool_copy(pool, a->values, a->nnz, value_size(a->type))};
+}
+
+/* own_bytes is what the kernel stores beside the entries. */
+static inline struct kernel_estimate entries_estimate(const struct csr *a, bool live,
+                                                      double own_bytes) {
+    double bytes = (double)a->nnz * (double)(sizeof *a->indices + value_size(a->type));
+    return (struct kernel_estimate){own_bytes + (live ? 0 : bytes),
+                                    own_bytes + bytes + vector_bytes(a)};
+}

@@ -1,0 +1,56 @@
+/* lanes_portable.h for floats on AVX2. */
+#pragma once
+
+#include <immintrin.h>
+
+typedef __m256 lanes;
+
+ALWAYS_INLINE lanes lanes_of(real a, real b, real c, real d, real e, real f, real g, real h) {
+    return _mm256_setr_ps(a, b, c, d, e, f, g, h);
+}
+
+ALWAYS_INLINE lanes lanes_broadcast(real a) {
+    return _mm256_set1_ps(a);
+}
+
+ALWAYS_INLINE lanes lanes_load(const real *p) {
+    return _mm256_loadu_ps(p);
+}
+
+ALWAYS_INLINE lanes lanes_load_floats(const float *p) {
+    return lanes_load(p);
+}
+
+ALWAYS_INLINE void lanes_store(real *p, lanes a) {
+    _mm256_storeu_ps(p, a);
+}
+
+ALWAYS_INLINE void lanes_stream(real *p, lanes a) {
+    _mm256_stream_ps(p, a);
+}
+
+ALWAYS_INLINE void lanes_fence(void) {
+    _mm_sfence();
+}
+
+ALWAYS_INLINE lanes lanes_add(lanes a, lanes b) {
+    return _mm256_add_ps(a, b);
+}
+
+ALWAYS_INLINE lanes lanes_multiply(lanes a, lanes b) {
+    return _mm256_mul_ps(a, b);
+}
+
+ALWAYS_INLINE lanes lanes_fma(lanes a, lanes b, lanes c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+ALWAYS_INLINE lanes lanes_keep_first(lanes a, int count) {
+    return _mm256_and_ps(a, lanes_load(mask_of_first(count)));
+}
+
+ALWAYS_INLINE real lanes_sum(lanes a) {
+    __m128 four = _mm_add_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
+    __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+    return two[0] + two[1];
+}

@@ -1,0 +1,61 @@
+/* lanes_portable.h for doubles on AVX2. */
+#pragma once
+
+#include <immintrin.h>
+
+typedef struct {
+    __m256d low, high;
+} lanes;
+
+ALWAYS_INLINE lanes lanes_of(real a, real b, real c, real d, real e, real f, real g, real h) {
+    return (lanes){_mm256_setr_pd(a, b, c, d), _mm256_setr_pd(e, f, g, h)};
+}
+
+ALWAYS_INLINE lanes lanes_broadcast(real a) {
+    return (lanes){_mm256_set1_pd(a), _mm256_set1_pd(a)};
+}
+
+ALWAYS_INLINE lanes lanes_load(const real *p) {
+    return (lanes){_mm256_loadu_pd(p), _mm256_loadu_pd(p + 4)};
+}
+
+ALWAYS_INLINE lanes lanes_load_floats(const float *p) {
+    return (lanes){_mm256_cvtps_pd(_mm_loadu_ps(p)), _mm256_cvtps_pd(_mm_loadu_ps(p + 4))};
+}
+
+ALWAYS_INLINE void lanes_store(real *p, lanes a) {
+    _mm256_storeu_pd(p, a.low);
+    _mm256_storeu_pd(p + 4, a.high);
+}
+
+ALWAYS_INLINE void lanes_stream(real *p, lanes a) {
+    _mm256_stream_pd(p, a.low);
+    _mm256_stream_pd(p + 4, a.high);
+}
+
+ALWAYS_INLINE void lanes_fence(void) {
+    _mm_sfence();
+}
+
+ALWAYS_INLINE lanes lanes_add(lanes a, lanes b) {
+    return (lanes){_mm256_add_pd(a.low, b.low), _mm256_add_pd(a.high, b.high)};
+}
+
+ALWAYS_INLINE lanes lanes_multiply(lanes a, lanes b) {
+    return (lanes){_mm256_mul_pd(a.low, b.low), _mm256_mul_pd(a.high, b.high)};
+}
+
+ALWAYS_INLINE lanes lanes_fma(lanes a, lanes b, lanes c) {
+    return (lanes){_mm256_fmadd_pd(a.low, b.low, c.low), _mm256_fmadd_pd(a.high, b.high, c.high)};
+}
+
+ALWAYS_INLINE lanes lanes_keep_first(lanes a, int count) {
+    lanes mask = lanes_load(mask_of_first(count));
+    return (lanes){_mm256_and_pd(a.low, mask.low), _mm256_and_pd(a.high, mask.high)};
+}
+
+ALWAYS_INLINE real lanes_sum(lanes a) {
+    __m256d four = _mm256_add_pd(a.low, a.high);
+    __m128d two = _mm_add_pd(_mm256_castpd256_pd128(four), _mm256_extractf128_pd(four, 1));
+    return two[0] + two[1];
+}

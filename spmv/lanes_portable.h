@@ -1,0 +1,63 @@
+/* The vector operations in plain C. Each lanes_*.h supplies the same set, through real.h. */
+#pragma once
+
+typedef struct {
+    real at[LANES];
+} lanes;
+
+ALWAYS_INLINE lanes lanes_of(real a, real b, real c, real d, real e, real f, real g, real h) {
+    return (lanes){{a, b, c, d, e, f, g, h}};
+}
+
+ALWAYS_INLINE lanes lanes_broadcast(real a) {
+    return lanes_of(a, a, a, a, a, a, a, a);
+}
+
+ALWAYS_INLINE lanes lanes_load(const real *p) {
+    return lanes_of(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
+}
+
+ALWAYS_INLINE lanes lanes_load_floats(const float *p) {
+    return lanes_of(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
+}
+
+ALWAYS_INLINE void lanes_store(real *p, lanes a) {
+    for (int i = 0; i < LANES; i++) p[i] = a.at[i];
+}
+
+/* A store that may bypass the cache. p is aligned to the vector; lanes_fence must follow. */
+ALWAYS_INLINE void lanes_stream(real *p, lanes a) {
+    lanes_store(p, a);
+}
+
+ALWAYS_INLINE void lanes_fence(void) {}
+
+ALWAYS_INLINE lanes lanes_add(lanes a, lanes b) {
+    for (int i = 0; i < LANES; i++) a.at[i] += b.at[i];
+    return a;
+}
+
+ALWAYS_INLINE lanes lanes_multiply(lanes a, lanes b) {
+    for (int i = 0; i < LANES; i++) a.at[i] *= b.at[i];
+    return a;
+}
+
+/* a b + c, fused or not. */
+ALWAYS_INLINE lanes lanes_fma(lanes a, lanes b, lanes c) {
+    return lanes_add(lanes_multiply(a, b), c);
+}
+
+/* Zeroes every lane from count on, even one that holds Inf or NaN. */
+ALWAYS_INLINE lanes lanes_keep_first(lanes a, int count) {
+    real_bits bits[LANES];
+    const real_bits *mask = mask_of_first(count);
+    memcpy(bits, a.at, sizeof bits);
+    for (int i = 0; i < LANES; i++) bits[i] &= mask[i];
+    memcpy(a.at, bits, sizeof bits);
+    return a;
+}
+
+ALWAYS_INLINE real lanes_sum(lanes a) {
+    return ((a.at[0] + a.at[4]) + (a.at[2] + a.at[6])) +
+           ((a.at[1] + a.at[5]) + (a.at[3] + a.at[7]));
+}

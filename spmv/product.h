@@ -1,0 +1,21 @@
+/* A kernel built for one matrix, with its ordering: what the runtime applies and the tuner times.
+ */
+#pragma once
+
+#include "spmv/shuffle.h"
+
+struct product {
+    const struct kernel *kernel;
+    const void *state;
+    struct shuffle to_plan, from_plan; /* only when x and y are permuted at each call */
+    void *x, *y;                       /* scratch in the plan's order, likewise */
+    struct pool pool;
+};
+
+/* old_index may be NULL, for the matrix's own order. A failure leaves nothing to release. */
+bool product_build(struct product *product, const struct csr *a, const struct kernel *kernel,
+                   const struct kernel_setup *setup, const int32_t *old_index,
+                   lartune_vectors vectors);
+/* One call at a time: the scratch space is shared. */
+void product_apply(const struct product *product, const struct operands *operands);
+void product_release(struct product *product);

@@ -1,0 +1,69 @@
+/* For *_loop.c files: the value type, the name suffix and the vector operations that the build
+ * chose with REAL_BITS and ISA. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#if REAL_BITS == 64
+typedef double real;
+typedef int64_t real_bits;
+#else
+typedef float real;
+typedef int32_t real_bits;
+#endif
+
+#define VARIANT_JOINED(name, bits, isa) name##_f##bits##_##isa
+#define VARIANT_EXPANDED(name, bits, isa) VARIANT_JOINED(name, bits, isa)
+#define VARIANT(name) VARIANT_EXPANDED(name, REAL_BITS, ISA)
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+#include "spmv/lane_count.h"
+
+/* lanes_keep_first takes counts from LANES - MAX_MASKED to MAX_MASKED. */
+enum { MAX_MASKED = 3 * LANES };
+
+/* LANES elements of this, all ones for the first `count` and zero after. */
+ALWAYS_INLINE const void *mask_of_first(int count) {
+    static const real_bits edge[2 * MAX_MASKED] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+                                                   -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+    return edge + MAX_MASKED - count;
+}
+
+#if !defined(ISA_IS_avx2)
+#include "spmv/lanes_portable.h"
+#elif REAL_BITS == 64
+#include "spmv/lanes_avx2_f64.h"
+#else
+#include "spmv/lanes_avx2_f32.h"
+#endif
+
+ALWAYS_INLINE lanes lanes_gather16(const real *x, const uint16_t *at) {
+    return lanes_of(x[at[0]], x[at[1]], x[at[2]], x[at[3]], x[at[4]], x[at[5]], x[at[6]], x[at[7]]);
+}
+
+ALWAYS_INLINE lanes lanes_gather32(const real *x, const int32_t *at) {
+    return lanes_of(x[at[0]], x[at[1]], x[at[2]], x[at[3]], x[at[4]], x[at[5]], x[at[6]], x[at[7]]);
+}
+
+/* *y = alpha sum + beta *y, where beta = 0 does not read y. */
+ALWAYS_INLINE void put_row(real *y, real alpha, real sum, real beta) {
+    *y = beta == 0 ? alpha * sum : alpha * sum + beta * *y;
+}
+
+ALWAYS_INLINE void put_lanes(real *y, real alpha, lanes sums, real beta) {
+    lanes scaled = lanes_multiply(lanes_broadcast(alpha), sums);
+    lanes_store(y, beta == 0 ? scaled : lanes_fma(lanes_broadcast(beta), lanes_load(y), scaled));
+}
+
+ALWAYS_INLINE void put_rows(real *y, real alpha, const real *sums, real beta, int64_t count) {
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES) put_lanes(y + i, alpha, lanes_load(sums + i), beta);
+    for (; i < count; i++) put_row(y + i, alpha, sums[i], beta);
+}
+
+/* The address may lie past the array's end, which pointer arithmetic does not allow. */
+ALWAYS_INLINE void prefetch_ahead(const void *stream, uintptr_t bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)stream + bytes));
+}
