@@ -1,0 +1,28 @@
+/* The interface and the registry of orderings. They renumber a square matrix's rows and columns
+ * together, and give the same result for any number of threads. */
+#pragma once
+
+#include "matrix/csr.h"
+
+enum { MAX_ORDERINGS = 16 };
+
+/* A square matrix with distinct columns in each row, and its transpose. */
+struct graph {
+    struct csr out, in;
+};
+
+struct ordering {
+    const char *name;
+    bool automatic; /* cheap enough for the tuner to try unasked */
+    /* Fills old_index. NULL for the ordering that changes nothing. */
+    bool (*compute)(const struct graph *graph, int32_t *old_index);
+};
+
+extern const struct ordering *const orderings[];
+extern const int ordering_count;
+extern const struct ordering ordering_none;
+
+const struct ordering *ordering_find(const char *name);
+/* Sets *old_index to the permutation, or to NULL for ordering_none. */
+bool ordering_compute(const struct ordering *ordering, const struct csr *a, struct pool *pool,
+                      const int32_t **old_index);

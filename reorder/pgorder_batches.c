@@ -1,0 +1,158 @@
+/* pGOrder's first phase. With r the indicator of the last batch, the next batch is the unplaced
+ * rows that score highest in A (A^T r).
+ *
+ * The paper sorts all n scores on a GPU, and fills a short batch with rows that score nothing. Here
+ * only the rows that were reached are ranked, and a short batch grows outwards until it is full. */
+#include <omp.h>
+
+#include "core/numeric.h"
+#include "core/sort.h"
+#include "reorder/greedy.h"
+#include "reorder/pgorder.h"
+
+enum { PLACED = -1, WARM_START = 32, PARALLEL_LISTS = 256, PREFETCH_AHEAD = 4, BUFFER = 512 };
+
+/* A vector that lists its nonzero positions. */
+struct sparse_counts {
+    int32_t *count;   /* n */
+    int32_t *reached; /* n, in no fixed order */
+    int32_t reached_count;
+};
+
+struct batching {
+    const struct graph *graph;
+    int32_t hub_degree;
+    struct sparse_counts columns, rows; /* A^T r, and the scores */
+    int64_t *ranking;                   /* n */
+    int32_t next_unplaced;
+    int32_t *order, placed;
+};
+
+static void list_reached(struct sparse_counts *v, const int32_t *items, int count) {
+    int32_t at = __atomic_fetch_add(&v->reached_count, count, __ATOMIC_RELAXED);
+    for (int i = 0; i < count; i++) v->reached[at + i] = items[i];
+}
+
+/* For each of the lists of a, adds its weight (or 1) to the count of each of its members. */
+static void spread(const struct csr *a, const int32_t *lists, int32_t list_count,
+                   const int32_t *weights, int32_t hub, struct sparse_counts *v) {
+#pragma omp parallel if (list_count >= PARALLEL_LISTS)
+    {
+        int32_t buffer[BUFFER];
+        int buffered = 0;
+#pragma omp for nowait
+        for (int32_t i = 0; i < list_count; i++) {
+            __builtin_prefetch(a->offsets + lists[min64(i + 3L * PREFETCH_AHEAD, list_count - 1)]);
+            __builtin_prefetch(a->indices +
+                               a->offsets[lists[min64(i + 1L * PREFETCH_AHEAD, list_count - 1)]]);
+            int32_t list = lists[i], weight = weights ? weights[list] : 1;
+            if (csr_row_length(a, list) >= hub) continue;
+            for (int64_t k = a->offsets[list]; k < a->offsets[list + 1]; k++)
+                __builtin_prefetch(&v->count[a->indices[k]]);
+            for (int64_t k = a->offsets[list]; k < a->offsets[list + 1]; k++) {
+                int32_t *count = &v->count[a->indices[k]];
+                if (__atomic_load_n(count, __ATOMIC_RELAXED) == PLACED) continue;
+                if (__atomic_fetch_add(count, weight, __ATOMIC_RELAXED) > 0) continue;
+                buffer[buffered++] = a->indices[k];
+                if (buffered < BUFFER) continue;
+                list_reached(v, buffer, buffered);
+                buffered = 0;
+            }
+        }
+        list_reached(v, buffer, buffered);
+    }
+}
+
+/* Adds the scores against order[first..placed). */
+static void score(struct batching *b, int32_t first) {
+    spread(&b->graph->out, b->order + first, b->placed - first, NULL, b->hub_degree, &b->columns);
+    spread(&b->graph->in, b->columns.reached, b->columns.reached_count, b->columns.count,
+           b->hub_degree, &b->rows);
+    while (b->columns.reached_count > 0)
+        b->columns.count[b->columns.reached[--b->columns.reached_count]] = 0;
+}
+
+static void place(struct batching *b, int32_t row) {
+    b->rows.count[row] = PLACED;
+    b->order[b->placed++] = row;
+}
+
+/* Moves the `wanted` smallest of distinct keys to the front (quickselect). */
+static void select_smallest(int64_t *keys, int64_t count, int64_t wanted) {
+    for (int64_t low = 0, high = count; low < wanted && wanted < high;) {
+        int64_t middle = low + (high - low) / 2, pivot = keys[middle], below = low;
+        keys[middle] = keys[high - 1];
+        for (int64_t i = low; i < high - 1; i++) {
+            int64_t key = keys[i];
+            keys[i] = keys[below];
+            keys[below] = key;
+            below += key < pivot;
+        }
+        keys[high - 1] = keys[below];
+        keys[below] = pivot;
+        if (below < wanted)
+            low = below + 1;
+        else
+            high = below;
+    }
+}
+
+/* Places up to `limit` scored rows, best first and then by index, and clears the other scores. */
+static void place_best(struct batching *b, int32_t limit) {
+    int32_t count = b->rows.reached_count, taken = (int32_t)min64(count, limit);
+    for (int32_t i = 0; i < count; i++) {
+        int32_t row = b->rows.reached[i];
+        b->ranking[i] = (int64_t)(INT32_MAX - b->rows.count[row]) << 32 | row;
+        b->rows.count[row] = 0;
+    }
+    b->rows.reached_count = 0;
+    select_smallest(b->ranking, count, taken);
+    sort_int64(b->ranking, taken);
+    for (int32_t i = 0; i < taken; i++) place(b, (int32_t)(b->ranking[i] & INT32_MAX));
+}
+
+static int32_t next_seed(struct batching *b) {
+    while (b->rows.count[b->next_unplaced] == PLACED) b->next_unplaced++;
+    return b->next_unplaced;
+}
+
+/* The longest rows seed the first batch, which then doubles until it is full. */
+static void warm_start(struct batching *b, int32_t batch_size) {
+    const struct csr *a = &b->graph->out;
+    for (int32_t row = 0; row < a->rows; row++) {
+        b->rows.count[row] = csr_row_length(a, row);
+        b->rows.reached[b->rows.reached_count++] = row;
+    }
+    place_best(b, (int32_t)min64(WARM_START, batch_size));
+    for (int32_t before = 0; b->placed > before && b->placed < batch_size;) {
+        before = b->placed;
+        score(b, 0);
+        place_best(b, (int32_t)min64(b->placed, batch_size - b->placed));
+    }
+}
+
+bool pgorder_form_batches(const struct graph *graph, int32_t batch_size, int32_t *order) {
+    SCOPED_POOL(scratch);
+    int32_t n = graph->out.rows;
+    struct batching b = {
+        .graph = graph,
+        .hub_degree = hub_degree(n),
+        .columns = {pool_take_zeroed(&scratch, n, sizeof(int32_t)),
+                    pool_take(&scratch, n, sizeof(int32_t)), 0},
+        .rows = {pool_take_zeroed(&scratch, n, sizeof(int32_t)),
+                 pool_take(&scratch, n, sizeof(int32_t)), 0},
+        .ranking = pool_take(&scratch, n, sizeof *b.ranking),
+    };
+    b.order = order;
+    if (scratch.failed) return false;
+    warm_start(&b, batch_size);
+    for (int32_t first = 0; b.placed < n;) {
+        int32_t before = b.placed;
+        score(&b, first);
+        place_best(&b, batch_size - b.placed % batch_size);
+        if (b.placed == before) place(&b, next_seed(&b));
+        /* A full batch is scored whole; a growing one has already reached all but its rim. */
+        first = b.placed % batch_size ? before : b.placed - batch_size;
+    }
+    return true;
+}
