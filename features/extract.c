@@ -1,0 +1,69 @@
+#include "features/extract.h"
+
+#include "core/numeric.h"
+#include "features/fft/spectral.h"
+#include "features/rd/reuse.h"
+#include "features/spatial/compactness.h"
+#include "features/spatial/wise.h"
+
+static void add_sizes(const struct csr *a, const struct machine *machine, struct features *f) {
+    double nnz = (double)a->nnz, size = (double)value_size(a->type), steps = (double)csr_steps(a);
+    double x_bytes = size * a->cols, csr_bytes = (size + 4) * nnz + (size + 4) * a->rows + x_bytes;
+    int64_t changes = 0;
+    for (int32_t i = 1; i < a->rows; i++) changes += csr_row_length(a, i) != csr_row_length(a, i - 1);
+    features_add(f, a->rows, "rows");
+    features_add(f, a->cols, "cols");
+    features_add(f, nnz, "nnz");
+    features_add(f, ratio(nnz, (double)a->rows * a->cols), "density");
+    features_add(f, ratio(a->rows, steps), "row_share");
+    features_add(f, ratio((double)changes, steps), "length_changes");
+    features_add(f, ratio((double)csr_longest_row(a) * machine->threads, steps), "longest_row_load");
+    features_add(f, steps / machine->threads, "steps_per_thread");
+    features_add(f, x_bytes / (double)machine->l2_bytes, "x_over_l2");
+    features_add(f, x_bytes / (double)machine->l3_bytes, "x_over_l3");
+    features_add(f, csr_bytes / machine->threads / (double)machine->l2_bytes, "csr_over_l2");
+    features_add(f, csr_bytes / (double)machine->l3_bytes, "csr_over_l3");
+}
+
+static bool histogram(const struct csr *a, const struct reuse_bins *bins, bool exact,
+                      double *shares) {
+    return exact ? reuse_exact(a, bins, shares) : reuse_sampled(a, bins, shares);
+}
+
+static double share_beyond(const struct reuse_bins *bins, const double *shares, int64_t lines) {
+    double sum = 0;
+    for (int bin = 1; bin < REUSE_BINS; bin++) sum += bins->edges[bin - 1] >= lines ? shares[bin] : 0;
+    return sum;
+}
+
+static bool add_locality(const struct csr *a, const struct machine *machine, bool exact,
+                         struct features *f) {
+    struct reuse_bins bins = reuse_bins_for(machine, a->type);
+    double shares[REUSE_BINS], compactness = 0;
+    if (!histogram(a, &bins, exact, shares) || !graph_compactness(a, &compactness)) return false;
+    for (int bin = 0; bin < REUSE_BINS; bin++) features_add(f, shares[bin], "target_rd_%d", bin);
+    int64_t line = machine->line_bytes;
+    double beyond_l2 = share_beyond(&bins, shares, machine->l2_bytes / line);
+    features_add(f, share_beyond(&bins, shares, machine->l1_bytes / line), "beyond_l1");
+    features_add(f, beyond_l2, "beyond_l2");
+    features_add(f, share_beyond(&bins, shares, machine->tlb_bytes / line), "beyond_tlb");
+    features_add(f, share_beyond(&bins, shares, machine->l3_bytes / line), "beyond_l3");
+    features_add(f, compactness, "compactness");
+    features_add(f, beyond_l2 * compactness, "headroom");
+    return true;
+}
+
+bool features_extract(const struct csr *a, const struct machine *machine, bool exact,
+                      struct features *features) {
+    features->count = 0;
+    add_sizes(a, machine, features);
+    return add_locality(a, machine, exact, features) && wise_features(a, features) &&
+           spectral_features(a, features);
+}
+
+bool features_add_published_bins(const struct csr *a, bool exact, struct features *features) {
+    double shares[REUSE_BINS];
+    if (!histogram(a, &published_bins, exact, shares)) return false;
+    for (int bin = 0; bin < REUSE_BINS; bin++) features_add(features, shares[bin], "rd_%d", bin);
+    return true;
+}

@@ -1,0 +1,17 @@
+/* Features by name. Stored models refer to these names, so a name never changes its meaning. */
+#pragma once
+
+#include <stdbool.h>
+
+enum { MAX_FEATURES = 384, FEATURE_NAME_LENGTH = 48 };
+
+struct features {
+    int count;
+    char names[MAX_FEATURES][FEATURE_NAME_LENGTH];
+    double values[MAX_FEATURES];
+};
+
+__attribute__((format(printf, 3, 4))) void features_add(struct features *features, double value,
+                                                        const char *name_format, ...);
+/* Fails on a name that the list lacks. */
+bool features_get(const struct features *features, const char *name, double *value);

@@ -1,0 +1,60 @@
+/* The distance from position p to k is the k - p - 1 touches between them, less those whose line
+ * has been touched again since. One pass flags such stale touches in constant time each, and only
+ * the sampled positions pay for counting them. Their distances are exact, so the one error is the
+ * sampling's; the paper's HyperLogLog scan, made for a GPU, would take minutes here. */
+#include "core/numeric.h"
+#include "core/random.h"
+#include "features/rd/reuse.h"
+
+enum { SAMPLES = 1 << 17, FAN_SHIFT = 6, FAN = 1 << FAN_SHIFT, PREFETCH_AHEAD = 16 };
+
+/* A bit for each position, and counts of the bits in blocks of 64^2 and of 64^3. */
+struct stale {
+    uint64_t *bits;
+    int32_t *in_block, *in_region;
+};
+
+static void mark_stale(const struct stale *s, int64_t position) {
+    s->bits[position >> FAN_SHIFT] |= UINT64_C(1) << (position & (FAN - 1));
+    s->in_block[position >> 2 * FAN_SHIFT]++;
+    s->in_region[position >> 3 * FAN_SHIFT]++;
+}
+
+/* Counts from `first` on. Nothing is stale beyond `now`, so whole blocks may overshoot it. */
+static int64_t count_stale(const struct stale *s, int64_t first, int64_t now) {
+    int64_t word = first >> FAN_SHIFT, block = word >> FAN_SHIFT, region = block >> FAN_SHIFT;
+    int64_t count = __builtin_popcountll(s->bits[word] >> (first & (FAN - 1)));
+    while (++word % FAN && word <= now >> FAN_SHIFT) count += __builtin_popcountll(s->bits[word]);
+    while (++block % FAN && block <= now >> 2 * FAN_SHIFT) count += s->in_block[block];
+    while (++region <= now >> 3 * FAN_SHIFT) count += s->in_region[region];
+    return count;
+}
+
+bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *shares) {
+    SCOPED_POOL(scratch);
+    int64_t *last = reuse_new_last_touches(a, bins, &scratch);
+    struct stale stale = {
+        pool_take_zeroed(&scratch, (a->nnz >> FAN_SHIFT) + 1, sizeof *stale.bits),
+        pool_take_zeroed(&scratch, (a->nnz >> 2 * FAN_SHIFT) + 1, sizeof *stale.in_block),
+        pool_take_zeroed(&scratch, (a->nnz >> 3 * FAN_SHIFT) + 1, sizeof *stale.in_region),
+    };
+    if (scratch.failed) return false;
+    /* One random position in each stretch: a fixed stride could fall into step with the rows. */
+    int64_t counts[REUSE_BINS] = {0}, stretch = max64(1, a->nnz / SAMPLES);
+    uint64_t seed = 1;
+    for (int64_t start = 0; start < a->nnz; start += stretch) {
+        int64_t sampled = start + random_below(&seed, stretch), end = min64(start + stretch, a->nnz);
+        for (int64_t k = start; k < end; k++) {
+            int32_t ahead = a->indices[min64(k + PREFETCH_AHEAD, a->nnz - 1)];
+            __builtin_prefetch(&last[ahead >> bins->line_shift]);
+            int64_t *latest = &last[a->indices[k] >> bins->line_shift], previous = *latest;
+            *latest = k;
+            if (previous < 0) continue;
+            if (k == sampled)
+                counts[reuse_bin_of(bins, k - previous - 1 - count_stale(&stale, previous, k))]++;
+            mark_stale(&stale, previous);
+        }
+    }
+    reuse_normalise(counts, shares);
+    return true;
+}
