@@ -1,0 +1,27 @@
+/* What every JSON file here needs from Jansson, with lartune's errors. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/machine.h"
+
+/* NULL on failure, with a message that names the file and the line. */
+json_t *json_file_read(const char *path);
+/* Indented, with six significant digits. A NULL root counts as out of memory. */
+bool json_file_write(const char *path, const json_t *root);
+bool json_print(FILE *file, const json_t *root);
+
+/* json_unpack. An error names `what`. */
+bool json_take(json_t *object, const char *what, const char *format, ...);
+/* Fails unless the root has a format_version from 1 to `newest`. */
+bool json_check_version(json_t *root, int newest);
+
+/* JSON has null where C has NaN or infinity. */
+json_t *json_number_or_null(double value);
+double json_number_or_nan(const json_t *value);
+
+/* Sets *index to the position of `name` among `count` names. */
+bool name_find(const char *what, const char *name, const char *const *names, int count, int *index);
+
+json_t *machine_to_json(const struct machine *machine);
+bool machine_from_json(json_t *object, struct machine *machine);

@@ -1,0 +1,42 @@
+/* NAME.lartune.json and the permutations beside it. docs/manifest.md gives the format. */
+#pragma once
+
+#include "manifest/plan_entry.h"
+#include "matrix/fingerprint.h"
+
+#define MANIFEST_SUFFIX ".lartune.json"
+
+enum { MANIFEST_VERSION = 1 };
+
+struct manifest {
+    const char *path;
+    json_t *root;
+    struct matrix_identity matrix;
+    struct plan_entry *plans;
+    int plan_count;
+    struct pool pool;
+};
+
+#define SCOPED_MANIFEST(name) __attribute__((cleanup(manifest_release))) struct manifest name = {0}
+
+/* Reads and checks all of it. Release it after a failure too. */
+bool manifest_read(const char *path, struct manifest *manifest);
+void manifest_release(struct manifest *manifest);
+
+/* Sets *old_index to the plan's checked permutation, or to NULL if it has none. */
+bool manifest_permutation(const struct manifest *manifest, const struct plan_entry *plan,
+                          struct pool *pool, const int32_t **old_index);
+
+/* How far a plan is from the one wanted: 0 for the same key, infinity if it cannot stand in. */
+double plan_distance(const struct plan_key *plan, const struct plan_key *wanted);
+
+struct new_plan {
+    struct plan_entry entry; /* its permutation's name is filled in when it is stored */
+    const int32_t *old_index;
+};
+
+/* Fails if storing would destroy something: a damaged manifest, or another matrix's. */
+bool manifest_check_replaceable(const char *path, const struct matrix_identity *matrix);
+/* Adds the plans, replacing those with the same key. A crash leaves the old files or the new. */
+bool manifest_store(const char *path, const struct matrix_identity *matrix,
+                    const struct new_plan *plans, int count);

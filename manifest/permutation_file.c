@@ -1,0 +1,94 @@
+#include "manifest/permutation_file.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "core/error.h"
+#include "core/file.h"
+#include "matrix/permute.h"
+
+/* Version 1.0, padded as numpy.save pads it. */
+enum { HEADER_BYTES = 128, PREAMBLE_BYTES = 10 };
+
+struct permutation {
+    const int32_t *old_index;
+    int32_t n;
+};
+
+static void make_header(int32_t n, char *header) {
+    static const char preamble[PREAMBLE_BYTES] = {
+        '\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_BYTES - PREAMBLE_BYTES, 0};
+    memcpy(header, preamble, PREAMBLE_BYTES);
+    char *text = header + PREAMBLE_BYTES;
+    text += snprintf(text, HEADER_BYTES - PREAMBLE_BYTES,
+                     "{'descr': '<i4', 'fortran_order': False, 'shape': (%d,), }", n);
+    memset(text, ' ', header + HEADER_BYTES - text);
+    header[HEADER_BYTES - 1] = '\n';
+}
+
+static void make_name(const int32_t *old_index, int32_t n, char *name) {
+    snprintf(name, PERMUTATION_NAME_LENGTH, "order-%016" PRIx64 ".npy",
+             XXH3_64bits(old_index, n * sizeof *old_index));
+}
+
+bool permutation_is_own_name(const char *name) {
+    return fnmatch("order-????????????????.npy", name, 0) == 0;
+}
+
+static bool write_npy(FILE *file, const void *content) {
+    const struct permutation *p = content;
+    char header[HEADER_BYTES];
+    make_header(p->n, header);
+    fwrite(header, 1, sizeof header, file);
+    fwrite(p->old_index, sizeof *p->old_index, p->n, file);
+    return true;
+}
+
+bool permutation_write(const char *folder, const int32_t *old_index, int32_t n, char *name) {
+    SCOPED_POOL(scratch);
+    make_name(old_index, n, name);
+    const char *path = pool_print(&scratch, "%s/%s", folder, name);
+    return path && file_replace(path, write_npy, &(struct permutation){old_index, n});
+}
+
+static bool read_npy(const char *path, int32_t n, struct pool *pool, int32_t **old_index) {
+    char expected[HEADER_BYTES], header[HEADER_BYTES];
+    struct stat status;
+    if (stat(path, &status) != 0) return fail("%s", strerror(errno));
+    if (status.st_size != HEADER_BYTES + n * (off_t)sizeof **old_index)
+        return fail("truncated, or not the size of a permutation of %d rows", n);
+    *old_index = pool_take(pool, n, sizeof **old_index);
+    if (!*old_index) return false;
+    FILE *file = fopen(path, "rbe");
+    if (!file) return fail("%s", strerror(errno));
+    make_header(n, expected);
+    bool ok = fread(header, 1, sizeof header, file) == sizeof header &&
+              memcmp(header, expected, sizeof header) == 0 &&
+              fread(*old_index, sizeof **old_index, n, file) == (size_t)n;
+    fclose(file);
+    return ok || fail("not a NumPy array of %d int32", n);
+}
+
+static bool check(const int32_t *old_index, int32_t n, const char *name) {
+    SCOPED_POOL(scratch);
+    char expected[PERMUTATION_NAME_LENGTH];
+    if (!permutation_invert(old_index, n, &scratch)) return false;
+    make_name(old_index, n, expected);
+    return !permutation_is_own_name(name) || strcmp(name, expected) == 0 ||
+           fail("the content does not match the hash in its name");
+}
+
+const int32_t *permutation_read(const char *folder, const char *name, int32_t n,
+                                struct pool *pool) {
+    SCOPED_POOL(scratch);
+    int32_t *old_index = NULL;
+    const char *path = pool_print(&scratch, "%s/%s", folder, name);
+    if (!path) return NULL;
+    if (read_npy(path, n, pool, &old_index) && check(old_index, n, name)) return old_index;
+    error_locate("%s", path);
+    return NULL;
+}

@@ -1,0 +1,167 @@
+#include "manifest/plan_entry.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/error.h"
+
+const char *const type_names[2] = {"f64", "f32"};
+const char *const values_names[2] = {"copy", "live"};
+const char *const vectors_names[2] = {"original", "permuted"};
+
+bool plan_key_equal(const struct plan_key *a, const struct plan_key *b) {
+    return strcmp(a->operation, b->operation) == 0 && strcmp(a->target, b->target) == 0 &&
+           a->transposed == b->transposed && a->type == b->type && a->threads == b->threads &&
+           a->values == b->values && a->vectors == b->vectors;
+}
+
+const char *plan_key_text(const struct plan_key *key, char *text) {
+    snprintf(text, KEY_TEXT_LENGTH, "%s%.32s on %.32s, %s, %d thread%s, %s values, %s vectors",
+             key->transposed ? "transposed " : "", key->operation, key->target,
+             type_names[key->type], key->threads, key->threads == 1 ? "" : "s",
+             values_names[key->values], vectors_names[key->vectors]);
+    return text;
+}
+
+double plan_break_even(const struct plan_times *times) {
+    double gain = times->csr_seconds - times->seconds;
+    return gain > 0 ? ceil(times->load_seconds / gain) : INFINITY;
+}
+
+static json_t *times_to_json(const struct plan_times *times) {
+    if (isnan(times->seconds)) return json_null();
+    double calls = plan_break_even(times);
+    return json_pack("{s:f, s:f, s:f, s:o}", "seconds", times->seconds, "csr_seconds",
+                     times->csr_seconds, "load_seconds", times->load_seconds, "break_even_calls",
+                     calls < 0x1p53 ? json_integer((json_int_t)calls) : json_null());
+}
+
+static json_t *runners_up_to_json(const struct plan_entry *plan) {
+    json_t *list = json_array();
+    for (int i = 1; i < plan->choice_count; i++) {
+        const struct plan_choice *c = &plan->choices[i];
+        json_array_append_new(
+            list, json_pack("{s:s, s:s, s:O, s:o, s:o}", "kernel", c->kernel, "ordering",
+                            c->ordering, "parameters", c->parameters, "predicted_seconds",
+                            json_number_or_null(c->predicted_seconds), "measured_seconds",
+                            json_number_or_null(c->measured_seconds)));
+    }
+    return list;
+}
+
+json_t *plan_entry_to_json(const struct plan_entry *plan) {
+    const struct plan_key *key = &plan->key;
+    const struct plan_choice *winner = &plan->choices[0];
+    // clang-format off
+    return json_pack("{s:s, s:b, s:s, s:s, s:i, s:s, s:s, s:s, s:O, s:s, s:s?, s:s, s:{s:s, s:o},"
+                     " s:o, s:o, s:I, s:o, s:O, s:s}",
+                     "operation", key->operation,
+                     "transposed", key->transposed,
+                     "target", key->target,
+                     "type", type_names[key->type],
+                     "threads", key->threads,
+                     "values", values_names[key->values],
+                     "vectors", vectors_names[key->vectors],
+                     "kernel", winner->kernel,
+                     "parameters", winner->parameters,
+                     "ordering", winner->ordering,
+                     "permutation", plan->permutation,
+                     "chosen_by", plan->chosen_by,
+                     "gate", "verdict", plan->gate_verdict,
+                             "predicted_speedup", json_number_or_null(plan->gate_speedup),
+                     "predicted", times_to_json(&plan->predicted),
+                     "measured", times_to_json(&plan->measured),
+                     "memory_bytes", (json_int_t)plan->memory_bytes,
+                     "runners_up", runners_up_to_json(plan),
+                     "machine", plan->machine,
+                     "model", plan->model);
+    // clang-format on
+}
+
+/* Jansson's own message for a wrong type does not name the key, so each is taken alone. */
+static bool take_string(json_t *object, const char *name, const char **text) {
+    return json_take(object, name, "{s:s}", name, text);
+}
+
+static bool take_name(json_t *object, const char *name, const char *const *names, int *index) {
+    const char *text = NULL;
+    return take_string(object, name, &text) && name_find(name, text, names, 2, index);
+}
+
+static bool key_from_json(json_t *object, struct plan_key *key) {
+    int transposed = 0, type = 0, values = 0, vectors = 0;
+    if (!take_string(object, "operation", &key->operation) ||
+        !take_string(object, "target", &key->target) ||
+        !json_take(object, "transposed", "{s:b}", "transposed", &transposed) ||
+        !take_name(object, "type", type_names, &type) ||
+        !take_name(object, "values", values_names, &values) ||
+        !take_name(object, "vectors", vectors_names, &vectors))
+        return false;
+    json_int_t threads = json_integer_value(json_object_get(object, "threads"));
+    if (threads < 1 || threads > MAX_THREADS)
+        return fail("threads must be a whole number from 1 to %d", MAX_THREADS);
+    *key = (struct plan_key){key->operation, key->target, transposed, type,
+                             (int)threads,   values,      vectors};
+    return true;
+}
+
+static bool choice_from_json(json_t *object, struct plan_choice *choice) {
+    choice->parameters = json_object_get(object, "parameters");
+    choice->predicted_seconds = json_number_or_nan(json_object_get(object, "predicted_seconds"));
+    choice->measured_seconds = json_number_or_nan(json_object_get(object, "measured_seconds"));
+    if (!take_string(object, "kernel", &choice->kernel) ||
+        !take_string(object, "ordering", &choice->ordering))
+        return false;
+    if (!json_is_object(choice->parameters)) return fail("parameters must be an object");
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(choice->parameters, name, value) {
+        json_int_t number = json_integer_value(value);
+        if (!json_is_integer(value) || number < 0 || number > INT32_MAX)
+            return fail("parameters: %s must be a whole number from 0 to 2^31 - 1", name);
+    }
+    return true;
+}
+
+static bool times_from_json(json_t *plan, const char *name, struct plan_times *times) {
+    *times = (struct plan_times){NAN, NAN, NAN};
+    return json_is_null(json_object_get(plan, name)) ||
+           json_take(plan, name, "{s:{s:F, s:F, s:F}}", name, "seconds", &times->seconds,
+                     "csr_seconds", &times->csr_seconds, "load_seconds", &times->load_seconds);
+}
+
+static bool permutation_from_json(json_t *object, struct plan_entry *plan) {
+    bool reordered = strcmp(plan->choices[0].ordering, "none") != 0;
+    if (json_is_null(json_object_get(object, "permutation")))
+        return !reordered || fail("permutation is null, but the ordering is not \"none\"");
+    if (!take_string(object, "permutation", &plan->permutation)) return false;
+    if (!reordered) return fail("permutation is set, but the ordering is \"none\"");
+    return !strchr(plan->permutation, '/') ||
+           fail("permutation must be the name of a file beside the manifest, not a path");
+}
+
+bool plan_entry_from_json(json_t *object, struct plan_entry *plan) {
+    *plan = (struct plan_entry){.machine = json_object_get(object, "machine"), .choice_count = 1};
+    json_t *speedup = NULL, *runners_up = json_object_get(object, "runners_up");
+    json_int_t memory = 0;
+    if (!json_is_object(object)) return fail("a plan must be an object");
+    if (!key_from_json(object, &plan->key) || !choice_from_json(object, &plan->choices[0]) ||
+        !permutation_from_json(object, plan) || !take_string(object, "model", &plan->model) ||
+        !take_string(object, "chosen_by", &plan->chosen_by) ||
+        !json_take(object, "gate", "{s:{s:s, s:o}}", "gate", "verdict", &plan->gate_verdict,
+                   "predicted_speedup", &speedup) ||
+        !json_take(object, "memory_bytes", "{s:I}", "memory_bytes", &memory) ||
+        !times_from_json(object, "predicted", &plan->predicted) ||
+        !times_from_json(object, "measured", &plan->measured))
+        return false;
+    if (!json_is_object(plan->machine)) return fail("machine must be an object");
+    if (!json_is_array(runners_up)) return fail("runners_up must be a list");
+    plan->gate_speedup = json_number_or_nan(speedup);
+    plan->memory_bytes = memory;
+    plan->choices[0].predicted_seconds = plan->predicted.seconds;
+    plan->choices[0].measured_seconds = plan->measured.seconds;
+    for (size_t i = 0; i < json_array_size(runners_up) && plan->choice_count < MAX_CHOICES; i++)
+        if (!choice_from_json(json_array_get(runners_up, i), &plan->choices[plan->choice_count++]))
+            return fail_at("runners_up[%zu]", i);
+    return true;
+}

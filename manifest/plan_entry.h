@@ -1,0 +1,51 @@
+/* One element of a manifest's "plans". Its strings are borrowed. NaN stands for a time unknown. */
+#pragma once
+
+#include "lartune.h"
+#include "manifest/json.h"
+
+enum { MAX_CHOICES = 5, KEY_TEXT_LENGTH = 160 };
+
+extern const char *const type_names[2], *const values_names[2], *const vectors_names[2];
+
+struct plan_key {
+    const char *operation, *target;
+    bool transposed;
+    lartune_value_type type;
+    int threads;
+    lartune_values values;
+    lartune_vectors vectors;
+};
+
+struct plan_choice {
+    const char *kernel, *ordering;
+    json_t *parameters; /* an object of whole numbers */
+    double predicted_seconds, measured_seconds;
+};
+
+struct plan_times {
+    double seconds, csr_seconds, load_seconds;
+};
+
+struct plan_entry {
+    struct plan_key key;
+    struct plan_choice choices[MAX_CHOICES]; /* the winner, and then the runners-up */
+    int choice_count;
+    const char *permutation; /* a file name, or NULL */
+    const char *chosen_by;   /* "model", "timing" or "user" */
+    const char *gate_verdict;
+    double gate_speedup;
+    struct plan_times predicted, measured;
+    int64_t memory_bytes;
+    json_t *machine; /* kept as JSON: other targets describe theirs with other fields */
+    const char *model;
+};
+
+json_t *plan_entry_to_json(const struct plan_entry *plan);
+bool plan_entry_from_json(json_t *object, struct plan_entry *plan);
+
+bool plan_key_equal(const struct plan_key *a, const struct plan_key *b);
+/* Fills and returns text, of KEY_TEXT_LENGTH. */
+const char *plan_key_text(const struct plan_key *key, char *text);
+/* The products after which loading has paid for itself; infinity if it never does. */
+double plan_break_even(const struct plan_times *times);

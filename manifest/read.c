@@ -1,0 +1,78 @@
+#include <math.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/file.h"
+#include "manifest/manifest.h"
+#include "manifest/permutation_file.h"
+
+static bool identity_from_json(json_t *root, struct matrix_identity *matrix) {
+    json_int_t rows = 0, cols = 0, nnz = 0;
+    const char *fingerprint = NULL;
+    if (!json_take(root, "matrix", "{s:{s:I, s:I, s:I, s:s}}", "matrix", "rows", &rows, "cols",
+                   &cols, "nnz", &nnz, "fingerprint", &fingerprint))
+        return false;
+    if (rows < 0 || cols < 0 || nnz < 0 || rows > INT32_MAX || cols > INT32_MAX)
+        return fail("matrix: rows, cols or nnz is out of range");
+    if (strspn(fingerprint, "0123456789abcdef") != FINGERPRINT_LENGTH ||
+        fingerprint[FINGERPRINT_LENGTH] != '\0')
+        return fail("matrix: fingerprint must be %d hexadecimal digits", FINGERPRINT_LENGTH);
+    *matrix = (struct matrix_identity){.rows = rows, .cols = cols, .nnz = nnz};
+    memcpy(matrix->fingerprint, fingerprint, FINGERPRINT_LENGTH);
+    return true;
+}
+
+static bool parse(struct manifest *m) {
+    if (!json_check_version(m->root, MANIFEST_VERSION) || !identity_from_json(m->root, &m->matrix))
+        return false;
+    json_t *plans = json_object_get(m->root, "plans");
+    if (!json_is_array(plans)) return fail("plans must be a list");
+    m->plans = pool_take(&m->pool, json_array_size(plans), sizeof *m->plans);
+    if (!m->plans) return false;
+    for (size_t i = 0; i < json_array_size(plans); i++) {
+        if (!plan_entry_from_json(json_array_get(plans, i), &m->plans[i]))
+            return fail_at("plans[%zu]", i);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (plan_key_equal(&m->plans[earlier].key, &m->plans[i].key))
+                return fail("plans[%zu] has the same key as plans[%zu]", i, earlier);
+    }
+    m->plan_count = (int)json_array_size(plans);
+    return true;
+}
+
+bool manifest_read(const char *path, struct manifest *manifest) {
+    *manifest = (struct manifest){.root = json_file_read(path)};
+    if (!manifest->root) return false;
+    manifest->path = pool_print(&manifest->pool, "%s", path);
+    return (manifest->path && parse(manifest)) || fail_at("%s", path);
+}
+
+void manifest_release(struct manifest *manifest) {
+    json_decref(manifest->root);
+    pool_release(&manifest->pool);
+    *manifest = (struct manifest){0};
+}
+
+bool manifest_permutation(const struct manifest *manifest, const struct plan_entry *plan,
+                          struct pool *pool, const int32_t **old_index) {
+    *old_index = NULL;
+    if (!plan->permutation) return true;
+    SCOPED_POOL(scratch);
+    const char *folder = path_folder(manifest->path, &scratch);
+    if (folder)
+        *old_index =
+            permutation_read(folder, plan->permutation, (int32_t)manifest->matrix.rows, pool);
+    return *old_index != NULL;
+}
+
+/* The kind of values decides which kernels were allowed, so it weighs most; then the type, which
+ * changes what fits in cache; then the threads. */
+double plan_distance(const struct plan_key *plan, const struct plan_key *wanted) {
+    if (strcmp(plan->operation, wanted->operation) != 0 ||
+        strcmp(plan->target, wanted->target) != 0 || plan->transposed != wanted->transposed ||
+        plan->vectors != wanted->vectors ||
+        (wanted->values == LARTUNE_VALUES_LIVE && plan->values != LARTUNE_VALUES_LIVE))
+        return INFINITY;
+    return 100 * (plan->values != wanted->values) + 2 * (plan->type != wanted->type) +
+           fabs(log2((double)plan->threads / wanted->threads));
+}

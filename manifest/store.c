@@ -1,0 +1,102 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/file.h"
+#include "manifest/manifest.h"
+#include "manifest/permutation_file.h"
+
+/* Leaves *earlier empty if there is none. An empty file, as mktemp makes, holds nothing to lose. */
+static bool read_earlier(const char *path, const struct matrix_identity *matrix,
+                         struct manifest *earlier) {
+    struct stat status;
+    if (stat(path, &status) != 0) return true;
+    if (!S_ISREG(status.st_mode)) return fail("%s: cannot write: not a regular file", path);
+    if (status.st_size == 0) return true;
+    if (!manifest_read(path, earlier))
+        return fail("%s; delete the file or choose another name", error_message());
+    return matrix_identity_equal(&earlier->matrix, matrix) ||
+           fail("%s: holds the plans of another matrix; delete it or choose another name", path);
+}
+
+bool manifest_check_replaceable(const char *path, const struct matrix_identity *matrix) {
+    SCOPED_MANIFEST(earlier);
+    return read_earlier(path, matrix, &earlier);
+}
+
+static bool uses_permutation(const struct manifest *manifest, const char *name) {
+    for (int i = 0; i < manifest->plan_count; i++)
+        if (manifest->plans[i].permutation && strcmp(manifest->plans[i].permutation, name) == 0)
+            return true;
+    return false;
+}
+
+/* A copy of a manifest, kept for diff, shares its permutations. When in doubt the file stays. */
+static void remove_if_unused(const char *folder, const char *name) {
+    SCOPED_POOL(scratch);
+    char **paths = folder_list(folder, ".json", &scratch);
+    const char *file = pool_print(&scratch, "%s/%s", folder, name);
+    if (!paths || !file || !permutation_is_own_name(name)) return;
+    for (; *paths; paths++) {
+        SCOPED_MANIFEST(other);
+        if (manifest_read(*paths, &other) ? uses_permutation(&other, name)
+                                          : has_suffix(*paths, MANIFEST_SUFFIX))
+            return;
+    }
+    unlink(file);
+}
+
+/* The other plans stay as the JSON that was read, with any fields that this version does not know. */
+static bool put_plan(json_t *list, const struct manifest *earlier, const struct plan_entry *plan) {
+    json_t *object = plan_entry_to_json(plan);
+    for (int i = 0; i < earlier->plan_count; i++)
+        if (plan_key_equal(&earlier->plans[i].key, &plan->key))
+            return json_array_set_new(list, i, object) == 0;
+    return json_array_append_new(list, object) == 0;
+}
+
+static bool store_locked(const char *path, const char *folder, const struct matrix_identity *matrix,
+                         const struct new_plan *plans, int count) {
+    SCOPED_MANIFEST(earlier);
+    if (!read_earlier(path, matrix, &earlier)) return false;
+    json_auto_t *root =
+        earlier.root ? json_deep_copy(earlier.root)
+                     : json_pack("{s:i, s:{s:I, s:I, s:I, s:s}, s:[]}", "format_version",
+                                 MANIFEST_VERSION, "matrix", "rows", (json_int_t)matrix->rows,
+                                 "cols", (json_int_t)matrix->cols, "nnz", (json_int_t)matrix->nnz,
+                                 "fingerprint", matrix->fingerprint, "plans");
+    for (int i = 0; i < count; i++) {
+        char name[PERMUTATION_NAME_LENGTH];
+        struct plan_entry entry = plans[i].entry;
+        entry.permutation = plans[i].old_index ? name : NULL;
+        if (plans[i].old_index &&
+            !permutation_write(folder, plans[i].old_index, (int32_t)matrix->rows, name))
+            return false;
+        if (!put_plan(json_object_get(root, "plans"), &earlier, &entry))
+            return fail("%s: cannot put the plan into JSON", path);
+    }
+    if (!json_file_write(path, root)) return false;
+    for (int i = 0; i < earlier.plan_count; i++)
+        if (earlier.plans[i].permutation && has_suffix(path, ".json"))
+            remove_if_unused(folder, earlier.plans[i].permutation);
+    return true;
+}
+
+bool manifest_store(const char *path, const struct matrix_identity *matrix,
+                    const struct new_plan *plans, int count) {
+    SCOPED_POOL(scratch);
+    const char *folder = path_folder(path, &scratch);
+    if (!folder) return false;
+    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock < 0) return fail("%s: %s", folder, strerror(errno));
+    /* Two tuners take turns. Where a file system has no locks the rename is still atomic. */
+    flock(lock, LOCK_EX);
+    bool ok = store_locked(path, folder, matrix, plans, count);
+    fsync(lock);
+    close(lock);
+    return ok;
+}

@@ -1,0 +1,155 @@
+/* The public functions: argument checks, ownership and locking. */
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/plan.h"
+
+#define END_OF(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+
+/* Copies a struct that starts with its size. Fields that an older caller lacks become zero; fields
+ * that only a newer caller knows must be zero. `least` is the size of the first release. */
+static bool take_sized(const char *name, const void *given, size_t least, void *own, size_t size) {
+    size_t given_size = *(const size_t *)given;
+    if (given_size < least || given_size > 4096) return fail("set size to sizeof(%s)", name);
+    for (size_t i = size; i < given_size; i++)
+        if (((const char *)given)[i]) return fail("%s sets a field of a newer lartune", name);
+    memset(own, 0, size);
+    memcpy(own, given, given_size < size ? given_size : size);
+    return true;
+}
+
+static bool take_matrix(const lartune_csr *given, struct pool *pool, struct csr *a) {
+    lartune_csr view;
+    if (!given) return fail("matrix is NULL");
+    return take_sized("lartune_csr", given, END_OF(lartune_csr, values), &view, sizeof view) &&
+           csr_from_view(&view, pool, a);
+}
+
+static bool take_options(const lartune_options *given, lartune_options *options) {
+    *options = (lartune_options){0};
+    if (given && !take_sized("lartune_options", given, END_OF(lartune_options, require_tuned),
+                             options, sizeof *options))
+        return false;
+    if (options->threads < 0 || options->threads > MAX_THREADS)
+        return fail("threads is %d, not 0 to %d", options->threads, MAX_THREADS);
+    if ((unsigned)options->values > LARTUNE_VALUES_LIVE) return fail("values is not a known kind");
+    return (unsigned)options->vectors <= LARTUNE_VECTORS_PERMUTED ||
+           fail("vectors is not a known kind");
+}
+
+static void built_release(struct built *built) {
+    product_release(&built->product);
+    pool_release(&built->converted);
+}
+
+static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_options *given) {
+    lartune_options options;
+    struct csr a;
+    if (!take_options(given, &options) || !take_matrix(matrix, &plan->built.converted, &a))
+        return false;
+    plan->rows = a.rows;
+    plan->cols = a.cols;
+    plan->nnz = a.nnz;
+    plan->type = a.type;
+    plan->vectors = options.vectors;
+    plan->setup = (struct kernel_setup){
+        .threads = options.threads ? options.threads : omp_get_max_threads(),
+        .isa = isa_chosen(),
+        .live = options.values == LARTUNE_VALUES_LIVE,
+    };
+    if (!plan_choose(plan, &a, &options)) return false;
+    if (!plan->setup.live) pool_release(&plan->built.converted);
+    return true;
+}
+
+static lartune_status status_of(bool ok) {
+    return ok ? LARTUNE_OK : error_status();
+}
+
+lartune_status lartune_plan_create(lartune_plan **plan, const lartune_csr *matrix,
+                                   const lartune_options *options) {
+    if (!plan) return status_of(fail("plan is NULL"));
+    *plan = calloc(1, sizeof **plan);
+    if (!*plan) {
+        error_set(LARTUNE_OUT_OF_MEMORY, "out of memory");
+        return LARTUNE_OUT_OF_MEMORY;
+    }
+    pthread_mutex_init(&(*plan)->lock, NULL);
+    if (create(*plan, matrix, options)) return LARTUNE_OK;
+    lartune_plan_destroy(*plan);
+    *plan = NULL;
+    return error_status();
+}
+
+static bool rebuild(const lartune_plan *plan, const lartune_csr *matrix, struct built *built) {
+    struct csr a;
+    if (!take_matrix(matrix, &built->converted, &a)) return false;
+    if (a.rows != plan->rows || a.cols != plan->cols || a.nnz != plan->nnz || a.type != plan->type)
+        return fail("the matrix differs from the plan's in shape, entry count or value type");
+    if (!product_build(&built->product, &a, plan->kernel, &plan->setup, plan->old_index,
+                       plan->vectors))
+        return false;
+    if (!plan->setup.live) pool_release(&built->converted);
+    return true;
+}
+
+lartune_status lartune_plan_update(lartune_plan *plan, const lartune_csr *matrix) {
+    if (!plan) return status_of(fail("plan is NULL"));
+    struct built built = {0};
+    bool ok = rebuild(plan, matrix, &built);
+    if (ok) {
+        pthread_mutex_lock(&plan->lock);
+        struct built old = plan->built;
+        plan->built = built;
+        built = old;
+        pthread_mutex_unlock(&plan->lock);
+    }
+    built_release(&built);
+    return status_of(ok);
+}
+
+void lartune_plan_destroy(lartune_plan *plan) {
+    if (!plan) return;
+    built_release(&plan->built);
+    pool_release(&plan->pool);
+    pthread_mutex_destroy(&plan->lock);
+    free(plan);
+}
+
+static bool multiply(lartune_plan *plan, lartune_value_type type, const struct operands *operands) {
+    if (!plan) return fail("plan is NULL");
+    if (type != plan->type) return fail("the plan is for the other value type");
+    uintptr_t x = (uintptr_t)operands->x, x_end = x + plan->cols * value_size(type);
+    uintptr_t y = (uintptr_t)operands->y, y_end = y + plan->rows * value_size(type);
+    if ((!x && plan->cols > 0) || (!y && plan->rows > 0)) return fail("x or y is NULL");
+    if (x < y_end && y < x_end && x < x_end && y < y_end) return fail("x and y overlap");
+    pthread_mutex_lock(&plan->lock);
+    product_apply(&plan->built.product, operands);
+    pthread_mutex_unlock(&plan->lock);
+    return true;
+}
+
+lartune_status lartune_spmv_f64(lartune_plan *plan, double alpha, const double *x, double beta,
+                                double *y) {
+    return status_of(multiply(plan, LARTUNE_F64, &(struct operands){alpha, beta, x, y}));
+}
+
+lartune_status lartune_spmv_f32(lartune_plan *plan, float alpha, const float *x, float beta,
+                                float *y) {
+    return status_of(multiply(plan, LARTUNE_F32, &(struct operands){alpha, beta, x, y}));
+}
+
+lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index) {
+    if (!plan || (!old_index && plan->rows > 0)) return status_of(fail("plan or old_index is NULL"));
+    for (int32_t i = 0; i < plan->rows; i++) old_index[i] = plan->old_index ? plan->old_index[i] : i;
+    return LARTUNE_OK;
+}
+
+const char *lartune_plan_description(const lartune_plan *plan) {
+    return plan ? plan->description : "";
+}
+
+const char *lartune_last_error(void) {
+    return error_message();
+}

@@ -1,0 +1,84 @@
+/* From a manifest's plan to a built product: the winner, else a runner-up, else the default. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/lookup.h"
+#include "runtime/plan.h"
+
+static bool build(struct lartune_plan *plan, const struct csr *a, const struct kernel *kernel,
+                  const json_t *parameters, const int32_t *old_index) {
+    plan->kernel = kernel;
+    plan->old_index = old_index;
+    for (int i = 0; i < MAX_PARAMETERS; i++) {
+        const char *name = kernel->parameter_names[i];
+        plan->setup.parameters[i] =
+            name ? (int)json_integer_value(json_object_get(parameters, name)) : 0;
+    }
+    return product_build(&plan->built.product, a, kernel, &plan->setup, old_index, plan->vectors);
+}
+
+/* Only the winner's permutation is stored, and a caller with permuted vectors can use no other. */
+static bool build_choice(struct lartune_plan *plan, const struct csr *a,
+                         const struct plan_entry *entry, const struct plan_choice *choice,
+                         const int32_t *old_index) {
+    const struct kernel *kernel = kernel_find(choice->kernel);
+    if (!kernel) return fail("kernel %s is unknown", choice->kernel);
+    if (strcmp(choice->ordering, entry->choices[0].ordering) == 0)
+        return (old_index || !entry->permutation) &&
+               build(plan, a, kernel, choice->parameters, old_index);
+    return strcmp(choice->ordering, "none") == 0 && plan->vectors == LARTUNE_VECTORS_ORIGINAL &&
+           build(plan, a, kernel, choice->parameters, NULL);
+}
+
+static void describe(struct lartune_plan *plan, const struct manifest *manifest,
+                     const struct plan_entry *entry, const struct plan_key *wanted,
+                     const char *obstacle) {
+    char key[KEY_TEXT_LENGTH];
+    const char *isa = json_string_value(json_object_get(entry->machine, "isa"));
+    bool other_key = !plan_key_equal(&entry->key, wanted);
+    bool other_isa = isa && strcmp(isa, isa_names[plan->setup.isa]) != 0;
+    snprintf(plan->description, sizeof plan->description,
+             "kernel %s, ordering %.32s, from %.512s%s%s%s%.32s%s%s", plan->kernel->name,
+             plan->old_index ? entry->choices[0].ordering : "none", manifest->path,
+             other_key ? "; tuned for " : "", other_key ? plan_key_text(&entry->key, key) : "",
+             other_isa ? "; tuned on " : "", other_isa ? isa : "",
+             *obstacle ? "; not the first choice: " : "", obstacle);
+}
+
+static bool follow_manifest(struct lartune_plan *plan, const struct csr *a,
+                            const lartune_options *options) {
+    SCOPED_MANIFEST(manifest);
+    const struct plan_entry *entry = NULL;
+    const struct plan_key wanted = {"spmv",          "cpu",        false, a->type, plan->setup.threads,
+                                    options->values, plan->vectors};
+    const char *place = options->manifest ? options->manifest : getenv("LARTUNE_MANIFESTS");
+    if (!lookup_plan(place, a, &wanted, &manifest, &entry)) return false;
+
+    const int32_t *old_index = NULL;
+    bool permuted = plan->vectors == LARTUNE_VECTORS_PERMUTED;
+    if (!manifest_permutation(&manifest, entry, &plan->pool, &old_index) && permuted) return false;
+    char obstacle[ERROR_LENGTH] = "";
+    bool built = false;
+    for (int i = 0; i < entry->choice_count && !built; i++) {
+        built = build_choice(plan, a, entry, &entry->choices[i], old_index);
+        if (i == 0 && !built) snprintf(obstacle, sizeof obstacle, "%s", error_message());
+    }
+    if (!built && permuted) built = build(plan, a, &kernel_csr, NULL, old_index);
+    if (built)
+        describe(plan, &manifest, entry, &wanted, obstacle);
+    else
+        error_set(error_status(), "%s: %s", manifest.path, obstacle);
+    return built;
+}
+
+bool plan_choose(struct lartune_plan *plan, const struct csr *a, const lartune_options *options) {
+    if (follow_manifest(plan, a, options)) return true;
+    if (options->require_tuned || plan->vectors == LARTUNE_VECTORS_PERMUTED) {
+        if (error_status() != LARTUNE_OUT_OF_MEMORY)
+            error_set(LARTUNE_NOT_TUNED, "%s", error_message());
+        return false;
+    }
+    snprintf(plan->description, sizeof plan->description,
+             "kernel %s, ordering none, the default: %s", kernel_csr.name, error_message());
+    return build(plan, a, &kernel_csr, NULL, NULL);
+}

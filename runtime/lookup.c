@@ -1,0 +1,63 @@
+#include "runtime/lookup.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/file.h"
+
+struct search {
+    const struct csr *a;
+    struct matrix_identity identity; /* hashed only once a manifest has the right shape */
+    bool identified, matrix_found;
+    char damage[ERROR_LENGTH]; /* of a manifest that could not be read */
+};
+
+static bool describes_matrix(struct search *s, const struct manifest *manifest) {
+    if (manifest->matrix.rows != s->a->rows || manifest->matrix.cols != s->a->cols) return false;
+    s->identified = s->identified || matrix_identify(s->a, &s->identity);
+    return s->identified && matrix_identity_equal(&s->identity, &manifest->matrix);
+}
+
+static double distance(const struct plan_entry *plan, const struct plan_key *wanted) {
+    const char *isa = json_string_value(json_object_get(plan->machine, "isa"));
+    bool same_isa = isa && strcmp(isa, isa_names[isa_chosen()]) == 0;
+    return plan_distance(&plan->key, wanted) + (same_isa ? 0 : 0.5);
+}
+
+bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *wanted,
+                 struct manifest *manifest, const struct plan_entry **plan) {
+    if (!place || !*place) return fail("no manifest was given");
+    SCOPED_POOL(scratch);
+    const char *single[] = {place, NULL};
+    const char *const *paths =
+        is_folder(place) ? (const char *const *)folder_list(place, MANIFEST_SUFFIX, &scratch) : single;
+    if (!paths) return false;
+
+    struct search s = {.a = a};
+    double nearest = INFINITY;
+    for (; *paths; paths++) {
+        SCOPED_MANIFEST(candidate);
+        if (!manifest_read(*paths, &candidate)) {
+            snprintf(s.damage, sizeof s.damage, "%s", error_message());
+            continue;
+        }
+        if (!describes_matrix(&s, &candidate)) continue;
+        s.matrix_found = true;
+        double before = nearest;
+        for (int i = 0; i < candidate.plan_count; i++) {
+            if (distance(&candidate.plans[i], wanted) >= nearest) continue;
+            *plan = &candidate.plans[i];
+            nearest = distance(*plan, wanted);
+        }
+        if (nearest == before) continue;
+        manifest_release(manifest);
+        *manifest = candidate;
+        candidate = (struct manifest){0};
+    }
+    char key[KEY_TEXT_LENGTH];
+    if (nearest < INFINITY) return true;
+    if (s.matrix_found) return fail("%s has no plan for %s", place, plan_key_text(wanted, key));
+    if (*s.damage) return fail("%s", s.damage);
+    return fail("%s has no manifest for this matrix", place);
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "manifest/manifest.h"
+
+/* Finds the plan nearest to `wanted` for this matrix, in a manifest or a folder of them. Sets
+ * *plan to an element of *manifest, which the caller releases. A failure says why there is none. */
+bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *wanted,
+                 struct manifest *manifest, const struct plan_entry **plan);
