@@ -41,3 +41,12 @@ add_library(lartune_static STATIC ${PROJECT_BINARY_DIR}/lartune.o)
 target_link_libraries(lartune_static INTERFACE ${runtime_libraries})
 set_target_properties(lartune_static PROPERTIES
   OUTPUT_NAME lartune LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# The shim is loaded into every child of a program, so it links libc alone.
+find_sources(shim_sources shim/*.c)
+add_library(lartune_shim SHARED ${shim_sources})
+target_link_libraries(lartune_shim PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+add_dependencies(lartune_shim lartune_shared)
+
+add_executable(cg examples/cg.c)
+target_link_libraries(cg PRIVATE lartune_shared OpenMP::OpenMP_C m)

@@ -1,0 +1,148 @@
+/* oneMKL's double CSR product.
+ *
+ * A plan is a copy, so it may stand in only where oneMKL too has stopped reading the program's
+ * arrays. mkl_sparse_optimize shows that it has by exporting other arrays afterwards, and the plan
+ * is built from those. Every other call is forwarded. */
+#include <pthread.h>
+#include <stdio.h>
+
+#include "shim/mkl_abi.h"
+#include "shim/tracked.h"
+
+static int integer_bytes; /* of MKL_INT; 0 if unknown */
+
+/* Export writes the row count as wide as the interface is. Little-endian inputs suit both widths.
+ */
+static void probe_integer_bytes(void) {
+    int64_t offsets[] = {0, 1}, index = 0, rows = -1, cols = -1;
+    double value = 1, *values = NULL;
+    void *starts = NULL, *ends = NULL, *indices = NULL;
+    int base = 0;
+    mkl_handle handle = NULL;
+    if (MKL_CALL(mkl_sparse_d_create_csr, &handle, 0, 1, 1, offsets, offsets + 1, &index, &value))
+        return;
+    if (!MKL_CALL(mkl_sparse_d_export_csr, handle, &base, &rows, &cols, &starts, &ends, &indices,
+                  &values))
+        integer_bytes = rows == 1 ? 8 : (int32_t)rows == 1 ? 4 : 0;
+    MKL_CALL(mkl_sparse_destroy, handle);
+}
+
+static int64_t as_mkl_int(int64_t value) {
+    return integer_bytes == 4 ? (int32_t)value : value;
+}
+
+/* False for what a lartune_csr cannot describe, such as rows with gaps between them. */
+static bool export_view(mkl_handle handle, lartune_csr *view) {
+    void *starts = NULL, *ends = NULL, *indices = NULL;
+    double *values = NULL;
+    *view = (lartune_csr){.size = sizeof *view, .value_type = LARTUNE_F64};
+    if (MKL_CALL(mkl_sparse_d_export_csr, handle, &view->base, &view->rows, &view->cols, &starts,
+                 &ends, &indices, &values))
+        return false;
+    view->offset_type = view->index_type = integer_bytes == 8 ? LARTUNE_I64 : LARTUNE_I32;
+    view->offsets = starts;
+    view->indices = indices;
+    view->values = values;
+    return (uintptr_t)ends - (uintptr_t)starts == (uintptr_t)integer_bytes;
+}
+
+int mkl_sparse_d_create_csr(mkl_handle *handle, int base, int64_t rows, int64_t cols, void *starts,
+                            void *ends, void *indices, double *values) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int status =
+        MKL_CALL(mkl_sparse_d_create_csr, handle, base, rows, cols, starts, ends, indices, values);
+    if (status != MKL_SUCCESS) return status;
+    pthread_once(&once, probe_integer_bytes);
+    tracked_retire(*handle);
+    struct tracked *entry = integer_bytes ? tracked_get(*handle) : NULL;
+    if (!entry) return status;
+    entry->known = true;
+    entry->rows = as_mkl_int(rows);
+    entry->cols = as_mkl_int(cols);
+    tracked_drop_plan(entry, "mkl_sparse_optimize was not called, so the values may change");
+    return status;
+}
+
+static bool is_plain_product(int operation, struct mkl_descriptor descriptor) {
+    return operation == MKL_NON_TRANSPOSE && descriptor.type == MKL_GENERAL;
+}
+
+int mkl_sparse_set_mv_hint(mkl_handle handle, int operation, struct mkl_descriptor descriptor,
+                           int64_t calls) {
+    int status = MKL_CALL(mkl_sparse_set_mv_hint, handle, operation, descriptor, calls);
+    struct tracked *entry = tracked_find(handle);
+    if (entry && status == MKL_SUCCESS) entry->hinted |= is_plain_product(operation, descriptor);
+    return status;
+}
+
+int mkl_sparse_set_memory_hint(mkl_handle handle, int policy) {
+    struct tracked *entry = tracked_find(handle);
+    if (entry) entry->copy_forbidden = policy == MKL_MEMORY_NONE;
+    if (entry && entry->copy_forbidden)
+        tracked_drop_plan(entry, "SPARSE_MEMORY_NONE forbids a copy");
+    return MKL_CALL(mkl_sparse_set_memory_hint, handle, policy);
+}
+
+static void build_plan(struct tracked *entry, const lartune_csr *view) {
+    const struct runtime *runtime = runtime_open();
+    lartune_options options = {
+        .size = sizeof options, .threads = MKL_CALL(MKL_Get_Max_Threads), .require_tuned = 1};
+    entry->frozen = true;
+    tracked_drop_plan(entry, "liblartune.so cannot be opened from the shim's folder");
+    if (!runtime) return;
+    if (runtime->plan_create(&entry->plan, view, &options) == LARTUNE_OK)
+        snprintf(entry->plan_description, NOTE_LENGTH, "%s",
+                 runtime->plan_description(entry->plan));
+    else
+        tracked_drop_plan(entry, runtime->last_error());
+}
+
+int mkl_sparse_optimize(mkl_handle handle) {
+    struct tracked *entry = tracked_find(handle);
+    if (!entry || !entry->known) return MKL_CALL(mkl_sparse_optimize, handle);
+    lartune_csr before, after;
+    export_view(handle, &before);
+    int status = MKL_CALL(mkl_sparse_optimize, handle);
+    if (status != MKL_SUCCESS)
+        tracked_drop_plan(entry, "mkl_sparse_optimize failed");
+    else if (entry->copy_forbidden)
+        tracked_drop_plan(entry, "SPARSE_MEMORY_NONE forbids a copy");
+    else if (!entry->hinted)
+        tracked_drop_plan(entry, "no hint came for the general, untransposed product");
+    else if (!export_view(handle, &after))
+        tracked_drop_plan(entry, "the rows' starts and ends are separate arrays");
+    else if (before.values && after.values != before.values)
+        build_plan(entry, &after);
+    else if (!entry->frozen)
+        tracked_drop_plan(entry, "oneMKL kept no copy of the values, so they may change");
+    return status;
+}
+
+/* NULL once the product is done; otherwise why it must be forwarded, with y untouched. */
+static const char *multiply(const struct tracked *entry, int operation, double alpha,
+                            struct mkl_descriptor descriptor, const double *x, double beta,
+                            double *y) {
+    if (!entry->known) return "the handle did not come from mkl_sparse_d_create_csr";
+    if (!is_plain_product(operation, descriptor))
+        return "only the general, untransposed product is tuned";
+    if (!entry->plan) return entry->obstacle;
+    if (alpha == 0) return "alpha is 0";
+    if (runtime_open()->spmv_f64(entry->plan, alpha, x, beta, y) != LARTUNE_OK)
+        return "x or y is null, or they overlap";
+    return NULL;
+}
+
+int mkl_sparse_d_mv(int operation, double alpha, mkl_handle handle,
+                    struct mkl_descriptor descriptor, const double *x, double beta, double *y) {
+    struct tracked *entry = tracked_get(handle);
+    if (entry) {
+        const char *reason = multiply(entry, operation, alpha, descriptor, x, beta, y);
+        if (!reason) {
+            entry->tuned_calls++;
+            return MKL_SUCCESS;
+        }
+        entry->forwarded_calls++;
+        entry->reason = reason;
+    }
+    return MKL_CALL(mkl_sparse_d_mv, operation, alpha, handle, descriptor, x, beta, y);
+}

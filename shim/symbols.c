@@ -1,0 +1,69 @@
+#include "shim/symbols.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+struct library_search {
+    const char *prefix;
+    int skip; /* matches to pass over */
+    char path[PATH_MAX];
+};
+
+static int match_library(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct library_search *search = data;
+    if (strncmp(basename(info->dlpi_name), search->prefix, strlen(search->prefix)) != 0) return 0;
+    snprintf(search->path, sizeof search->path, "%s", info->dlpi_name);
+    return search->skip-- == 0;
+}
+
+/* RTLD_NEXT misses a library that was loaded privately, as Python's modules are. */
+static void *private_symbol(const char *library, const char *name) {
+    void *symbol = NULL;
+    for (int skip = 0; !symbol; skip++) {
+        struct library_search search = {.prefix = library, .skip = skip};
+        if (!dl_iterate_phdr(match_library, &search)) break;
+        void *handle = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD); /* kept, with the symbol */
+        symbol = handle ? dlsym(handle, name) : NULL;
+    }
+    return symbol;
+}
+
+void *host_symbol(void *_Atomic *cache, const char *library, const char *name) {
+    void *symbol = *cache;
+    if (symbol) return symbol;
+    symbol = dlsym(RTLD_NEXT, name);
+    return *cache = symbol ? symbol : private_symbol(library, name);
+}
+
+static struct runtime runtime;
+static bool runtime_ready;
+
+/* Opened this late, the library binds to the OpenMP runtime
+ * that the host has already loaded. */
+static void load_runtime(void) {
+    char path[PATH_MAX];
+    Dl_info shim;
+    if (!dladdr(&runtime, &shim)) return;
+    int folder_length = (int)(basename(shim.dli_fname) - shim.dli_fname);
+    snprintf(path, sizeof path, "%.*sliblartune.so.0", folder_length, shim.dli_fname);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) return;
+    runtime = (struct runtime){
+        dlsym(library, "lartune_plan_create"),      dlsym(library, "lartune_plan_destroy"),
+        dlsym(library, "lartune_plan_description"), dlsym(library, "lartune_spmv_f64"),
+        dlsym(library, "lartune_last_error"),
+    };
+    runtime_ready = runtime.plan_create && runtime.plan_destroy && runtime.plan_description &&
+                    runtime.spmv_f64 && runtime.last_error;
+}
+
+const struct runtime *runtime_open(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_runtime);
+    return runtime_ready ? &runtime : NULL;
+}

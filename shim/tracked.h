@@ -1,0 +1,34 @@
+/* What the shim knows of each of the host's matrices. The table may be used from any thread; an
+ * entry changes only in calls that the host may not overlap with others on the same matrix. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lartune.h"
+
+enum { NOTE_LENGTH = 512 };
+
+struct tracked {
+    struct tracked *next;
+    const void *handle;
+    bool known; /* the shim saw it created, as a kind that it can take */
+    int64_t rows, cols;
+    bool hinted, copy_forbidden;
+    bool frozen; /* the host library has taken its own copy of the values */
+    lartune_plan *plan;
+    char plan_description[NOTE_LENGTH];
+    char obstacle[NOTE_LENGTH]; /* why there is no plan */
+    _Atomic long long tuned_calls, forwarded_calls;
+    const char *_Atomic reason; /* for the latest forwarding: obstacle, or a literal */
+};
+
+/* Makes an entry for a handle that has none. NULL only when out of memory. */
+struct tracked *tracked_get(const void *handle);
+/* NULL if it has no entry. */
+struct tracked *tracked_find(const void *handle);
+/* The handle is destroyed, or its address has been given to a new matrix. */
+void tracked_retire(const void *handle);
+void tracked_drop_plan(struct tracked *entry, const char *obstacle);
+
+/* Writes this process's report into the folder. `matrices` is a list, linked by next. */
+void report_write(const char *folder, const struct tracked *matrices);
