@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -25,14 +26,17 @@ const char *path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-char *path_stem(const char *path, struct pool *pool) {
-    const char *name = path_name(path);
-    return pool_print(pool, "%.*s", (int)strcspn(name, "."), name);
-}
-
 char *path_folder(const char *path, struct pool *pool) {
     char *copy = pool_print(pool, "%s", path);
     return copy ? dirname(copy) : NULL;
+}
+
+char *path_from_command(const char *relative, struct pool *pool) {
+    char command[PATH_MAX];
+    if (realpath("/proc/self/exe", command))
+        return pool_print(pool, "%s/%s", dirname(dirname(command)), relative);
+    error_set(LARTUNE_INVALID_INPUT, "cannot find the command's own folder: %s", strerror(errno));
+    return NULL;
 }
 
 bool folder_create(const char *path) {

@@ -9,9 +9,9 @@
 bool has_suffix(const char *text, const char *suffix);
 bool is_folder(const char *path);
 const char *path_name(const char *path);
-/* The name up to its first dot. */
-char *path_stem(const char *path, struct pool *pool);
 char *path_folder(const char *path, struct pool *pool);
+/* A path under the prefix whose bin folder holds the running command. */
+char *path_from_command(const char *relative, struct pool *pool);
 
 /* Creates the folder and its parents, where missing. */
 bool folder_create(const char *path);

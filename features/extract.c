@@ -10,14 +10,16 @@ static void add_sizes(const struct csr *a, const struct machine *machine, struct
     double nnz = (double)a->nnz, size = (double)value_size(a->type), steps = (double)csr_steps(a);
     double x_bytes = size * a->cols, csr_bytes = (size + 4) * nnz + (size + 4) * a->rows + x_bytes;
     int64_t changes = 0;
-    for (int32_t i = 1; i < a->rows; i++) changes += csr_row_length(a, i) != csr_row_length(a, i - 1);
+    for (int32_t i = 1; i < a->rows; i++)
+        changes += csr_row_length(a, i) != csr_row_length(a, i - 1);
     features_add(f, a->rows, "rows");
     features_add(f, a->cols, "cols");
     features_add(f, nnz, "nnz");
     features_add(f, ratio(nnz, (double)a->rows * a->cols), "density");
     features_add(f, ratio(a->rows, steps), "row_share");
     features_add(f, ratio((double)changes, steps), "length_changes");
-    features_add(f, ratio((double)csr_longest_row(a) * machine->threads, steps), "longest_row_load");
+    features_add(f, ratio((double)csr_longest_row(a) * machine->threads, steps),
+                 "longest_row_load");
     features_add(f, steps / machine->threads, "steps_per_thread");
     features_add(f, x_bytes / (double)machine->l2_bytes, "x_over_l2");
     features_add(f, x_bytes / (double)machine->l3_bytes, "x_over_l3");
@@ -32,7 +34,8 @@ static bool histogram(const struct csr *a, const struct reuse_bins *bins, bool e
 
 static double share_beyond(const struct reuse_bins *bins, const double *shares, int64_t lines) {
     double sum = 0;
-    for (int bin = 1; bin < REUSE_BINS; bin++) sum += bins->edges[bin - 1] >= lines ? shares[bin] : 0;
+    for (int bin = 1; bin < REUSE_BINS; bin++)
+        sum += bins->edges[bin - 1] >= lines ? shares[bin] : 0;
     return sum;
 }
 

@@ -1,3 +1,5 @@
+#include "io/bytes.h"
+
 #include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -6,7 +8,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "io/formats.h"
+#include "core/file.h"
 
 enum { CHUNK = 1 << 20 };
 
@@ -41,7 +43,7 @@ static bool drain(struct archive *archive, int descriptor, struct bytes *content
 }
 
 bool bytes_read(const char *path, struct bytes *content) {
-    if (is_folder(path)) return fail("is a folder, not a matrix file");
+    if (is_folder(path)) return fail("is a folder, not a file");
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return fail("%s", strerror(errno));
     struct archive *archive = archive_read_new();

@@ -10,7 +10,8 @@
 json_t *json_file_read(const char *path) {
     FILE *file = is_folder(path) ? NULL : fopen(path, "rbe");
     if (!file) {
-        error_set(LARTUNE_INVALID_INPUT, "%s: %s", path, strerror(is_folder(path) ? EISDIR : errno));
+        error_set(LARTUNE_INVALID_INPUT, "%s: %s", path,
+                  strerror(is_folder(path) ? EISDIR : errno));
         return NULL;
     }
     json_error_t error;

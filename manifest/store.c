@@ -50,7 +50,8 @@ static void remove_if_unused(const char *folder, const char *name) {
     unlink(file);
 }
 
-/* The other plans stay as the JSON that was read, with any fields that this version does not know. */
+/* The other plans stay as the JSON that was read, with any fields that this version does not know.
+ */
 static bool put_plan(json_t *list, const struct manifest *earlier, const struct plan_entry *plan) {
     json_t *object = plan_entry_to_json(plan);
     for (int i = 0; i < earlier->plan_count; i++)

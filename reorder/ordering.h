@@ -4,7 +4,7 @@
 
 #include "matrix/csr.h"
 
-enum { MAX_ORDERINGS = 16 };
+enum { MAX_ORDERINGS = 16, ORDERING_NONE_INDEX = 0 };
 
 /* A square matrix with distinct columns in each row, and its transpose. */
 struct graph {

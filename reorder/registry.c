@@ -8,7 +8,7 @@ extern const struct ordering ordering_pgorder, ordering_rcm, ordering_gorder;
 const struct ordering ordering_none = {.name = "none", .automatic = true};
 
 const struct ordering *const orderings[] = {
-    &ordering_none,
+    [ORDERING_NONE_INDEX] = &ordering_none,
     &ordering_pgorder,
     &ordering_rcm,
     &ordering_gorder,

@@ -141,8 +141,10 @@ lartune_status lartune_spmv_f32(lartune_plan *plan, float alpha, const float *x,
 }
 
 lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index) {
-    if (!plan || (!old_index && plan->rows > 0)) return status_of(fail("plan or old_index is NULL"));
-    for (int32_t i = 0; i < plan->rows; i++) old_index[i] = plan->old_index ? plan->old_index[i] : i;
+    if (!plan || (!old_index && plan->rows > 0))
+        return status_of(fail("plan or old_index is NULL"));
+    for (int32_t i = 0; i < plan->rows; i++)
+        old_index[i] = plan->old_index ? plan->old_index[i] : i;
     return LARTUNE_OK;
 }
 

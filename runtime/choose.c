@@ -9,11 +9,7 @@ static bool build(struct lartune_plan *plan, const struct csr *a, const struct k
                   const json_t *parameters, const int32_t *old_index) {
     plan->kernel = kernel;
     plan->old_index = old_index;
-    for (int i = 0; i < MAX_PARAMETERS; i++) {
-        const char *name = kernel->parameter_names[i];
-        plan->setup.parameters[i] =
-            name ? (int)json_integer_value(json_object_get(parameters, name)) : 0;
-    }
+    plan_parameters(parameters, kernel, &plan->setup);
     return product_build(&plan->built.product, a, kernel, &plan->setup, old_index, plan->vectors);
 }
 
@@ -49,8 +45,8 @@ static bool follow_manifest(struct lartune_plan *plan, const struct csr *a,
                             const lartune_options *options) {
     SCOPED_MANIFEST(manifest);
     const struct plan_entry *entry = NULL;
-    const struct plan_key wanted = {"spmv",          "cpu",        false, a->type, plan->setup.threads,
-                                    options->values, plan->vectors};
+    const struct plan_key wanted = {
+        "spmv", "cpu", false, a->type, plan->setup.threads, options->values, plan->vectors};
     const char *place = options->manifest ? options->manifest : getenv("LARTUNE_MANIFESTS");
     if (!lookup_plan(place, a, &wanted, &manifest, &entry)) return false;
 

@@ -31,7 +31,8 @@ bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *
     SCOPED_POOL(scratch);
     const char *single[] = {place, NULL};
     const char *const *paths =
-        is_folder(place) ? (const char *const *)folder_list(place, MANIFEST_SUFFIX, &scratch) : single;
+        is_folder(place) ? (const char *const *)folder_list(place, MANIFEST_SUFFIX, &scratch)
+                         : single;
     if (!paths) return false;
 
     struct search s = {.a = a};
@@ -60,4 +61,13 @@ bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *
     if (s.matrix_found) return fail("%s has no plan for %s", place, plan_key_text(wanted, key));
     if (*s.damage) return fail("%s", s.damage);
     return fail("%s has no manifest for this matrix", place);
+}
+
+void plan_parameters(const json_t *parameters, const struct kernel *kernel,
+                     struct kernel_setup *setup) {
+    for (int i = 0; i < MAX_PARAMETERS; i++) {
+        const char *name = kernel->parameter_names[i];
+        setup->parameters[i] =
+            name ? (int)json_integer_value(json_object_get(parameters, name)) : 0;
+    }
 }

@@ -1,8 +1,13 @@
 #pragma once
 
 #include "manifest/manifest.h"
+#include "spmv/kernel.h"
 
 /* Finds the plan nearest to `wanted` for this matrix, in a manifest or a folder of them. Sets
  * *plan to an element of *manifest, which the caller releases. A failure says why there is none. */
 bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *wanted,
                  struct manifest *manifest, const struct plan_entry **plan);
+
+/* Sets the kernel's parameters from a plan's, by name. One that the plan lacks gets its default. */
+void plan_parameters(const json_t *parameters, const struct kernel *kernel,
+                     struct kernel_setup *setup);

@@ -5,7 +5,7 @@
 #include "core/machine.h"
 #include "matrix/csr.h"
 
-enum { MAX_KERNELS = 32, MAX_PARAMETERS = 4 };
+enum { MAX_KERNELS = 32, MAX_PARAMETERS = 4, KERNEL_CSR_INDEX = 0 };
 
 /* y = alpha A x + beta y, with x and y of the matrix's type. */
 struct operands {

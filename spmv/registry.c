@@ -7,7 +7,7 @@
 extern const struct kernel kernel_merbit, kernel_sliced, kernel_twophase;
 
 const struct kernel *const kernels[] = {
-    &kernel_csr,
+    [KERNEL_CSR_INDEX] = &kernel_csr,
     &kernel_merbit,
     &kernel_sliced,
     &kernel_twophase,

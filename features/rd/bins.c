@@ -26,7 +26,8 @@ int reuse_bin_of(const struct reuse_bins *bins, int64_t distance) {
 void reuse_normalise(const int64_t *counts, double *shares) {
     int64_t total = 0;
     for (int bin = 0; bin < REUSE_BINS; bin++) total += counts[bin];
-    for (int bin = 0; bin < REUSE_BINS; bin++) shares[bin] = ratio((double)counts[bin], (double)total);
+    for (int bin = 0; bin < REUSE_BINS; bin++)
+        shares[bin] = ratio((double)counts[bin], (double)total);
 }
 
 int64_t *reuse_new_last_touches(const struct csr *a, const struct reuse_bins *bins,

@@ -43,7 +43,8 @@ bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *s
     int64_t counts[REUSE_BINS] = {0}, stretch = max64(1, a->nnz / SAMPLES);
     uint64_t seed = 1;
     for (int64_t start = 0; start < a->nnz; start += stretch) {
-        int64_t sampled = start + random_below(&seed, stretch), end = min64(start + stretch, a->nnz);
+        int64_t sampled = start + random_below(&seed, stretch),
+                end = min64(start + stretch, a->nnz);
         for (int64_t k = start; k < end; k++) {
             int32_t ahead = a->indices[min64(k + PREFETCH_AHEAD, a->nnz - 1)];
             __builtin_prefetch(&last[ahead >> bins->line_shift]);

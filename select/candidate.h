@@ -1,0 +1,55 @@
+/* A candidate is a kernel on an arrangement: the matrix under one ordering. */
+#pragma once
+
+#include "features/list.h"
+#include "reorder/ordering.h"
+#include "select/models.h"
+#include "spmv/kernel.h"
+
+enum { MAX_CANDIDATES = MAX_ORDERINGS * MAX_KERNELS };
+
+struct arrangement {
+    const struct ordering *ordering;
+    const int32_t *old_index; /* NULL for ordering_none */
+    struct features features; /* of the matrix as the kernels see it; none if only timed */
+    double stored_bytes[MAX_KERNELS];
+};
+
+/* Times are in seconds, and NaN until known. */
+struct candidate {
+    const struct arrangement *arrangement;
+    int kernel; /* in the registry */
+    struct kernel_setup setup;
+    lartune_vectors vectors;
+    double predicted, predicted_load;
+    double measured, measured_load;
+    double measured_kernel; /* without permuting x and y; only if that was asked for */
+    double bytes;
+    bool wrong; /* its product failed the check */
+};
+
+/* Adds KERNEL_bytes_per_step for each kernel, and fills stored_bytes by registry index. */
+void add_kernel_estimates(const struct csr *a, const struct machine *machine,
+                          struct features *features, double *stored_bytes);
+
+/* Orders the matrix, and then takes its features and each kernel's estimate. */
+struct arrangement *arrangement_new(const struct csr *a, const struct ordering *ordering,
+                                    const struct machine *machine, bool with_features,
+                                    struct pool *pool);
+
+/* Fails, with the reason, if the kernel declines or a live plan would need reordering. */
+bool candidate_init(struct candidate *candidate, const struct csr *a,
+                    const struct arrangement *arrangement, int kernel,
+                    const struct machine *machine, lartune_values values, lartune_vectors vectors);
+bool candidate_predict(struct candidate *candidate, const struct csr *a,
+                       const struct models *models);
+
+/* What predictions are ranked by. An ordering must win by 5%, since some that pass the gate lose.
+ */
+static inline double handicapped(double predicted, bool reordered) {
+    return reordered ? predicted / 0.95 : predicted;
+}
+
+/* Builds the candidates, checks their products, and times them in turn. */
+bool candidates_measure(struct candidate *const *candidates, int count, const struct csr *a,
+                        bool also_kernel_alone);

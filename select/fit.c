@@ -1,0 +1,112 @@
+/* From timings to labels, and from labels to the gates and the selector. */
+#include <math.h>
+
+#include "core/numeric.h"
+#include "core/sort.h"
+#include "select/training.h"
+
+/* The paper's gate has the bins alone. They cannot tell what an ordering could recover, nor what
+ * permuting x and y would cost beside the product. */
+static const char *const gate_inputs[] = {
+    "target_rd_0", "target_rd_1", "target_rd_2", "target_rd_3", "target_rd_4",
+    "target_rd_5", "target_rd_6", "target_rd_7", "target_rd_8", "target_rd_9",
+    "compactness", "headroom",    "row_share"};
+
+static const char *const shuffle_inputs[] = {"rows", "x_over_l2", "x_over_l3", "csr_over_l3"};
+
+struct fitting {
+    const struct timed_matrix *matrices;
+    int count;
+    struct tree_sample *samples; /* scratch, with room for every arrangement */
+    double *numbers;             /* likewise */
+};
+
+static bool fit_gate(const struct fitting *f, lartune_vectors vectors, struct gate *gate) {
+    SCOPED_POOL(scratch);
+    gate->count = COUNT_OF(gate_inputs);
+    double *inputs = pool_take(&scratch, (size_t)f->count * gate->count, sizeof *inputs);
+    if (!inputs) return false;
+    for (int i = 0; i < gate->count; i++)
+        snprintf(gate->inputs[i].name, FEATURE_NAME_LENGTH, "%s", gate_inputs[i]);
+    int samples = 0;
+    for (const struct timed_matrix *m = f->matrices; m < f->matrices + f->count; m++) {
+        if (m->count < 2) continue;
+        for (int i = 0; i < gate->count; i++)
+            if (!features_get(&m->arrangements[0].features, gate_inputs[i],
+                              &inputs[samples * gate->count + i]))
+                return false;
+        f->numbers[samples++] = timed_best(m, 0, 1, vectors) / timed_best(m, 1, m->count, vectors);
+    }
+    return gate_fit(gate, inputs, f->numbers, samples);
+}
+
+static double ns_per_step(const struct timed_arrangement *t, double seconds) {
+    double rows = 0, nnz = 0;
+    features_get(&t->features, "rows", &rows);
+    features_get(&t->features, "nnz", &nnz);
+    return 1e9 * seconds / fmax(rows + nnz, 1);
+}
+
+/* A kernel that was never timed gets no trees. */
+static bool fit_kernel(const struct fitting *f, int kernel, struct models *models) {
+    int samples = 0, loads = 0;
+    for (const struct timed_matrix *m = f->matrices; m < f->matrices + f->count; m++) {
+        for (const struct timed_arrangement *t = m->arrangements; t < m->arrangements + m->count;
+             t++) {
+            const double *alone = t->seconds[LARTUNE_VECTORS_PERMUTED];
+            if (isnan(alone[kernel])) continue;
+            double unit = kernel == KERNEL_CSR_INDEX
+                              ? 1e-9 * features_steps_per_thread(&t->features)
+                              : alone[KERNEL_CSR_INDEX];
+            f->samples[samples++] = (struct tree_sample){&t->features, log(alone[kernel] / unit)};
+            if (t == m->arrangements) f->numbers[loads++] = ns_per_step(t, t->load_seconds[kernel]);
+        }
+    }
+    if (loads == 0) return true;
+    models->load_ns[kernel] = median(f->numbers, loads);
+    const struct features *first = f->samples[0].features;
+    const char *inputs[MAX_FEATURES];
+    for (int i = 0; i < first->count; i++) inputs[i] = first->names[i];
+    return trees_fit(&models->kernels[kernel], inputs, first->count, f->samples, samples);
+}
+
+/* Each kernel gives one reading of the cost. Noise can make it negative, hence the floor. */
+static double shuffle_ns_per_row(const struct timed_arrangement *t) {
+    double extra[MAX_KERNELS];
+    int count = 0;
+    for (int k = 0; k < kernel_count; k++)
+        if (!isnan(t->seconds[0][k]))
+            extra[count++] =
+                t->seconds[LARTUNE_VECTORS_ORIGINAL][k] - t->seconds[LARTUNE_VECTORS_PERMUTED][k];
+    return fmax(1e9 * median(extra, count) / features_rows_per_thread(&t->features), 1);
+}
+
+static bool fit_shuffle(const struct fitting *f, struct models *models) {
+    int samples = 0;
+    for (const struct timed_matrix *m = f->matrices; m < f->matrices + f->count; m++) {
+        for (const struct timed_arrangement *t = m->arrangements + 1;
+             t < m->arrangements + m->count; t++) {
+            double extra_load =
+                t->load_seconds[KERNEL_CSR_INDEX] - m->arrangements->load_seconds[KERNEL_CSR_INDEX];
+            f->numbers[samples] = fmax(ns_per_step(t, extra_load), 0);
+            f->samples[samples++] = (struct tree_sample){&t->features, log(shuffle_ns_per_row(t))};
+        }
+    }
+    models->reorder_load_ns = median(f->numbers, samples);
+    return trees_fit(&models->shuffle, shuffle_inputs, COUNT_OF(shuffle_inputs), f->samples,
+                     samples);
+}
+
+bool models_fit(const struct timed_matrix *matrices, int count, struct models *models) {
+    SCOPED_POOL(scratch);
+    size_t arrangements = 0;
+    for (int i = 0; i < count; i++) arrangements += matrices[i].count;
+    struct fitting f = {matrices, count, pool_take(&scratch, arrangements, sizeof *f.samples),
+                        pool_take(&scratch, arrangements, sizeof *f.numbers)};
+    if (scratch.failed) return false;
+    for (lartune_vectors vectors = 0; vectors <= LARTUNE_VECTORS_PERMUTED; vectors++)
+        if (!fit_gate(&f, vectors, &models->gates[vectors])) return false;
+    for (int k = 0; k < kernel_count; k++)
+        if (!fit_kernel(&f, k, models)) return false;
+    return fit_shuffle(&f, models);
+}

@@ -1,0 +1,130 @@
+#include "select/models.h"
+
+#include <math.h>
+
+#include "core/error.h"
+#include "core/file.h"
+#include "manifest/plan_entry.h"
+
+static const char *trees_path(const char *folder, const char *name, struct pool *pool) {
+    return pool_print(pool, "%s/trees-%s.json", folder, name);
+}
+
+static bool load_trees(const char *folder, const char *name, struct trees *trees) {
+    SCOPED_POOL(scratch);
+    const char *path = trees_path(folder, name, &scratch);
+    return path && trees_load(trees, path);
+}
+
+/* Sets *loads to the object of the kernels that have trees. */
+static bool parse_index(json_t *root, struct models *models, json_t **loads) {
+    const char *id = NULL;
+    json_t *gates = NULL;
+    if (!json_check_version(root, MODELS_VERSION) ||
+        !json_take(root, "model", "{s:s, s:o, s:o, s:F}", "id", &id, "gates", &gates, "load_ns",
+                   loads, "reorder_load_ns", &models->reorder_load_ns))
+        return false;
+    snprintf(models->id, sizeof models->id, "%s", id);
+    for (int vectors = 0; vectors < 2; vectors++)
+        if (!gate_from_json(json_object_get(gates, vectors_names[vectors]),
+                            &models->gates[vectors]))
+            return false;
+    return json_object_get(*loads, kernel_csr.name) || fail("the model lacks plain CSR");
+}
+
+bool models_load(const char *folder, struct models *models) {
+    SCOPED_POOL(scratch);
+    folder = folder ? folder : path_from_command("share/lartune/models", &scratch);
+    folder = folder ? pool_print(&scratch, "%s/cpu", folder) : NULL;
+    const char *path = folder ? pool_print(&scratch, "%s/model.json", folder) : NULL;
+    json_auto_t *root = path ? json_file_read(path) : NULL;
+    json_t *loads = NULL;
+    if (!root) return fail_at("cannot load the models");
+    if (!parse_index(root, models, &loads)) return fail_at("%s", path);
+    for (int k = 0; k < kernel_count; k++) {
+        const json_t *load = json_object_get(loads, kernels[k]->name);
+        models->load_ns[k] =
+            json_number_value(load ? load : json_object_get(loads, kernel_csr.name));
+        if (load && !load_trees(folder, kernels[k]->name, &models->kernels[k])) return false;
+    }
+    return load_trees(folder, "shuffle", &models->shuffle);
+}
+
+static bool save_trees(const char *folder, const char *name, const struct trees *trees) {
+    SCOPED_POOL(scratch);
+    const char *path = trees_path(folder, name, &scratch);
+    return path && trees_save(trees, path);
+}
+
+bool models_save(const char *folder, const struct models *models, json_t *origin) {
+    SCOPED_POOL(scratch);
+    folder = pool_print(&scratch, "%s/cpu", folder);
+    const char *path = folder ? pool_print(&scratch, "%s/model.json", folder) : NULL;
+    if (!path || !folder_create(folder) || !save_trees(folder, "shuffle", &models->shuffle))
+        return false;
+    json_auto_t *loads = json_object();
+    for (int k = 0; k < kernel_count; k++) {
+        if (!models->kernels[k].booster) continue;
+        if (!save_trees(folder, kernels[k]->name, &models->kernels[k])) return false;
+        json_object_set_new(loads, kernels[k]->name, json_real(models->load_ns[k]));
+    }
+    json_auto_t *root = json_pack("{s:i, s:s, s:O, s:O, s:f, s:{s:o, s:o}}", "format_version",
+                                  MODELS_VERSION, "id", models->id, "origin", origin, "load_ns",
+                                  loads, "reorder_load_ns", models->reorder_load_ns, "gates",
+                                  vectors_names[0], gate_to_json(&models->gates[0]),
+                                  vectors_names[1], gate_to_json(&models->gates[1]));
+    return json_file_write(path, root);
+}
+
+void models_release(struct models *models) {
+    for (int k = 0; k < kernel_count; k++) trees_release(&models->kernels[k]);
+    trees_release(&models->shuffle);
+}
+
+double features_steps_per_thread(const struct features *features) {
+    double steps = 0;
+    features_get(features, "steps_per_thread", &steps);
+    return fmax(steps, 1);
+}
+
+double features_rows_per_thread(const struct features *features) {
+    double share = 0;
+    features_get(features, "row_share", &share);
+    return fmax(share * features_steps_per_thread(features), 1);
+}
+
+static bool moved_bytes(const struct features *features, int kernel, double *bytes) {
+    char name[FEATURE_NAME_LENGTH];
+    snprintf(name, sizeof name, "%s_bytes_per_step", kernels[kernel]->name);
+    return features_get(features, name, bytes);
+}
+
+/* A kernel that is newer than the model is judged by the bytes that it moves. */
+static bool predict_relative(const struct models *models, int kernel,
+                             const struct features *features, double *label) {
+    if (models->kernels[kernel].booster)
+        return trees_predict(&models->kernels[kernel], features, label);
+    double own = 0, plain = 0;
+    if (!moved_bytes(features, kernel, &own) || !moved_bytes(features, KERNEL_CSR_INDEX, &plain))
+        return false;
+    *label = own > 0 && plain > 0 ? log(own / plain) : 0;
+    return true;
+}
+
+bool models_predict_kernel(const struct models *models, int kernel, const struct features *features,
+                           double *seconds) {
+    double plain = 0, relative = 0;
+    if (!trees_predict(&models->kernels[KERNEL_CSR_INDEX], features, &plain) ||
+        (kernel != KERNEL_CSR_INDEX && !predict_relative(models, kernel, features, &relative)))
+        return false;
+    *seconds = 1e-9 * exp(plain + relative) * features_steps_per_thread(features);
+    return true;
+}
+
+bool models_predict_shuffle(const struct models *models, const struct features *features,
+                            double *seconds) {
+    double label = 0;
+    if (!trees_predict(&models->shuffle, features, &label)) return false;
+    *seconds = 1e-9 * exp(label) * features_rows_per_thread(features);
+    return true;
+}

@@ -1,0 +1,29 @@
+#include "select/progress.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 24, LABEL_LENGTH = 50 };
+
+static int is_muted;
+
+void progress_show(double done, const char *format, ...) {
+    if (is_muted || !isatty(STDERR_FILENO)) return;
+    char label[LABEL_LENGTH];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(label, sizeof label, format, arguments);
+    va_end(arguments);
+    int filled = (int)lround(BAR_WIDTH * fmin(done, 1));
+    fprintf(stderr, "\r\033[K[%-*.*s] %s", BAR_WIDTH, filled, "########################", label);
+}
+
+void progress_clear(void) {
+    if (!is_muted && isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
+}
+
+void progress_mute(int muted) {
+    is_muted = muted;
+}

@@ -1,0 +1,7 @@
+/* A bar on standard error, shown only on a terminal. */
+#pragma once
+
+__attribute__((format(printf, 2, 3))) void progress_show(double done, const char *format, ...);
+void progress_clear(void);
+/* Hides the steps of a task that is itself one step of a longer one. */
+void progress_mute(int muted);

@@ -1,0 +1,154 @@
+/* The timings file: one JSON object a line, for each matrix. */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "core/error.h"
+#include "io/bytes.h"
+#include "manifest/json.h"
+#include "select/training.h"
+
+enum { TIMINGS_VERSION = 1 };
+
+static json_t *arrangement_to_json(const struct arrangement *arrangement,
+                                   struct candidate *const *candidates, int count) {
+    json_t *features = json_object(), *times = json_object();
+    for (int i = 0; i < arrangement->features.count; i++)
+        json_object_set_new(features, arrangement->features.names[i],
+                            json_real(arrangement->features.values[i]));
+    for (int i = 0; i < count; i++) {
+        const struct candidate *c = candidates[i];
+        if (c->arrangement != arrangement) continue;
+        json_object_set_new(times, kernels[c->kernel]->name,
+                            json_pack("{s:f, s:f, s:f}", "original", c->measured, "permuted",
+                                      arrangement->old_index ? c->measured_kernel : c->measured,
+                                      "load", c->measured_load));
+    }
+    return json_pack("{s:s, s:o, s:o}", "ordering", arrangement->ordering->name, "seconds", times,
+                     "features", features);
+}
+
+json_t *timings_measure(const char *name, const struct csr *a, const struct machine *machine) {
+    SCOPED_POOL(scratch);
+    const struct arrangement *arrangements[MAX_ORDERINGS];
+    struct candidate *candidates[MAX_CANDIDATES] = {0};
+    int arranged = 0, count = 0;
+    for (int i = 0; i < ordering_count; i++) {
+        if (!orderings[i]->automatic || (i != ORDERING_NONE_INDEX && a->rows != a->cols)) continue;
+        const struct arrangement *arrangement =
+            arrangement_new(a, orderings[i], machine, true, &scratch);
+        struct candidate *c = pool_take(&scratch, kernel_count, sizeof *c);
+        if (!arrangement || !c) return NULL;
+        arrangements[arranged++] = arrangement;
+        for (int k = 0; k < kernel_count; k++)
+            if (candidate_init(&c[k], a, arrangement, k, machine, LARTUNE_VALUES_COPY,
+                               LARTUNE_VECTORS_ORIGINAL))
+                candidates[count++] = &c[k];
+    }
+    if (!candidates_measure(candidates, count, a, true)) return NULL;
+    for (int i = 0; i < count; i++) {
+        if (!candidates[i]->wrong) continue;
+        error_set(LARTUNE_INVALID_INPUT,
+                  "kernel %s gave a wrong product, which is a bug in lartune",
+                  kernels[candidates[i]->kernel]->name);
+        return NULL;
+    }
+    json_t *list = json_array();
+    for (int i = 0; i < arranged; i++)
+        json_array_append_new(list, arrangement_to_json(arrangements[i], candidates, count));
+    json_t *line = json_pack("{s:i, s:s, s:o, s:o}", "format_version", TIMINGS_VERSION, "matrix",
+                             name, "machine", machine_to_json(machine), "orderings", list);
+    if (!line) error_set(LARTUNE_INVALID_INPUT, "the name is not UTF-8");
+    return line;
+}
+
+bool timings_append(const char *path, const json_t *line) {
+    char *text = json_dumps(line, JSON_COMPACT | JSON_REAL_PRECISION(5));
+    FILE *file = text ? fopen(path, "ae") : NULL;
+    bool ok = file && fprintf(file, "%s\n", text) > 0;
+    ok = file && fclose(file) == 0 && ok;
+    free(text);
+    return ok || fail("%s: cannot write: %s", path, strerror(errno));
+}
+
+static bool arrangement_from_json(json_t *object, struct timed_arrangement *timed) {
+    json_t *features = NULL, *times = NULL, *value = NULL;
+    const char *name = NULL;
+    if (!json_take(object, "orderings", "{s:o, s:o}", "features", &features, "seconds", &times))
+        return false;
+    timed->features.count = 0;
+    json_object_foreach(features, name, value) {
+        if (!json_is_number(value)) return fail("the feature %s is not a number", name);
+        features_add(&timed->features, json_number_value(value), "%s", name);
+    }
+    for (int k = 0; k < kernel_count; k++) {
+        double *original = &timed->seconds[0][k], *permuted = &timed->seconds[1][k];
+        *original = *permuted = timed->load_seconds[k] = NAN;
+        value = json_object_get(times, kernels[k]->name);
+        if (!value && k != KERNEL_CSR_INDEX) continue;
+        if (!json_take(value, kernels[k]->name, "{s:F, s:F, s:F}", "original", original, "permuted",
+                       permuted, "load", &timed->load_seconds[k]))
+            return false;
+        if (*original <= 0 || *permuted <= 0) return fail("a time is not positive");
+    }
+    return true;
+}
+
+static bool add_line(struct timings *t, const char *text, size_t length) {
+    json_error_t error;
+    json_auto_t *line = json_loadb(text, length, 0, &error);
+    json_t *list = NULL, *machine = NULL;
+    const char *name = NULL;
+    if (!line) return fail("truncated or malformed JSON: %s", error.text);
+    if (!json_check_version(line, TIMINGS_VERSION) ||
+        !json_take(line, "timings", "{s:s, s:o, s:o}", "matrix", &name, "machine", &machine,
+                   "orderings", &list))
+        return false;
+    if (!t->machine) t->machine = json_incref(machine);
+    int count = (int)json_array_size(list);
+    if (count == 0) return fail("orderings must be a list that is not empty");
+    struct timed_matrix *m = &t->matrices[t->count++];
+    *m = (struct timed_matrix){pool_print(&t->pool, "%s", name),
+                               pool_take(&t->pool, count, sizeof *m->arrangements), count};
+    for (int i = 0; i < count; i++)
+        if (t->pool.failed || !arrangement_from_json(json_array_get(list, i), &m->arrangements[i]))
+            return false;
+    return true;
+}
+
+static bool add_lines(struct timings *t, const char *text, size_t size) {
+    size_t lines = 1;
+    for (size_t i = 0; i < size; i++) lines += text[i] == '\n';
+    t->matrices = pool_take(&t->pool, lines, sizeof *t->matrices);
+    if (!t->matrices) return false;
+    snprintf(t->id, sizeof t->id, "cpu-%016llx", (unsigned long long)XXH3_64bits(text, size));
+    for (size_t at = 0, length = 0, line = 1; at < size; at += length + 1, line++) {
+        length = strcspn(text + at, "\n");
+        if (!add_line(t, text + at, length)) return fail_at("line %zu", line);
+    }
+    return true;
+}
+
+bool timings_read(const char *path, struct timings *timings) {
+    struct bytes content = {0};
+    *timings = (struct timings){0};
+    bool ok = bytes_read(path, &content) && add_lines(timings, content.data, content.size);
+    free(content.data);
+    return ok || fail_at("%s", path);
+}
+
+void timings_release(struct timings *timings) {
+    json_decref(timings->machine);
+    pool_release(&timings->pool);
+    *timings = (struct timings){0};
+}
+
+double timed_best(const struct timed_matrix *matrix, int first, int last, lartune_vectors vectors) {
+    double best = INFINITY;
+    for (int i = first; i < last; i++)
+        for (int k = 0; k < kernel_count; k++)
+            best = fmin(best, matrix->arrangements[i].seconds[vectors][k]);
+    return best;
+}

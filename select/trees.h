@@ -1,0 +1,20 @@
+/* One XGBoost regression, which finds its inputs by name. */
+#pragma once
+
+#include "features/list.h"
+
+struct trees {
+    void *booster; /* NULL when there is no model */
+};
+
+struct tree_sample {
+    const struct features *features;
+    double label;
+};
+
+bool trees_fit(struct trees *trees, const char *const *inputs, int input_count,
+               const struct tree_sample *samples, int sample_count);
+bool trees_predict(const struct trees *trees, const struct features *features, double *label);
+bool trees_load(struct trees *trees, const char *path);
+bool trees_save(const struct trees *trees, const char *path);
+void trees_release(struct trees *trees);

@@ -1,0 +1,177 @@
+#include "select/tune.h"
+
+#include <math.h>
+
+#include "core/error.h"
+#include "select/progress.h"
+
+enum { SHORTLIST = 4 };
+
+struct contest {
+    struct candidate plain;                   /* the baseline; eligible only if it is in the list */
+    struct candidate *ranked[MAX_CANDIDATES]; /* best first */
+    int count;
+    double gate_speedup;
+};
+
+static const struct arrangement *arrange(struct study *study, int index) {
+    if (!study->arrangements[index]) {
+        progress_show((double)index / ordering_count, "analysing, with ordering %s",
+                      orderings[index]->name);
+        study->arrangements[index] = arrangement_new(study->a, orderings[index],
+                                                     &study->request->machine, true, &study->pool);
+    }
+    return study->arrangements[index];
+}
+
+bool tune_allows_live(const struct tune_request *request) {
+    if (request->ordering && request->ordering != &ordering_none)
+        return fail("a live plan cannot be reordered");
+    return !request->kernel || request->kernel->can_be_live ||
+           fail("kernel %s cannot read live values", request->kernel->name);
+}
+
+static bool is_worth_trying(const struct study *study, const struct ordering *ordering,
+                            lartune_values values, double gate_speedup) {
+    const struct tune_request *request = study->request;
+    if (request->ordering) return ordering == request->ordering;
+    if (ordering == &ordering_none) return true;
+    enum verdict least = request->is_static ? VERDICT_REORDER : VERDICT_UNCERTAIN;
+    return ordering->automatic && values == LARTUNE_VALUES_COPY &&
+           gate_verdict(gate_speedup) >= least;
+}
+
+static bool enter(struct study *study, const struct arrangement *arrangement, lartune_values values,
+                  struct contest *contest) {
+    const struct tune_request *request = study->request;
+    for (int k = 0; k < kernel_count; k++) {
+        if (request->kernel && kernels[k] != request->kernel) continue;
+        struct candidate *c = k == KERNEL_CSR_INDEX && arrangement == contest->plain.arrangement
+                                  ? &contest->plain
+                                  : pool_take(&study->pool, 1, sizeof *c);
+        if (!c) return false;
+        if (!candidate_init(c, study->a, arrangement, k, &request->machine, values,
+                            request->vectors))
+            continue;
+        if (!candidate_predict(c, study->a, request->models)) return false;
+        contest->ranked[contest->count++] = c;
+    }
+    return true;
+}
+
+static bool predict(struct study *study, lartune_values values, struct contest *contest) {
+    const struct tune_request *request = study->request;
+    const struct arrangement *original = arrange(study, ORDERING_NONE_INDEX);
+    if (!original ||
+        !candidate_init(&contest->plain, study->a, original, KERNEL_CSR_INDEX, &request->machine,
+                        values, request->vectors) ||
+        !candidate_predict(&contest->plain, study->a, request->models))
+        return false;
+    contest->gate_speedup = NAN; /* the verdict on that is to skip */
+    if (study->a->rows == study->a->cols &&
+        !gate_predict(&request->models->gates[request->vectors], &original->features,
+                      &contest->gate_speedup))
+        return false;
+    for (int i = 0; i < ordering_count; i++) {
+        if (!is_worth_trying(study, orderings[i], values, contest->gate_speedup)) continue;
+        const struct arrangement *arrangement = arrange(study, i);
+        if (!arrangement || !enter(study, arrangement, values, contest)) return false;
+    }
+    return contest->count > 0; /* or else the forced kernel has said why it declines */
+}
+
+/* Those that were timed come first. */
+static bool ranks_before(const struct candidate *a, const struct candidate *b) {
+    if (!isnan(a->measured) || !isnan(b->measured))
+        return isnan(b->measured) || a->measured < b->measured;
+    return handicapped(a->predicted, a->arrangement->old_index != NULL) <
+           handicapped(b->predicted, b->arrangement->old_index != NULL);
+}
+
+static void rank(struct contest *contest) {
+    for (int i = 1; i < contest->count; i++) {
+        struct candidate *c = contest->ranked[i];
+        int at = i;
+        for (; at > 0 && ranks_before(c, contest->ranked[at - 1]); at--)
+            contest->ranked[at] = contest->ranked[at - 1];
+        contest->ranked[at] = c;
+    }
+}
+
+/* Times plain CSR, the best few, and the best two in the original order, which a model that
+ * overrates reordering would otherwise crowd out. */
+static bool confirm(const struct study *study, struct contest *contest) {
+    struct candidate *timed[SHORTLIST + 3] = {&contest->plain};
+    int count = 1, unordered = 0;
+    for (int i = 0; i < contest->count; i++) {
+        struct candidate *c = contest->ranked[i];
+        bool leads_unordered = !c->arrangement->old_index && ++unordered <= 2;
+        if (c != &contest->plain && (i < SHORTLIST || leads_unordered)) timed[count++] = c;
+    }
+    if (!candidates_measure(timed, count, study->a, false)) return false;
+    for (int i = 0; i < count; i++)
+        if (timed[i]->wrong)
+            return fail("kernel %s on ordering %s gave a wrong product, which is a bug in lartune",
+                        kernels[timed[i]->kernel]->name, timed[i]->arrangement->ordering->name);
+    rank(contest);
+    return true;
+}
+
+json_t *candidate_parameters(const struct candidate *c) {
+    json_t *object = json_object();
+    const char *const *names = kernels[c->kernel]->parameter_names;
+    for (int i = 0; i < MAX_PARAMETERS && names[i]; i++)
+        json_object_set_new(object, names[i], json_integer(c->setup.parameters[i]));
+    return object;
+}
+
+static json_t *kept(struct study *study, json_t *value) {
+    if (!study->json) study->json = json_array();
+    return json_array_append_new(study->json, value) == 0 ? value : NULL;
+}
+
+static void record(struct study *study, const struct contest *contest, lartune_values values,
+                   struct new_plan *plan) {
+    const struct tune_request *request = study->request;
+    const struct candidate *winner = contest->ranked[0];
+    bool forced = request->kernel || request->ordering;
+    plan->old_index = winner->arrangement->old_index;
+    plan->entry = (struct plan_entry){
+        .key = {"spmv", "cpu", false, study->a->type, request->machine.threads, values,
+                request->vectors},
+        .chosen_by = forced               ? "user"
+                     : request->is_static ? "model"
+                                          : "timing",
+        .gate_verdict = verdict_names[gate_verdict(contest->gate_speedup)],
+        .gate_speedup = contest->gate_speedup,
+        .predicted = {winner->predicted, contest->plain.predicted, winner->predicted_load},
+        .measured = {winner->measured, contest->plain.measured, winner->measured_load},
+        .memory_bytes = llround(winner->bytes),
+        .machine = kept(study, machine_to_json(&request->machine)),
+        .model = request->models->id,
+    };
+    /* The last place goes to the original order, for when the permutation is lost. */
+    bool has_unordered = request->ordering != NULL;
+    for (int i = 0; i < contest->count && plan->entry.choice_count < MAX_CHOICES; i++) {
+        const struct candidate *c = contest->ranked[i];
+        has_unordered |= !c->arrangement->old_index;
+        if (!has_unordered && plan->entry.choice_count == MAX_CHOICES - 1) continue;
+        plan->entry.choices[plan->entry.choice_count++] =
+            (struct plan_choice){kernels[c->kernel]->name, c->arrangement->ordering->name,
+                                 kept(study, candidate_parameters(c)), c->predicted, c->measured};
+    }
+}
+
+bool tune_plan(struct study *study, lartune_values values, struct new_plan *plan) {
+    struct contest contest = {0};
+    if (!predict(study, values, &contest)) return false;
+    rank(&contest);
+    if (!study->request->is_static && !confirm(study, &contest)) return false;
+    record(study, &contest, values, plan);
+    return true;
+}
+
+void study_release(struct study *study) {
+    json_decref(study->json);
+    pool_release(&study->pool);
+}

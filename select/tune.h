@@ -1,0 +1,33 @@
+/* The tuning pass: features, gate, orderings, selector, and confirmation by timing. */
+#pragma once
+
+#include "manifest/manifest.h"
+#include "select/candidate.h"
+
+struct tune_request {
+    struct machine machine; /* with the threads to tune for */
+    const struct models *models;
+    lartune_vectors vectors;
+    bool is_static;                  /* run no kernel */
+    const struct ordering *ordering; /* forced, or NULL */
+    const struct kernel *kernel;     /* forced, or NULL */
+};
+
+/* One matrix under study. Start it zeroed but for the first two fields. Arrangements are made when
+ * first needed, and serve every plan. */
+struct study {
+    const struct csr *a;
+    const struct tune_request *request;
+    struct arrangement *arrangements[MAX_ORDERINGS];
+    json_t *json; /* owns the JSON that the plans borrow */
+    struct pool pool;
+};
+
+/* Whether the forced choices allow a plan with live values. */
+bool tune_allows_live(const struct tune_request *request);
+/* The plan borrows from the study. */
+bool tune_plan(struct study *study, lartune_values values, struct new_plan *plan);
+void study_release(struct study *study);
+
+/* An object of the candidate's parameters, by name. */
+json_t *candidate_parameters(const struct candidate *candidate);

@@ -1,0 +1,63 @@
+/* What the subcommands share: the table that describes each, and the parsing of its flags. */
+#pragma once
+
+#include "core/error.h"
+#include "manifest/json.h"
+#include "select/tune.h"
+
+enum { EXIT_DIFFERENT = 1, EXIT_BAD_INPUT = 2, MAX_FLAGS = 16 };
+
+struct flag {
+    const char *name;
+    const char *value_name; /* NULL for a switch */
+    const char *help;
+};
+
+struct arguments {
+    const struct command *command;
+    const char *values[MAX_FLAGS]; /* by the command's flags; NULL if absent, "" for a switch */
+    char **operands;               /* a NULL ends them */
+    int exit_status;               /* for a run that succeeds */
+};
+
+struct command {
+    const char *name, *usage, *summary;
+    int operand_count; /* -1 for a program and its arguments */
+    struct flag flags[MAX_FLAGS];
+    bool (*run)(struct arguments *arguments);
+};
+
+/* Sets *helped, and parses no further, if it printed the command's help. */
+bool arguments_parse(const struct command *command, int argc, char **argv,
+                     struct arguments *arguments, bool *helped);
+
+/* NULL if the flag was not given. */
+const char *flag_value(const struct arguments *arguments, const char *name);
+/* Each leaves its result alone if the flag was not given. */
+bool flag_required(const struct arguments *arguments, const char *name, const char **value);
+bool flag_integer(const struct arguments *arguments, const char *name, int64_t low, int64_t high,
+                  int64_t *value);
+bool flag_number(const struct arguments *arguments, const char *name, double low, double high,
+                 double *value);
+bool flag_choice(const struct arguments *arguments, const char *name, const char *const *names,
+                 int count, int *index);
+
+/* The flags that tune, bench and features share; a command lists those that it takes. */
+#define FLAG_JSON                                                                                  \
+    { "json", NULL, "print JSON" }
+#define FLAG_TYPE                                                                                  \
+    { "type", "f64|f32", "the value type (f64)" }
+#define FLAG_THREADS                                                                               \
+    { "threads", "N", "the threads of a product (OpenMP's default)" }
+#define FLAG_MACHINE                                                                               \
+    { "machine", "FILE", "other hardware, as `lartune machine --json` describes it" }
+#define FLAG_VECTORS                                                                               \
+    { "vectors", "original|permuted", "the order that x and y are kept in (original)" }
+#define FLAG_ORDER                                                                                 \
+    { "order", "NAME", "use only this ordering" }
+#define FLAG_KERNEL                                                                                \
+    { "kernel", "NAME", "use only this kernel" }
+
+/* Reads those flags. The request's models are left NULL. */
+bool request_from_flags(const struct arguments *arguments, struct tune_request *request,
+                        lartune_value_type *type);

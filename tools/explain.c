@@ -1,0 +1,63 @@
+#include "tools/explain.h"
+
+#include <math.h>
+
+static struct short_text scaled(double value, double step, const char *const *units, int count) {
+    struct short_text result = {"-"};
+    int unit = 0;
+    for (; unit < count - 1 && value >= 999.5; unit++) value /= step;
+    if (!isnan(value)) snprintf(result.text, sizeof result.text, "%.3g %s", value, units[unit]);
+    return result;
+}
+
+struct short_text seconds_text(double seconds) {
+    return scaled(1e9 * seconds, 1000, (const char *[]){"ns", "us", "ms", "s"}, 4);
+}
+
+struct short_text bytes_text(double bytes) {
+    return scaled(bytes, 1024, (const char *[]){"B", "KiB", "MiB", "GiB", "TiB"}, 5);
+}
+
+static const struct plan_times *best_known(const struct plan_entry *plan) {
+    return isnan(plan->measured.seconds) ? &plan->predicted : &plan->measured;
+}
+
+void explain_decision(const struct plan_entry *plan) {
+    char key[KEY_TEXT_LENGTH];
+    const struct plan_times *times = best_known(plan);
+    printf("%s\n  kernel %s, ordering %s", plan_key_text(&plan->key, key), plan->choices[0].kernel,
+           plan->choices[0].ordering);
+    if (times->seconds > 0)
+        printf(": %s a product, %.2fx plain CSR (%s)", seconds_text(times->seconds).text,
+               times->csr_seconds / times->seconds,
+               times == &plan->measured ? "measured" : "predicted");
+    putchar('\n');
+}
+
+static void explain_cost(const struct plan_entry *plan) {
+    const struct plan_times *times = best_known(plan);
+    double calls = plan_break_even(times);
+    printf("  cost       %s of memory; %s to load", bytes_text((double)plan->memory_bytes).text,
+           seconds_text(times->load_seconds).text);
+    if (isfinite(calls)) printf(", repaid after %.0f products", calls);
+    putchar('\n');
+}
+
+void explain_reasons(const struct plan_entry *plan) {
+    const char *cpu = json_string_value(json_object_get(plan->machine, "cpu"));
+    const char *isa = json_string_value(json_object_get(plan->machine, "isa"));
+    printf("  gate       %s", plan->gate_verdict);
+    if (isnan(plan->gate_speedup))
+        puts(": the matrix is not square");
+    else
+        printf(": reordering is predicted to give %.2fx%s\n", plan->gate_speedup,
+               plan->key.values == LARTUNE_VALUES_LIVE ? " to a copy plan" : "");
+    explain_cost(plan);
+    if (plan->permutation) printf("  order      %s\n", plan->permutation);
+    printf("  chosen by  %s, with model %s, for %s (%s)\n", plan->chosen_by, plan->model,
+           cpu ? cpu : "an unnamed machine", isa ? isa : "-");
+    printf("    %-10s %-10s %10s %10s\n", "kernel", "ordering", "predicted", "measured");
+    for (const struct plan_choice *c = plan->choices; c < plan->choices + plan->choice_count; c++)
+        printf("    %-10s %-10s %10s %10s\n", c->kernel, c->ordering,
+               seconds_text(c->predicted_seconds).text, seconds_text(c->measured_seconds).text);
+}

@@ -1,0 +1,18 @@
+/* Plans in words, on standard output. */
+#pragma once
+
+#include "manifest/plan_entry.h"
+
+/* A value that holds its own text, so that several can go in one printf. */
+struct short_text {
+    char text[24];
+};
+
+/* With a unit that suits; "-" for NaN. */
+struct short_text seconds_text(double seconds);
+struct short_text bytes_text(double bytes);
+
+/* Two lines: the key, and the choice with its gain. */
+void explain_decision(const struct plan_entry *plan);
+/* What follows them in `inspect`. */
+void explain_reasons(const struct plan_entry *plan);
