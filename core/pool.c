@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/error.h"
 
@@ -55,6 +56,10 @@ char *pool_print(struct pool *pool, const char *format, ...) {
     if (text) vsnprintf(text, length, format, arguments);
     va_end(arguments);
     return text;
+}
+
+double memory_bytes(void) {
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 }
 
 void pool_release(struct pool *pool) {

@@ -1,5 +1,7 @@
 #include "features/extract.h"
 
+#include <math.h>
+
 #include "core/numeric.h"
 #include "features/fft/spectral.h"
 #include "features/rd/reuse.h"
@@ -45,14 +47,17 @@ static bool add_locality(const struct csr *a, const struct machine *machine, boo
     double shares[REUSE_BINS], compactness = 0;
     if (!histogram(a, &bins, exact, shares) || !graph_compactness(a, &compactness)) return false;
     for (int bin = 0; bin < REUSE_BINS; bin++) features_add(f, shares[bin], "target_rd_%d", bin);
-    int64_t line = machine->line_bytes;
-    double beyond_l2 = share_beyond(&bins, shares, machine->l2_bytes / line);
-    features_add(f, share_beyond(&bins, shares, machine->l1_bytes / line), "beyond_l1");
-    features_add(f, beyond_l2, "beyond_l2");
-    features_add(f, share_beyond(&bins, shares, machine->tlb_bytes / line), "beyond_tlb");
-    features_add(f, share_beyond(&bins, shares, machine->l3_bytes / line), "beyond_l3");
     features_add(f, compactness, "compactness");
-    features_add(f, beyond_l2 * compactness, "headroom");
+    const char *const levels[] = {"l1", "l2", "tlb", "l3"};
+    const int64_t bytes[] = {machine->l1_bytes, machine->l2_bytes, machine->tlb_bytes,
+                             machine->l3_bytes};
+    for (int i = 0; i < COUNT_OF(levels); i++) {
+        double beyond = share_beyond(&bins, shares, bytes[i] / machine->line_bytes);
+        features_add(f, beyond, "beyond_%s", levels[i]);
+        /* Misses overlap once they are frequent, so their cost grows more slowly than their share.
+         */
+        features_add(f, sqrt(beyond) * compactness, "headroom_%s", levels[i]);
+    }
     return true;
 }
 

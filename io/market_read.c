@@ -29,7 +29,11 @@ struct header {
 };
 
 static bool is_blank(char c) {
-    return c == ' ' || c == '\t' || c == '\r';
+    return c == ' ' || c == '\t';
+}
+
+static bool ends_line(char c) {
+    return c == '\n' || c == '\r';
 }
 
 static void split_line(struct reader *r) {
@@ -38,11 +42,12 @@ static void split_line(struct reader *r) {
     r->word_count = 0;
     for (;;) {
         while (at < r->end && is_blank(*at)) at++;
-        if (at == r->end || *at == '\n') break;
+        if (at == r->end || ends_line(*at)) break;
         const char *first = at;
-        while (at < r->end && !is_blank(*at) && *at != '\n') at++;
+        while (at < r->end && !is_blank(*at) && !ends_line(*at)) at++;
         if (r->word_count < MAX_WORDS) r->words[r->word_count++] = (struct word){first, at};
     }
+    if (at[0] == '\r' && at[1] == '\n') at++;
     r->next = at + (at < r->end);
 }
 

@@ -7,6 +7,9 @@
 #include "core/numeric.h"
 #include "core/sort.h"
 
+/* The least that any command needs for each row and column, however few the entries. */
+enum { BYTES_PER_INDEX = 24 };
+
 /* Sorts one row and sums its duplicates, in place. keys and unsorted are scratch of its length. */
 static int64_t merge_row(int32_t *indices, double *values, int64_t length, int64_t *keys,
                          double *unsorted) {
@@ -32,6 +35,8 @@ static int64_t merge_row(int32_t *indices, double *values, int64_t length, int64
 
 bool csr_from_triplets(const struct triplets *t, struct pool *pool, struct csr *a) {
     SCOPED_POOL(scratch);
+    if (BYTES_PER_INDEX * ((double)t->rows + t->cols) > memory_bytes())
+        return fail("a matrix of %d x %d cannot fit in this machine's memory", t->rows, t->cols);
     int64_t *starts = pool_take_zeroed(&scratch, (size_t)t->rows + 2, sizeof *starts);
     int64_t *offsets = pool_take(pool, (size_t)t->rows + 1, sizeof *offsets);
     int32_t *indices = pool_take(pool, t->count, sizeof *indices);

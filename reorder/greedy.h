@@ -1,4 +1,4 @@
-/* GOrder's greedy rule (Wei, Yu, Lu and Lin, 2016): the next row is the one with the highest score
+/* GOrder's greedy rule: the next row is the one with the highest score
  * against the last five. Two rows score 1 for each column that they share. */
 #pragma once
 

@@ -20,13 +20,16 @@ static struct kernel_setup setup_for(const struct kernel *kernel, const struct m
 
 void add_kernel_estimates(const struct csr *a, const struct machine *machine,
                           struct features *features, double *stored_bytes) {
+    double least = INFINITY;
     for (int k = 0; k < kernel_count; k++) {
         struct kernel_setup setup = setup_for(kernels[k], machine, a->type, LARTUNE_VALUES_COPY);
         struct kernel_estimate estimate = kernels[k]->estimate(a, &setup);
+        double per_step = ratio(estimate.moved_bytes, (double)csr_steps(a));
         stored_bytes[k] = estimate.stored_bytes;
-        features_add(features, ratio(estimate.moved_bytes, (double)csr_steps(a)),
-                     "%s_bytes_per_step", kernels[k]->name);
+        features_add(features, per_step, "%s_bytes_per_step", kernels[k]->name);
+        least = fmin(least, per_step);
     }
+    features_add(features, log(fmax(least, 1)), "log_least_bytes");
 }
 
 static bool describe(struct arrangement *arrangement, const struct csr *a,

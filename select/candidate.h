@@ -28,7 +28,8 @@ struct candidate {
     bool wrong; /* its product failed the check */
 };
 
-/* Adds KERNEL_bytes_per_step for each kernel, and fills stored_bytes by registry index. */
+/* Adds the features that come from the kernels' estimates, and fills stored_bytes by registry
+ * index. */
 void add_kernel_estimates(const struct csr *a, const struct machine *machine,
                           struct features *features, double *stored_bytes);
 

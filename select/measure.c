@@ -1,7 +1,6 @@
 /* candidates_measure: build, check, time. */
 #include <omp.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/error.h"
 #include "select/candidate.h"
@@ -51,7 +50,7 @@ static int measure_group(const struct bench *b, struct candidate *const *candida
     SCOPED_POOL(scratch);
     struct product *products = pool_take_zeroed(&scratch, count, sizeof *products);
     struct subject *subjects = pool_take(&scratch, 2 * (size_t)count, sizeof *subjects);
-    double room = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 3;
+    double room = memory_bytes() / 3;
     bool ok = !scratch.failed;
     int built = 0, timed = 0;
     for (; ok && built < count && room > 0; built++) {

@@ -76,13 +76,13 @@ static bool tune_paths(const struct job *job, const char *input, const char *out
 
 static bool read_flags(const struct arguments *arguments, struct job *job) {
     int values = -1, only = 0;
+    if (flag_value(arguments, "machine") && !flag_value(arguments, "static"))
+        return fail("--machine needs --static: kernels can be timed only on this machine");
     if (!flag_choice(arguments, "target", (const char *[]){"cpu"}, 1, &only) ||
         !flag_choice(arguments, "op", (const char *[]){"spmv"}, 1, &only) ||
         !flag_choice(arguments, "values", values_names, 2, &values) ||
         !request_from_flags(arguments, &job->request, &job->type))
         return false;
-    if (flag_value(arguments, "machine") && !job->request.is_static)
-        return fail("--machine needs --static: kernels can be timed only on this machine");
     job->wanted[LARTUNE_VALUES_COPY] = values != LARTUNE_VALUES_LIVE;
     job->wanted[LARTUNE_VALUES_LIVE] =
         values != LARTUNE_VALUES_COPY && tune_allows_live(&job->request);
