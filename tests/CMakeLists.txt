@@ -1,0 +1,53 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(test_support STATIC support.c cases.c)
+target_link_libraries(test_support PUBLIC analyser PkgConfig::CMOCKA)
+
+find_sources(unit_tests test_*.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+# The kernel test counts lartune's own allocations.
+target_link_options(test_kernels PRIVATE -Wl,--wrap=posix_memalign,--wrap=malloc,--wrap=calloc)
+
+add_executable(cg_static ${PROJECT_SOURCE_DIR}/examples/cg.c)
+target_link_libraries(cg_static PRIVATE lartune_static)
+set_target_properties(cg_static PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+
+find_library(MKL_RT mkl_rt PATHS $ENV{MKLROOT}/lib $ENV{MKLROOT}/lib/intel64 NO_DEFAULT_PATH)
+find_path(MKL_INCLUDE mkl_spblas.h PATHS $ENV{MKLROOT}/include NO_DEFAULT_PATH)
+if(MKL_RT AND MKL_INCLUDE)
+  # conda's folder also holds its own C++ and OpenMP runtimes, which the run path must not reach.
+  get_filename_component(mkl_folder ${MKL_RT} DIRECTORY)
+  file(GLOB mkl_files ${mkl_folder}/libmkl*.so*)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mkl)
+  foreach(file ${mkl_files})
+    get_filename_component(name ${file} NAME)
+    file(CREATE_LINK ${file} ${CMAKE_CURRENT_BINARY_DIR}/mkl/${name} SYMBOLIC)
+  endforeach()
+  foreach(interface LP64 ILP64)
+    add_executable(mkl_host_${interface} mkl_host.c)
+    target_compile_definitions(mkl_host_${interface} PRIVATE MKL_${interface})
+    target_include_directories(mkl_host_${interface} SYSTEM PRIVATE ${MKL_INCLUDE})
+    target_link_libraries(mkl_host_${interface} PRIVATE
+      ${CMAKE_CURRENT_BINARY_DIR}/mkl/libmkl_rt.so OpenMP::OpenMP_C m)
+    set_target_properties(mkl_host_${interface} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+  endforeach()
+endif()
+
+# The system's Python is the one that sees the distribution's NumPy and SciPy.
+find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_sources(command_tests test_*.py)
+foreach(source ${command_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME ${name} COMMAND ${TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${source})
+  # A file's tests are skipped all together or not at all.
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "LARTUNE_BUILD=${PROJECT_BINARY_DIR}"
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+endforeach()

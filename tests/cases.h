@@ -1,0 +1,23 @@
+/* The table of matrices that every kernel must multiply. */
+#pragma once
+
+#include "matrix/csr.h"
+
+enum lengths { EQUAL, UNEVEN, MOSTLY_EMPTY, POWER_LAW, ONE_LONG, EMPTY_ENDS };
+enum columns { ANYWHERE, NEARBY, DIAGONALS, REPEATED, EDGE_OF_16_BITS };
+enum contents { ANY_VALUE, ONES, BY_POSITION, BY_COLUMN, FLOATS, NEARLY_FLOATS, WITH_ZEROS };
+
+struct matrix_case {
+    const char *name;
+    int32_t rows, cols, length;
+    enum lengths lengths;
+    enum columns columns;
+    enum contents contents;
+};
+
+extern const struct matrix_case matrix_cases[];
+extern const int matrix_case_count;
+
+struct matrix_case random_case(uint64_t seed);
+/* Columns come unsorted, and may repeat. */
+struct csr case_matrix(const struct matrix_case *c, lartune_value_type type, struct pool *pool);

@@ -1,0 +1,12 @@
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import lartune  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def mesh(tmp_path_factory):
+    path = tmp_path_factory.mktemp("mesh") / "mesh.petsc"
+    lartune("generate", "mesh2d", "--rows", 2500, "--scatter", 1, "-o", path)
+    return path

@@ -1,0 +1,64 @@
+"""What the tests of the command share."""
+
+import json
+import os
+import pathlib
+import subprocess
+
+import numpy as np
+import scipy.io
+import scipy.sparse as sp
+
+ROOT = pathlib.Path(__file__).parent.parent
+BUILD = pathlib.Path(os.environ.get("LARTUNE_BUILD", ROOT / "build"))
+LARTUNE = BUILD / "bin" / "lartune"
+
+
+def run(*command, status=0, env=None, **options):
+    done = subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        timeout=600,
+        check=False,
+        **options,
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def lartune(*arguments, **options):
+    return run(LARTUNE, *arguments, **options).stdout
+
+
+def lartune_json(*arguments, **options):
+    return json.loads(lartune(*arguments, "--json", **options))
+
+
+def refusal(*arguments, **options):
+    """The one line that a refused command prints."""
+    done = run(LARTUNE, *arguments, status=2, **options)
+    assert done.stdout == ""
+    assert done.stderr.startswith("lartune: ")
+    assert done.stderr.count("\n") == 1
+    return done.stderr
+
+
+def write_matrix(path, matrix):
+    scipy.io.mmwrite(str(path), sp.coo_matrix(matrix), symmetry="general", precision=17)
+    return path
+
+
+def read_matrix(path):
+    return sp.csr_matrix(scipy.io.mmread(str(path)))
+
+
+def random_matrix(rows, cols, entries, seed=1):
+    rng = np.random.default_rng(seed)
+    at = (rng.random(entries) ** 2 * rows).astype(int), rng.integers(0, cols, entries)
+    return sp.csr_matrix((rng.normal(size=entries), at), shape=(rows, cols))
+
+
+def snapshot(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}

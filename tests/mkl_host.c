@@ -1,0 +1,137 @@
+/* An ordinary oneMKL program, which the shim's tests script.
+ *
+ * usage: mkl_host BASE STEP...
+ *
+ * Each product is compared with one computed from the current entries. Exits 1 if any differs. */
+#include <math.h>
+#include <mkl_spblas.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { N = 3000, LENGTH = 6, NNZ = N * LENGTH };
+
+/* The Fortran names, which take everything by reference. */
+int MKL_SPARSE_DESTROY(sparse_matrix_t *handle);
+int MKL_SPARSE_D_UPDATE_VALUES(sparse_matrix_t *handle, MKL_INT *count, MKL_INT *rows,
+                               MKL_INT *cols, double *values);
+
+static const struct matrix_descr general = {.type = SPARSE_MATRIX_TYPE_GENERAL};
+static const struct matrix_descr lower = {SPARSE_MATRIX_TYPE_TRIANGULAR, SPARSE_FILL_MODE_LOWER,
+                                          SPARSE_DIAG_NON_UNIT};
+static MKL_INT base, offsets[N + 1], ends[N], indices[NNZ];
+static double values[NNZ];
+static sparse_matrix_t handle;
+
+static void require(bool holds, const char *what) {
+    if (holds) return;
+    fprintf(stderr, "mkl_host: %s failed\n", what);
+    exit(1);
+}
+
+/* Columns are unsorted, and some repeat. */
+static void fill(int stride) {
+    for (int i = 0; i <= N; i++) offsets[i] = (MKL_INT)i * LENGTH + base;
+    memcpy(ends, offsets + 1, sizeof ends);
+    for (int k = 0; k < NNZ; k++) {
+        indices[k] = (k / LENGTH + k % LENGTH % 5 * stride * (k % 7 + 1)) % N + base;
+        values[k] = sin(k);
+    }
+}
+
+static void print_matrix(void) {
+    printf("%%%%MatrixMarket matrix coordinate real general\n%d %d %d\n", N, N, NNZ);
+    for (int k = 0; k < NNZ; k++)
+        printf("%d %d %.17g\n", k / LENGTH + 1, (int)(indices[k] - base + 1), values[k]);
+}
+
+static bool product_is_right(sparse_operation_t operation, struct matrix_descr descriptor,
+                             double alpha, double beta) {
+    double x[N], y[N], expected[N];
+    for (int i = 0; i < N; i++) {
+        x[i] = cos(i);
+        y[i] = beta == 0 ? NAN : (double)i / N;
+        expected[i] = beta * i / N;
+    }
+    for (int k = 0; k < NNZ; k++) {
+        MKL_INT row = k / LENGTH, col = indices[k] - base;
+        if (descriptor.type == SPARSE_MATRIX_TYPE_TRIANGULAR && col > row) continue;
+        bool plain = operation == SPARSE_OPERATION_NON_TRANSPOSE;
+        expected[plain ? row : col] += alpha * values[k] * x[plain ? col : row];
+    }
+    bool right = mkl_sparse_d_mv(operation, alpha, handle, descriptor, x, beta, y) == 0;
+    for (int i = 0; i < N; i++) right = right && fabs(y[i] - expected[i]) < 1e-11;
+    return right;
+}
+
+static bool both_are_right(sparse_operation_t operation, struct matrix_descr descriptor) {
+    return product_is_right(operation, descriptor, 1, 0) &&
+           product_is_right(operation, descriptor, -2.5, 0.5);
+}
+
+static bool right_in_threads(void) {
+    bool right = true;
+#pragma omp parallel num_threads(3) reduction(&& : right)
+    right = both_are_right(SPARSE_OPERATION_NON_TRANSPOSE, general);
+    return right;
+}
+
+static bool right_in_child(void) {
+    int status = 1;
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60); /* a hang fails the test */
+        _exit(!both_are_right(SPARSE_OPERATION_NON_TRANSPOSE, general));
+    }
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+static bool create(MKL_INT *row_ends) {
+    return !mkl_sparse_d_create_csr(&handle, (sparse_index_base_t)base, N, N, offsets, row_ends,
+                                    indices, values);
+}
+
+static bool take_step(const char *step) {
+    const sparse_operation_t plain = SPARSE_OPERATION_NON_TRANSPOSE;
+    const sparse_operation_t transposed = SPARSE_OPERATION_TRANSPOSE;
+    if (!strcmp(step, "create")) return create(offsets + 1);
+    if (!strcmp(step, "create-4-array")) return create(ends);
+    if (!strcmp(step, "hint")) return !mkl_sparse_set_mv_hint(handle, plain, general, 1000);
+    if (!strcmp(step, "hint-transposed"))
+        return !mkl_sparse_set_mv_hint(handle, transposed, general, 1000);
+    if (!strcmp(step, "memory-none"))
+        return !mkl_sparse_set_memory_hint(handle, SPARSE_MEMORY_NONE);
+    if (!strcmp(step, "optimize")) return !mkl_sparse_optimize(handle);
+    if (!strcmp(step, "update")) return !mkl_sparse_d_update_values(handle, 0, NULL, NULL, values);
+    if (!strcmp(step, "fortran-update"))
+        return !MKL_SPARSE_D_UPDATE_VALUES(&handle, &(MKL_INT){0}, NULL, NULL, values);
+    if (!strcmp(step, "set-same-value"))
+        return !mkl_sparse_d_set_value(handle, base, indices[1], values[1]);
+    if (!strcmp(step, "destroy")) return !mkl_sparse_destroy(handle);
+    if (!strcmp(step, "fortran-destroy")) return !MKL_SPARSE_DESTROY(&handle);
+    if (!strcmp(step, "mv")) return both_are_right(plain, general);
+    if (!strcmp(step, "mv-transposed")) return both_are_right(transposed, general);
+    if (!strcmp(step, "mv-lower")) return both_are_right(plain, lower);
+    if (!strcmp(step, "mv-in-threads")) return right_in_threads();
+    if (!strcmp(step, "mv-in-child")) return right_in_child();
+    if (!strcmp(step, "print"))
+        print_matrix();
+    else if (!strcmp(step, "edit"))
+        values[NNZ / 3] += 1;
+    else if (!strcmp(step, "other-matrix"))
+        fill(13);
+    else
+        return false;
+    return true;
+}
+
+int main(int argc, char **argv) {
+    require(argc > 1, "reading BASE");
+    base = argv[1][0] == '1';
+    fill(11);
+    for (int i = 2; i < argc; i++) require(take_step(argv[i]), argv[i]);
+    return 0;
+}

@@ -1,0 +1,260 @@
+/* The six guarantees, for every kernel in the registry, on one table of cases. The parts of the
+ * first and sixth that belong to manifests and locks are in test_manifests.c and test_api.c. */
+#include <float.h>
+#include <math.h>
+#include <omp.h>
+#include <string.h>
+
+#include "spmv/product.h"
+#include "tests/cases.h"
+
+#include "tests/support.h"
+
+static _Atomic long allocations;
+
+/* The linker sends lartune's calls here, but not those of libc or OpenMP. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+int __real_posix_memalign(void **memory, size_t alignment, size_t size);
+void *__real_malloc(size_t size), *__real_calloc(size_t count, size_t size);
+
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size) {
+    allocations++;
+    return __real_posix_memalign(memory, alignment, size);
+}
+
+void *__wrap_malloc(size_t size) {
+    allocations++;
+    return __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    allocations++;
+    return __real_calloc(count, size);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* One product's inputs, and what plain CSR makes of them. */
+struct trial {
+    double alpha, beta;
+    void *x, *y;
+    long double *expected, *within; /* rows */
+};
+
+static void work_out(const struct csr *a, struct trial *t, struct pool *pool) {
+    t->expected = take(pool, a->rows, sizeof *t->expected);
+    t->within = take(pool, a->rows, sizeof *t->within);
+    for (int32_t i = 0; i < a->rows; i++) {
+        long double sum = 0, size = 0;
+        for (int64_t k = a->offsets[i]; k < a->offsets[i + 1]; k++) {
+            long double term =
+                (long double)csr_value(a, k) * value_get(t->x, a->type, a->indices[k]);
+            sum += term;
+            size += fabsl(term);
+        }
+        long double kept = t->beta == 0 ? 0 : t->beta * value_get(t->y, a->type, i);
+        t->expected[i] = t->alpha * sum + kept;
+        t->within[i] = (csr_row_length(a, i) + 4.0L) *
+                       (a->type == LARTUNE_F64 ? DBL_EPSILON : FLT_EPSILON) *
+                       (fabs(t->alpha) * size + fabsl(kept));
+    }
+}
+
+/* With beta = 0, y starts as NaN. A poisoned x has Inf or NaN at its start, where padding would
+ * point, and in a few other places. */
+static struct trial new_trial(const struct csr *a, double alpha, double beta, bool poisoned,
+                              struct pool *pool) {
+    static const double poisons[] = {INFINITY, -INFINITY, NAN};
+    uint64_t seed = 3;
+    struct trial t = {.alpha = alpha,
+                      .beta = beta,
+                      .x = take(pool, a->cols, value_size(a->type)),
+                      .y = take(pool, a->rows, value_size(a->type))};
+    for (int32_t j = 0; j < a->cols; j++) {
+        bool poison = poisoned && (j % 64 == 0 || random_below(&seed, 50) == 0);
+        value_set(t.x, a->type, j, poison ? poisons[j % 3] : random_unit(&seed) - 0.5);
+    }
+    for (int32_t i = 0; i < a->rows; i++)
+        value_set(t.y, a->type, i, beta == 0 ? NAN : random_unit(&seed));
+    work_out(a, &t, pool);
+    return t;
+}
+
+static bool row_is_right(double actual, long double expected, long double within) {
+    if (isnan(expected)) return isnan(actual);
+    return isinf(expected) ? actual == expected : fabsl(actual - expected) <= within;
+}
+
+struct variant {
+    const char *name;
+    int threads, parameter;
+    bool live, reordered;
+    lartune_vectors vectors;
+};
+
+static const struct variant variants[] = {
+    {"one thread", 1, 0, false, false, LARTUNE_VECTORS_ORIGINAL},
+    {"three threads, small parameters", 3, 64, false, false, LARTUNE_VECTORS_ORIGINAL},
+    {"live", 2, 0, true, false, LARTUNE_VECTORS_ORIGINAL},
+    {"reordered", 2, 0, false, true, LARTUNE_VECTORS_ORIGINAL},
+    {"permuted vectors, 64 threads", 64, 0, false, true, LARTUNE_VECTORS_PERMUTED},
+};
+
+static void *in_order(const void *vector, int32_t n, const int32_t *order, lartune_value_type type,
+                      struct pool *pool) {
+    void *copy = take(pool, n, value_size(type));
+    for (int32_t i = 0; i < n; i++)
+        value_set(copy, type, i, value_get(vector, type, order ? order[i] : i));
+    return copy;
+}
+
+/* order is that of the vectors. */
+static void check_trial(const struct product *product, const struct csr *a, const struct trial *t,
+                        const int32_t *order, const char *label) {
+    SCOPED_POOL(pool);
+    void *x = in_order(t->x, a->cols, order, a->type, &pool);
+    void *y = in_order(t->y, a->rows, order, a->type, &pool);
+    void *again = in_order(t->y, a->rows, order, a->type, &pool);
+    long before = allocations;
+    product_apply(product, &(struct operands){t->alpha, t->beta, x, y});
+    int levels = omp_get_max_active_levels();
+    omp_set_max_active_levels(0); /* OpenMP now delivers one thread, whatever is asked */
+    product_apply(product, &(struct operands){t->alpha, t->beta, x, again});
+    omp_set_max_active_levels(levels);
+    if (allocations != before) fail_msg("%s: applying allocates", label);
+    if (memcmp(y, again, a->rows * value_size(a->type)) != 0)
+        fail_msg("%s: the bits differ", label);
+    for (int32_t i = 0; i < a->rows; i++) {
+        int32_t row = order ? order[i] : i;
+        if (!row_is_right(value_get(y, a->type, i), t->expected[row], t->within[row]))
+            fail_msg("%s: row %d is %.17g, not %.17Lg", label, row, value_get(y, a->type, i),
+                     t->expected[row]);
+    }
+}
+
+static void check_variant(const struct csr *a, const struct kernel *kernel, enum isa isa,
+                          const struct variant *v, const struct trial *trials, int trial_count,
+                          const char *name) {
+    SCOPED_POOL(pool);
+    struct kernel_setup setup = {v->threads, isa, v->live, {v->parameter, v->parameter}};
+    if ((v->reordered && a->rows != a->cols) || (v->live && !kernel->can_be_live)) return;
+    if (v->parameter && !kernel_accepts(kernel, a, &setup)) return;
+    const int32_t *order = v->reordered ? random_permutation(a->rows, 5, &pool) : NULL;
+    const char *label =
+        pool_print(&pool, "%s (%d x %d), %s, %s, %d-bit, %s", name, a->rows, a->cols, kernel->name,
+                   isa_names[isa], 8 * (int)value_size(a->type), v->name);
+    struct product product;
+    long before = allocations;
+    REQUIRE(product_build(&product, a, kernel, &setup, order, v->vectors));
+    assert_true(allocations > before); /* so the counter works */
+    for (int i = 0; i < trial_count; i++)
+        check_trial(&product, a, &trials[i], v->vectors == LARTUNE_VECTORS_PERMUTED ? order : NULL,
+                    label);
+    product_release(&product);
+}
+
+static void check_case(const struct matrix_case *c) {
+    for (lartune_value_type type = LARTUNE_F64; type <= LARTUNE_F32; type++) {
+        SCOPED_POOL(pool);
+        struct csr a = case_matrix(c, type, &pool);
+        const struct trial trials[] = {new_trial(&a, 1, 0, false, &pool),
+                                       new_trial(&a, -2.5, 0.75, false, &pool),
+                                       new_trial(&a, 2, 0, true, &pool)};
+        for (int k = 0; k < kernel_count; k++)
+            for (enum isa isa = 0; isa <= isa_supported(); isa++)
+                for (int v = 0; v < COUNT_OF(variants); v++)
+                    check_variant(&a, kernels[k], isa, &variants[v], trials, COUNT_OF(trials),
+                                  c->name);
+    }
+}
+
+static void the_oracle_matches_a_product_worked_by_hand(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct csr a = drawn("1.2 ... 340", &pool);
+    struct trial t = {2, -1, (double[]){1, -2, 3}, (double[]){10, 20, 30}, NULL, NULL};
+    work_out(&a, &t, &pool);
+    assert_true(t.expected[0] == 4 && t.expected[1] == -20 && t.expected[2] == -40);
+    assert_true(t.within[2] == 7 * DBL_EPSILON * 52);
+    assert_false(row_is_right(-40 + 1e-12, t.expected[2], t.within[2]));
+    assert_false(row_is_right(NAN, t.expected[2], t.within[2]));
+    ((double *)t.x)[2] = INFINITY;
+    work_out(&a, &t, &pool);
+    assert_true(t.expected[0] == INFINITY && t.expected[1] == -20 && isnan(t.expected[2]));
+}
+
+static void the_table_of_cases(void **state) {
+    (void)state;
+    for (int i = 0; i < matrix_case_count; i++) check_case(&matrix_cases[i]);
+}
+
+static void seeded_random_matrices(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        struct matrix_case c = random_case(seed);
+        check_case(&c);
+    }
+}
+
+/* Large enough for several parts a thread, and for the two-pass shuffle of x and y. */
+static void a_large_matrix(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct matrix_case c = {"large", 600000, 600000, 2, UNEVEN, ANYWHERE, ANY_VALUE};
+    struct csr a = case_matrix(&c, LARTUNE_F64, &pool);
+    const struct trial trials[] = {new_trial(&a, -2.5, 0.75, false, &pool),
+                                   new_trial(&a, 1, 0, true, &pool)};
+    struct variant reordered = {"reordered", 2, 0, false, true, LARTUNE_VECTORS_ORIGINAL};
+    for (int k = 0; k < kernel_count; k++)
+        check_variant(&a, kernels[k], isa_supported(), &reordered, trials, COUNT_OF(trials),
+                      c.name);
+}
+
+/* Each row holds one value that is nearly compressible, and times 1 it must come back exactly. */
+static void compression_is_lossless(void **state) {
+    (void)state;
+    enum { ROWS = 64 };
+    const double odd[] = {1 + DBL_EPSILON, 1e-42, 1e300, DBL_TRUE_MIN, 0.1, INFINITY, NAN, 0};
+    int64_t offsets[ROWS + 1] = {0};
+    int32_t indices[ROWS] = {0};
+    double values[ROWS], y[ROWS];
+    for (int i = 0; i < ROWS; i++) offsets[i + 1] = i + 1;
+    struct csr a = {ROWS, 1, ROWS, offsets, indices, values, LARTUNE_F64};
+    for (int trial = 0; trial < COUNT_OF(odd) * kernel_count; trial++) {
+        for (int i = 0; i < ROWS; i++) values[i] = i == 37 ? odd[trial % COUNT_OF(odd)] : 1;
+        struct product product;
+        struct kernel_setup setup = {.threads = 1, .isa = isa_supported()};
+        REQUIRE(product_build(&product, &a, kernels[trial / COUNT_OF(odd)], &setup, NULL, 0));
+        product_apply(&product, &(struct operands){1, 0, &(double){1}, y});
+        for (int i = 0; i < ROWS; i++) assert_true(row_is_right(y[i], values[i], 0));
+        product_release(&product);
+    }
+}
+
+static void estimates_are_close_to_what_is_built(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    for (enum matrix_kind kind = 0; kind < KIND_COUNT; kind++) {
+        struct csr a = generated(kind, 100000, kind % 2, &pool);
+        for (int k = 0; k < kernel_count; k++) {
+            struct product product;
+            struct kernel_setup setup = {.threads = 1};
+            REQUIRE(product_build(&product, &a, kernels[k], &setup, NULL, 0));
+            assert_near(kernels[k]->estimate(&a, &setup).stored_bytes / (double)product.pool.bytes,
+                        1, 0.15);
+            product_release(&product);
+        }
+        pool_release(&pool);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_oracle_matches_a_product_worked_by_hand),
+        cmocka_unit_test(the_table_of_cases),
+        cmocka_unit_test(seeded_random_matrices),
+        cmocka_unit_test(a_large_matrix),
+        cmocka_unit_test(compression_is_lossless),
+        cmocka_unit_test(estimates_are_close_to_what_is_built),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,41 @@
+"""Other projects' Matrix Market and PETSc test files, from LARTUNE_TEST_DATA."""
+
+import csv
+import math
+import os
+import pathlib
+
+import pytest
+from harness import lartune, refusal
+
+DATA = os.environ.get("LARTUNE_TEST_DATA")
+pytestmark = pytest.mark.skipif(not DATA, reason="LARTUNE_TEST_DATA is not set")
+
+
+def listed(*outcomes):
+    folder = pathlib.Path(DATA) / "formats"
+    with open(folder / "index.tsv", newline="") as index:
+        rows = list(csv.DictReader(index, delimiter="\t", quoting=csv.QUOTE_NONE))
+    ours = [r for r in rows if any(mark in r["file"] for mark in (".mtx", "petsc_", "1e99"))]
+    chosen = [(folder / row["file"], row) for row in ours if row["expected"] in outcomes]
+    assert chosen
+    return chosen
+
+
+def test_good_files_give_their_shape_count_and_sum(tmp_path):
+    for path, row in listed("ok"):
+        lartune("convert", path, tmp_path / "out.mtx")
+        size, *entries = (tmp_path / "out.mtx").read_text().splitlines()[1:]
+        values = [float(entry.split()[2]) for entry in entries]
+        assert size.split() == [row["rows"], row["cols"], row["entries"]], path
+        rounding = 1e-12 * sum(map(abs, values))
+        if row["sum"] == "nan":
+            assert math.isnan(sum(values)), path
+        else:
+            assert abs(sum(values) - float(row["sum"])) <= rounding, path
+
+
+def test_bad_and_complex_files_are_refused(tmp_path):
+    for path, row in listed("invalid", "complex"):
+        cause = refusal("convert", path, tmp_path / "out.mtx").split(path.name)[1]
+        assert ("complex matrices" in cause) == (row["expected"] == "complex"), path

@@ -1,0 +1,222 @@
+"""`tune`, `inspect`, `diff` and `bench`, and the example that follows their manifests."""
+
+import json
+import shutil
+
+import jsonschema
+import numpy as np
+import pytest
+from harness import (
+    BUILD,
+    ROOT,
+    lartune,
+    lartune_json,
+    random_matrix,
+    read_matrix,
+    refusal,
+    run,
+    snapshot,
+    write_matrix,
+)
+
+SCHEMA = json.loads((ROOT / "docs" / "manifest.schema.json").read_text())
+STORED = ROOT / "tests" / "stored"
+
+
+def tune(matrix, path, *options, **keywords):
+    manifest = lartune_json("tune", matrix, "-o", path, *options, **keywords)
+    jsonschema.validate(manifest, SCHEMA)
+    assert manifest == json.loads(path.read_text())
+    return manifest
+
+
+@pytest.fixture
+def tuned(tmp_path, mesh):
+    path = tmp_path / "out" / "mesh.lartune.json"
+    tune(mesh, path, "--static", "--order", "rcm", "--kernel", "sliced")
+    return path
+
+
+def test_a_timed_run_keeps_the_fastest_of_each_kind(tmp_path, mesh):
+    manifest = tune(mesh, tmp_path / "a.json")
+    assert (manifest["matrix"]["rows"], manifest["matrix"]["cols"]) == (2500, 2500)
+    assert [plan["values"] for plan in manifest["plans"]] == ["copy", "live"]
+    for plan in manifest["plans"]:
+        rivals = [c["measured_seconds"] for c in plan["runners_up"] if c["measured_seconds"]]
+        assert rivals
+        assert 0 < plan["measured"]["seconds"] <= min(*rivals, plan["measured"]["csr_seconds"])
+
+
+def test_a_static_run_repeats_exactly_and_follows_the_machine_file(tmp_path, mesh):
+    machine = lartune_json("machine") | {"cpu": "Other", "threads": 48, "l2_bytes": 2 << 20}
+    (tmp_path / "machine").write_text(json.dumps(machine))
+    options = "--static", "--machine", tmp_path / "machine", "--order", "pgorder"
+    options += "--kernel", "twophase"
+    for name, threads in (("a", "1"), ("b", "3")):
+        manifest = tune(
+            mesh, tmp_path / name / "m.json", *options, env={"OMP_NUM_THREADS": threads}
+        )
+    assert snapshot(tmp_path / "a") == snapshot(tmp_path / "b")
+    (plan,) = manifest["plans"]
+    assert (plan["measured"], plan["threads"], plan["machine"]) == (None, 48, machine)
+    assert plan["parameters"] == {"tile_rows": 32768, "tile_cols": 32768}
+
+
+def test_the_permutation_lists_old_indices(tmp_path, mesh, tuned):
+    (plan,) = json.loads(tuned.read_text())["plans"]
+    order = np.load(tuned.parent / plan["permutation"])
+    lartune("convert", mesh, tmp_path / "a.mtx")
+    reordered = read_matrix(tmp_path / "a.mtx")[order][:, order].tocoo()
+    assert sorted(order) == list(range(2500))
+    assert np.abs(reordered.row - reordered.col).max() < 150
+
+
+def test_only_plans_with_the_same_key_are_replaced(mesh, tuned):
+    earlier = json.loads(tuned.read_text())
+    earlier["plans"][0]["from_a_later_version"] = True
+    tuned.write_text(json.dumps(earlier))
+    plans = tune(mesh, tuned, "--static", "--type", "f32", "--values", "copy")["plans"]
+    assert [plan["type"] for plan in plans] == ["f64", "f32"]
+    assert plans[0] == earlier["plans"][0]
+    after = tune(mesh, tuned, "--static", "--order", "none", "--values", "copy")["plans"]
+    assert (after[0]["ordering"], after[1]) == ("none", plans[1])
+    assert not (tuned.parent / plans[0]["permutation"]).exists()
+
+
+def test_a_permutation_stays_while_a_copy_of_the_manifest_needs_it(mesh, tuned):
+    copy = shutil.copy(tuned, tuned.parent / "before.json")
+    tune(mesh, tuned, "--static", "--order", "gorder")
+    assert "ordering rcm" in lartune("inspect", copy)
+
+
+def test_a_folder_of_awkward_matrices(tmp_path):
+    inputs = tmp_path / "in"
+    inputs.mkdir()
+    (inputs / "notes.txt").write_text("not a matrix")
+    (inputs / "none.mtx").write_text("%%MatrixMarket matrix coordinate real general\n0 0 0\n")
+    write_matrix(inputs / "wide.v2.mtx", random_matrix(3, 900, 200))
+    write_matrix(inputs / "special.mtx", [[np.inf, 1], [np.nan, 1e308]])
+    manifests = lartune_json("tune", inputs, "-o", tmp_path / "out")
+    names = ["none.lartune.json", "special.lartune.json", "wide.v2.lartune.json"]
+    assert sorted(snapshot(tmp_path / "out")) == names
+    assert [manifest["matrix"]["cols"] for manifest in manifests] == [0, 2, 900]
+    for manifest in manifests:
+        jsonschema.validate(manifest, SCHEMA)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--kernel best", "not one of: csr, merbit"),
+        ("--order best", "not one of: none, pgorder"),
+        ("--threads 0", "--threads"),
+        ("--threads", "needs a value"),
+        ("--stat", "unknown option --stat"),
+        ("--target cuda", "not one of: cpu"),
+        ("--values live --order rcm", "cannot be reordered"),
+        ("--values live --kernel sliced", "cannot read live values"),
+        ("--machine m.json", "needs --static"),
+        ("--models absent", "absent/cpu/model.json"),
+        ("extra", "usage"),
+    ],
+)
+def test_bad_options(tmp_path, mesh, options, cause):
+    assert cause in refusal("tune", mesh, "-o", tmp_path / "a.json", *options.split())
+    assert not snapshot(tmp_path)
+
+
+def test_a_bad_matrix_leaves_the_manifest_intact(tmp_path, mesh, tuned):
+    before = snapshot(tuned.parent)
+    (tmp_path / "cut").write_bytes(mesh.read_bytes()[:-9])
+    (tmp_path / "junk").write_text("junk")
+    write_matrix(tmp_path / "other.mtx", np.eye(3))
+    causes = {"absent": "No such file", "cut": "truncated", "junk": "unknown format"}
+    for name, cause in causes.items():
+        assert f"{tmp_path / name}: {cause}" in refusal("tune", tmp_path / name, "-o", tuned)
+    assert "another matrix" in refusal("tune", tmp_path / "other.mtx", "-o", tuned)
+    assert snapshot(tuned.parent) == before
+
+
+DAMAGE = {
+    "truncated": lambda text: text[: len(text) // 2],
+    "line 1": lambda text: "junk" + text,
+    "format_version is missing": lambda _: "[]",
+    "newer lartune": lambda text: text.replace('"format_version": 1', '"format_version": 99'),
+    "fingerprint": lambda text: text.replace('"fingerprint": "', '"fingerprint": "z'),
+    "plans must be a list": lambda text: text.replace('"plans"', '"other"'),
+    "plans[0]: kernel": lambda text: text.replace('"sliced"', "7"),
+    "plans[0]: type": lambda text: text.replace('"f64"', '"f65"'),
+    "not a path": lambda text: text.replace('"order-', '"../order-'),
+}
+
+
+@pytest.mark.parametrize("cause", DAMAGE)
+def test_a_damaged_manifest_is_refused_and_left_alone(mesh, tuned, cause):
+    tuned.write_text(DAMAGE[cause](tuned.read_text()))
+    before = snapshot(tuned.parent)
+    for command in (
+        ("inspect", tuned),
+        ("diff", tuned, tuned),
+        ("bench", mesh, "--manifest", tuned),
+        ("tune", mesh, "-o", tuned),
+    ):
+        message = refusal(*command)
+        assert f"{tuned}: " in message
+        assert cause in message
+    assert snapshot(tuned.parent) == before
+
+
+def test_inspect_explains_and_checks_the_permutation(tuned):
+    text = lartune("inspect", tuned)
+    assert "kernel sliced, ordering rcm" in text
+    assert "(predicted)" in text
+    next(tuned.parent.glob("*.npy")).unlink()
+    assert ".npy: No such file" in refusal("inspect", tuned)
+    assert "absent: No such file" in refusal("inspect", tuned.parent / "absent")
+
+
+def test_diff_sees_decisions_and_not_timings(tmp_path, mesh, tuned):
+    timed, other = tmp_path / "timed.json", tmp_path / "other.json"
+    tune(mesh, timed, "--order", "rcm", "--kernel", "sliced")
+    assert lartune_json("diff", tuned, timed) == {"same": True, "changes": []}
+    tune(mesh, other, "--static", "--order", "rcm", "--kernel", "merbit")
+    (change,) = lartune_json("diff", tuned, other, status=1)["changes"]
+    assert (change["field"], change["before"], change["after"]) == ("kernel", "sliced", "merbit")
+    tune(mesh, timed, "--static", "--values", "live", "--kernel", "csr")
+    assert "- -> csr" in lartune("diff", tuned, timed, status=1)
+    assert "csr -> -" in lartune("diff", timed, tuned, status=1)
+    assert "fingerprint" in lartune("diff", tuned, STORED / "ring.lartune.json", status=1)
+
+
+@pytest.mark.parametrize("options", [(), ("--type", "f32", "--vectors", "permuted")])
+def test_bench_checks_every_candidate(mesh, options):
+    candidates = lartune_json("bench", mesh, *options)["candidates"]
+    pairs = [(c["kernel"], c["ordering"]) for c in candidates]
+    kernels, orderings = ("csr", "merbit", "sliced", "twophase"), ("none", "pgorder", "rcm")
+    assert pairs == [(kernel, ordering) for ordering in orderings for kernel in kernels]
+    assert all(c["right"] and c["seconds"] > 0 for c in candidates)
+
+
+def test_bench_times_a_manifests_plan(mesh, tuned):
+    candidates = lartune_json("bench", mesh, "--manifest", tuned)["candidates"]
+    assert [(c["kernel"], c["ordering"]) for c in candidates] == [
+        ("csr", "none"),
+        ("sliced", "rcm"),
+    ]
+
+
+@pytest.mark.parametrize("example", ["bin/cg", "tests/cg_static"])
+@pytest.mark.parametrize("isa", ["portable", "best"])
+def test_the_example_converges_with_and_without_the_manifest(mesh, tuned, example, isa):
+    for manifest, choice in ((tuned, "kernel sliced, ordering rcm"), ("", "the default")):
+        output = run(BUILD / example, mesh, manifest, 1000, env={"LARTUNE_ISA": isa}).stdout
+        assert choice in output
+        assert float(output.split("residual")[1]) < 1e-9
+
+
+def test_a_stored_manifest_of_format_1_is_still_followed(tmp_path):
+    lartune("convert", STORED / "ring.mtx", tmp_path / "ring.petsc")
+    output = run(BUILD / "bin" / "cg", tmp_path / "ring.petsc", STORED).stdout
+    assert "kernel twophase, ordering rcm" in output
+    assert "first choice" not in output
+    jsonschema.validate(lartune_json("inspect", STORED / "ring.lartune.json"), SCHEMA)
