@@ -27,6 +27,12 @@ def test_the_status_and_signals_are_the_programs(tmp_path, script, status):
     assert done.stderr == ""
 
 
+def test_the_program_keeps_every_core_when_threads_are_bound(tmp_path):
+    command = "grep", "Cpus_allowed_list", "/proc/self/status"
+    bound = SHELL | {"OMP_PROC_BIND": "true"}
+    assert lartune("run", "--manifests", tmp_path, *command, env=bound) == run(*command).stdout
+
+
 def test_mistakes_are_named(tmp_path):
     assert "--manifests is required" in refusal("run", "--", "true")
     assert "absent: No such file" in refusal("run", "--manifests", tmp_path / "absent", "true")

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,18 @@
 #include "tools/command.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 }; /* as a shell's */
+enum { MAX_CPUS = 8192 };
+
+static cpu_set_t first_affinity[MAX_CPUS / CPU_SETSIZE];
+
+static void remember_affinity(void) {
+    sched_getaffinity(0, sizeof first_affinity, first_affinity);
+}
+
+/* Under OMP_PROC_BIND, OpenMP's constructor pins this process to one core, which the program would
+ * inherit. Only this section runs before the constructors of shared libraries. */
+__attribute__((used,
+               section(".preinit_array"))) static void (*const preinit)(void) = remember_affinity;
 
 /* Absolute, since the program may change its folder. */
 static bool export_path(const char *variable, const char *path) {
@@ -36,6 +49,7 @@ static bool run(struct arguments *arguments) {
         (report && !(folder_create(report) && export_path("LARTUNE_REPORT", report))) ||
         !preload_shim())
         return false;
+    sched_setaffinity(0, sizeof first_affinity, first_affinity);
     execvp(arguments->operands[0], arguments->operands);
     arguments->exit_status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     return fail("%s: %s", arguments->operands[0], strerror(errno));
