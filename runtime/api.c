@@ -38,6 +38,15 @@ static bool take_options(const lartune_options *given, lartune_options *options)
            fail("vectors is not a known kind");
 }
 
+static void restore_threads(const int *threads) {
+    omp_set_num_threads(*threads);
+}
+
+/* Checking and building keep to the plan's threads too. The setting is the calling thread's own. */
+#define LIMIT_THREADS(threads)                                                                     \
+    __attribute__((cleanup(restore_threads), unused)) int callers_threads = omp_get_max_threads(); \
+    omp_set_num_threads(threads)
+
 static void built_release(struct built *built) {
     product_release(&built->product);
     pool_release(&built->converted);
@@ -46,15 +55,17 @@ static void built_release(struct built *built) {
 static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_options *given) {
     lartune_options options;
     struct csr a;
-    if (!take_options(given, &options) || !take_matrix(matrix, &plan->built.converted, &a))
-        return false;
+    if (!take_options(given, &options)) return false;
+    if (options.threads == 0) options.threads = omp_get_max_threads();
+    LIMIT_THREADS(options.threads);
+    if (!take_matrix(matrix, &plan->built.converted, &a)) return false;
     plan->rows = a.rows;
     plan->cols = a.cols;
     plan->nnz = a.nnz;
     plan->type = a.type;
     plan->vectors = options.vectors;
     plan->setup = (struct kernel_setup){
-        .threads = options.threads ? options.threads : omp_get_max_threads(),
+        .threads = options.threads,
         .isa = isa_chosen(),
         .live = options.values == LARTUNE_VALUES_LIVE,
     };
@@ -84,6 +95,7 @@ lartune_status lartune_plan_create(lartune_plan **plan, const lartune_csr *matri
 
 static bool rebuild(const lartune_plan *plan, const lartune_csr *matrix, struct built *built) {
     struct csr a;
+    LIMIT_THREADS(plan->setup.threads);
     if (!take_matrix(matrix, &built->converted, &a)) return false;
     if (a.rows != plan->rows || a.cols != plan->cols || a.nnz != plan->nnz || a.type != plan->type)
         return fail("the matrix differs from the plan's in shape, entry count or value type");

@@ -105,6 +105,8 @@ int mkl_sparse_optimize(mkl_handle handle) {
     int status = MKL_CALL(mkl_sparse_optimize, handle);
     if (status != MKL_SUCCESS)
         tracked_drop_plan(entry, "mkl_sparse_optimize failed");
+    else if (tracked_was_forked())
+        tracked_drop_plan(entry, "the process was forked after its first sparse call");
     else if (entry->copy_forbidden)
         tracked_drop_plan(entry, "SPARSE_MEMORY_NONE forbids a copy");
     else if (!entry->hinted)

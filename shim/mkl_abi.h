@@ -26,8 +26,9 @@ SHIM_EXPORT int mkl_sparse_d_mv(int operation, double alpha, mkl_handle handle,
                                 double *y);
 SHIM_EXPORT int mkl_sparse_destroy(mkl_handle handle);
 
-int mkl_sparse_d_export_csr(mkl_handle handle, int *base, void *rows, void *cols, void **starts,
-                            void **ends, void **indices, double **values);
+SHIM_EXPORT int mkl_sparse_d_export_csr(mkl_handle handle, int *base, void *rows, void *cols,
+                                        void **starts, void **ends, void **indices,
+                                        double **values);
 int MKL_Get_Max_Threads(void);
 
 /* Calls oneMKL's own function. */

@@ -37,7 +37,9 @@ void *host_symbol(void *_Atomic *cache, const char *library, const char *name) {
     void *symbol = *cache;
     if (symbol) return symbol;
     symbol = dlsym(RTLD_NEXT, name);
-    return *cache = symbol ? symbol : private_symbol(library, name);
+    if (!symbol) symbol = private_symbol(library, name);
+    *cache = symbol;
+    return symbol;
 }
 
 static struct runtime runtime;

@@ -13,6 +13,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct tracked *buckets[BUCKETS];
 static struct tracked *retired; /* kept only for the report */
 static const char *report_folder;
+static bool forked;
 
 static void take_lock(void) {
     pthread_mutex_lock(&lock);
@@ -24,6 +25,7 @@ static void give_lock(void) {
 
 /* OpenMP's threads do not survive a fork, and a plan's lock may be held by one that is gone. */
 static void after_fork_in_child(void) {
+    forked = true;
     for (int b = 0; b < BUCKETS; b++) {
         for (struct tracked *entry = buckets[b]; entry; entry = entry->next) {
             entry->plan = NULL;
@@ -81,6 +83,10 @@ static struct tracked **lock_link(const void *handle) {
         &buckets[(uint64_t)(uintptr_t)handle * 0x9e3779b97f4a7c15U >> (64 - BUCKET_BITS)];
     while (*link && (*link)->handle != handle) link = &(*link)->next;
     return link;
+}
+
+bool tracked_was_forked(void) {
+    return forked;
 }
 
 struct tracked *tracked_find(const void *handle) {

@@ -29,6 +29,8 @@ struct tracked *tracked_find(const void *handle);
 /* The handle is destroyed, or its address has been given to a new matrix. */
 void tracked_retire(const void *handle);
 void tracked_drop_plan(struct tracked *entry, const char *obstacle);
+/* Whether this process was forked from one that had made sparse calls. */
+bool tracked_was_forked(void);
 
 /* Writes this process's report into the folder. `matrices` is a list, linked by next. */
 void report_write(const char *folder, const struct tracked *matrices);

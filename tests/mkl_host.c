@@ -94,6 +94,15 @@ static bool create(MKL_INT *row_ends) {
                                     indices, values);
 }
 
+static bool export_arrays(void) {
+    sparse_index_base_t indexing = SPARSE_INDEX_BASE_ZERO;
+    MKL_INT rows = 0, cols = 0, *starts = NULL, *row_ends = NULL, *columns = NULL;
+    double *exported = NULL;
+    return !mkl_sparse_d_export_csr(handle, &indexing, &rows, &cols, &starts, &row_ends, &columns,
+                                    &exported) &&
+           exported[1] == values[1];
+}
+
 static bool take_step(const char *step) {
     const sparse_operation_t plain = SPARSE_OPERATION_NON_TRANSPOSE;
     const sparse_operation_t transposed = SPARSE_OPERATION_TRANSPOSE;
@@ -110,6 +119,7 @@ static bool take_step(const char *step) {
         return !MKL_SPARSE_D_UPDATE_VALUES(&handle, &(MKL_INT){0}, NULL, NULL, values);
     if (!strcmp(step, "set-same-value"))
         return !mkl_sparse_d_set_value(handle, base, indices[1], values[1]);
+    if (!strcmp(step, "export")) return export_arrays();
     if (!strcmp(step, "destroy")) return !mkl_sparse_destroy(handle);
     if (!strcmp(step, "fortran-destroy")) return !MKL_SPARSE_DESTROY(&handle);
     if (!strcmp(step, "mv")) return both_are_right(plain, general);

@@ -1,4 +1,5 @@
 /* The public functions: views, argument checks, updates and concurrent calls. */
+#include <omp.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -117,6 +118,16 @@ static void bad_vectors_are_refused_with_y_untouched(void **state) {
     lartune_plan_destroy(NULL);
 }
 
+static void the_callers_openmp_setting_is_left_alone(void **state) {
+    (void)state;
+    lartune_plan *plan = NULL;
+    lartune_options options = {.size = sizeof options, .threads = omp_get_max_threads() + 3};
+    REQUIRE(lartune_plan_create(&plan, &small, &options) == LARTUNE_OK);
+    assert_int_equal(lartune_plan_update(plan, NULL), LARTUNE_INVALID_INPUT);
+    assert_int_equal(omp_get_max_threads(), options.threads - 3);
+    lartune_plan_destroy(plan);
+}
+
 static void an_empty_matrix_needs_no_arrays(void **state) {
     (void)state;
     lartune_csr view = {.size = sizeof view, .rows = 2, .offsets = (int32_t[]){0, 0, 0}};
@@ -171,9 +182,8 @@ static void copies_change_on_update_and_live_plans_at_once(void **state) {
 
 struct caller {
     lartune_plan *plan;
-    int32_t n;
     double *x, *y, *expected;
-    int mismatches;
+    int32_t n, mismatches;
 };
 
 static void *call_repeatedly(void *data) {
@@ -195,7 +205,7 @@ static void callers_share_a_plan_and_run_different_ones_at_once(void **state) {
         pthread_t threads[CALLERS];
         for (int i = 0; i < CALLERS; i++) {
             double *x = take(&pool, 3L * a.rows, sizeof *x);
-            callers[i] = (struct caller){plans[i % 2], a.rows, x, x + a.rows, x + 2L * a.rows, 0};
+            callers[i] = (struct caller){plans[i % 2], x, x + a.rows, x + 2L * a.rows, a.rows, 0};
             for (int32_t j = 0; j < a.rows; j++) x[j] = j % (7 + i);
             REQUIRE(lartune_spmv_f64(plans[0], 1, x, 0, callers[i].expected) == LARTUNE_OK);
         }
@@ -214,6 +224,7 @@ int main(void) {
         cmocka_unit_test(bad_matrices_are_refused_with_the_cause),
         cmocka_unit_test(options_are_checked_and_may_grow),
         cmocka_unit_test(bad_vectors_are_refused_with_y_untouched),
+        cmocka_unit_test(the_callers_openmp_setting_is_left_alone),
         cmocka_unit_test(an_empty_matrix_needs_no_arrays),
         IN_FOLDER(copies_change_on_update_and_live_plans_at_once),
         IN_FOLDER(callers_share_a_plan_and_run_different_ones_at_once),

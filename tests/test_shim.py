@@ -64,6 +64,7 @@ def test_an_optimized_handle_is_tuned(manifests, tmp_path, base, interface):
         (f"{TUNED} mv edit update mv", 2, 2, "changed"),
         (f"{TUNED} mv edit fortran-update mv optimize mv", 2, 4, "changed"),
         (f"{TUNED} mv set-same-value mv", 2, 2, "changed"),
+        (f"{TUNED} mv export mv", 2, 2, "exported"),
         (f"{TUNED} mv-transposed mv-lower mv", 2, 4, "only the general"),
         (f"{TUNED} mv-in-threads", 6, 0, None),
         (f"other-matrix {TUNED} mv", 0, 2, "no manifest for this matrix"),
