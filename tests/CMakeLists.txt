@@ -1,4 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(test_support STATIC support.c cases.c)
 target_link_libraries(test_support PUBLIC analyser PkgConfig::CMOCKA)
@@ -8,7 +10,6 @@ foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
@@ -17,7 +18,9 @@ target_link_options(test_kernels PRIVATE -Wl,--wrap=posix_memalign,--wrap=malloc
 
 add_executable(cg_static ${PROJECT_SOURCE_DIR}/examples/cg.c)
 target_link_libraries(cg_static PRIVATE lartune_static)
-set_target_properties(cg_static PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+
+add_executable(private_loader private_loader.c)
+target_link_libraries(private_loader PRIVATE ${CMAKE_DL_LIBS})
 
 find_library(MKL_RT mkl_rt PATHS $ENV{MKLROOT}/lib $ENV{MKLROOT}/lib/intel64 NO_DEFAULT_PATH)
 find_path(MKL_INCLUDE mkl_spblas.h PATHS $ENV{MKLROOT}/include NO_DEFAULT_PATH)
@@ -30,13 +33,15 @@ if(MKL_RT AND MKL_INCLUDE)
     get_filename_component(name ${file} NAME)
     file(CREATE_LINK ${file} ${CMAKE_CURRENT_BINARY_DIR}/mkl/${name} SYMBOLIC)
   endforeach()
-  foreach(interface LP64 ILP64)
-    add_executable(mkl_host_${interface} mkl_host.c)
-    target_compile_definitions(mkl_host_${interface} PRIVATE MKL_${interface})
-    target_include_directories(mkl_host_${interface} SYSTEM PRIVATE ${MKL_INCLUDE})
-    target_link_libraries(mkl_host_${interface} PRIVATE
+  add_executable(mkl_host_LP64 mkl_host.c)
+  add_executable(mkl_host_ILP64 mkl_host.c)
+  target_compile_definitions(mkl_host_ILP64 PRIVATE MKL_ILP64)
+  add_library(mkl_host_module MODULE mkl_host.c)
+  foreach(host mkl_host_LP64 mkl_host_ILP64 mkl_host_module)
+    target_include_directories(${host} SYSTEM PRIVATE ${MKL_INCLUDE})
+    target_link_libraries(${host} PRIVATE
       ${CMAKE_CURRENT_BINARY_DIR}/mkl/libmkl_rt.so OpenMP::OpenMP_C m)
-    set_target_properties(mkl_host_${interface} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+    set_target_properties(${host} PROPERTIES C_VISIBILITY_PRESET default)
   endforeach()
 endif()
 

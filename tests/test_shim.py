@@ -88,6 +88,13 @@ def test_a_plan_ends_with_its_handle(manifests, tmp_path, destroy):
     assert sorted(calls) == [(0, 2), (2, 0), (2, 0)]
 
 
+def test_a_privately_loaded_onemkl_is_found(manifests, tmp_path):
+    loader = BUILD / "tests" / "private_loader", BUILD / "tests" / "libmkl_host_module.so"
+    options = "--manifests", manifests, "--report", tmp_path
+    lartune("run", *options, *loader, 0, *TUNED.split(), "mv", "destroy", env=environment())
+    assert report(tmp_path)[0]["tuned_calls"] == 2
+
+
 def test_a_forked_child_multiplies(manifests, tmp_path):
     steps = f"{TUNED} mv mv-in-child mv destroy"
     (matrix,) = shimmed(manifests, tmp_path, steps, threading="SEQUENTIAL")
