@@ -9,6 +9,10 @@ static const enum matrix_kind rotation[] = {
     KIND_MESH3D, KIND_RMAT,     KIND_STENCIL7, KIND_MESH2D,    KIND_BAND,     KIND_MESH3D,
     KIND_ROAD,   KIND_STENCIL5, KIND_MESH2D,   KIND_COMMUNITY, KIND_STENCIL27};
 
+/* Full size and fully scattered. Chance alone rarely reaches the last bins, where a linear gate
+ * would then extrapolate wildly. */
+enum { WORST_CASE_EVERY = 9 };
+
 /* Entries in a row; 0 where the recipe's degree decides. */
 static const double row_lengths[KIND_COUNT] = {5, 7, 27, 7, 15, 3.5};
 
@@ -43,8 +47,13 @@ struct recipe corpus_recipe(int index, int64_t most_nonzeros) {
                                                : WEIGHTS_RANDOM;
     }
     double nonzeros = (double)most_nonzeros * pow(30, -pow(random_unit(&seed), 1.5));
+    bool worst_case = index % WORST_CASE_EVERY == WORST_CASE_EVERY - 1;
+    if (worst_case) nonzeros = (double)most_nonzeros;
     double row_length = r.block * (row_lengths[r.kind] > 0 ? row_lengths[r.kind] : r.degree + 1);
     r.rows = (int32_t)fmin(fmax(nonzeros / row_length, 64), INT32_MAX);
-    choose_numbering(&r, &seed);
+    if (worst_case)
+        r.scatter = 1;
+    else
+        choose_numbering(&r, &seed);
     return r;
 }
