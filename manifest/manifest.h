@@ -23,6 +23,9 @@ struct manifest {
 bool manifest_read(const char *path, struct manifest *manifest);
 void manifest_release(struct manifest *manifest);
 
+/* The index of the plan with this key, or -1. */
+int manifest_find_plan(const struct manifest *manifest, const struct plan_key *key);
+
 /* Sets *old_index to the plan's checked permutation, or to NULL if it has none. */
 bool manifest_permutation(const struct manifest *manifest, const struct plan_entry *plan,
                           struct pool *pool, const int32_t **old_index);

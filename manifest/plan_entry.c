@@ -9,6 +9,11 @@ const char *const type_names[2] = {"f64", "f32"};
 const char *const values_names[2] = {"copy", "live"};
 const char *const vectors_names[2] = {"original", "permuted"};
 
+struct plan_key plan_key_spmv(lartune_value_type type, int threads, lartune_values values,
+                              lartune_vectors vectors) {
+    return (struct plan_key){"spmv", "cpu", false, type, threads, values, vectors};
+}
+
 bool plan_key_equal(const struct plan_key *a, const struct plan_key *b) {
     return strcmp(a->operation, b->operation) == 0 && strcmp(a->target, b->target) == 0 &&
            a->transposed == b->transposed && a->type == b->type && a->threads == b->threads &&

@@ -44,6 +44,9 @@ struct plan_entry {
 json_t *plan_entry_to_json(const struct plan_entry *plan);
 bool plan_entry_from_json(json_t *object, struct plan_entry *plan);
 
+/* The key of an untransposed product on the CPU. */
+struct plan_key plan_key_spmv(lartune_value_type type, int threads, lartune_values values,
+                              lartune_vectors vectors);
 bool plan_key_equal(const struct plan_key *a, const struct plan_key *b);
 /* Fills and returns text, of KEY_TEXT_LENGTH. */
 const char *plan_key_text(const struct plan_key *key, char *text);

@@ -22,6 +22,12 @@ static bool identity_from_json(json_t *root, struct matrix_identity *matrix) {
     return true;
 }
 
+int manifest_find_plan(const struct manifest *manifest, const struct plan_key *key) {
+    for (int i = 0; i < manifest->plan_count; i++)
+        if (plan_key_equal(&manifest->plans[i].key, key)) return i;
+    return -1;
+}
+
 static bool parse(struct manifest *m) {
     if (!json_check_version(m->root, MANIFEST_VERSION) || !identity_from_json(m->root, &m->matrix))
         return false;
@@ -32,11 +38,10 @@ static bool parse(struct manifest *m) {
     for (size_t i = 0; i < json_array_size(plans); i++) {
         if (!plan_entry_from_json(json_array_get(plans, i), &m->plans[i]))
             return fail_at("plans[%zu]", i);
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (plan_key_equal(&m->plans[earlier].key, &m->plans[i].key))
-                return fail("plans[%zu] has the same key as plans[%zu]", i, earlier);
+        int earlier = manifest_find_plan(m, &m->plans[i].key);
+        if (earlier >= 0) return fail("plans[%zu] has the same key as plans[%d]", i, earlier);
+        m->plan_count++;
     }
-    m->plan_count = (int)json_array_size(plans);
     return true;
 }
 

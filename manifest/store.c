@@ -54,9 +54,8 @@ static void remove_if_unused(const char *folder, const char *name) {
  */
 static bool put_plan(json_t *list, const struct manifest *earlier, const struct plan_entry *plan) {
     json_t *object = plan_entry_to_json(plan);
-    for (int i = 0; i < earlier->plan_count; i++)
-        if (plan_key_equal(&earlier->plans[i].key, &plan->key))
-            return json_array_set_new(list, i, object) == 0;
+    int index = manifest_find_plan(earlier, &plan->key);
+    if (index >= 0) return json_array_set_new(list, index, object) == 0;
     return json_array_append_new(list, object) == 0;
 }
 

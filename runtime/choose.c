@@ -45,8 +45,8 @@ static bool follow_manifest(struct lartune_plan *plan, const struct csr *a,
                             const lartune_options *options) {
     SCOPED_MANIFEST(manifest);
     const struct plan_entry *entry = NULL;
-    const struct plan_key wanted = {
-        "spmv", "cpu", false, a->type, plan->setup.threads, options->values, plan->vectors};
+    const struct plan_key wanted =
+        plan_key_spmv(a->type, plan->setup.threads, options->values, plan->vectors);
     const char *place = options->manifest ? options->manifest : getenv("LARTUNE_MANIFESTS");
     if (!lookup_plan(place, a, &wanted, &manifest, &entry)) return false;
 

@@ -33,10 +33,8 @@ static bool is_right(const struct bench *b, const struct candidate *c,
 }
 
 static bool build(const struct bench *b, struct candidate *c, struct product *product) {
-    struct kernel_setup setup = c->setup;
-    if (setup.isa > isa_supported()) return fail("this CPU cannot run %s", isa_names[setup.isa]);
     double start = omp_get_wtime();
-    if (!product_build(product, b->a, kernels[c->kernel], &setup, c->arrangement->old_index,
+    if (!product_build(product, b->a, kernels[c->kernel], &c->setup, c->arrangement->old_index,
                        c->vectors))
         return false;
     c->measured_load = omp_get_wtime() - start;

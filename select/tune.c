@@ -137,8 +137,7 @@ static void record(struct study *study, const struct contest *contest, lartune_v
     bool forced = request->kernel || request->ordering;
     plan->old_index = winner->arrangement->old_index;
     plan->entry = (struct plan_entry){
-        .key = {"spmv", "cpu", false, study->a->type, request->machine.threads, values,
-                request->vectors},
+        .key = plan_key_spmv(study->a->type, request->machine.threads, values, request->vectors),
         .chosen_by = forced               ? "user"
                      : request->is_static ? "model"
                                           : "timing",

@@ -50,13 +50,8 @@ static bool add_all(struct field *f) {
 static bool add_from_manifest(struct field *f, const char *place) {
     SCOPED_MANIFEST(manifest);
     const struct plan_entry *plan = NULL;
-    const struct plan_key wanted = {"spmv",
-                                    "cpu",
-                                    false,
-                                    f->a->type,
-                                    f->request.machine.threads,
-                                    f->values,
-                                    f->request.vectors};
+    const struct plan_key wanted =
+        plan_key_spmv(f->a->type, f->request.machine.threads, f->values, f->request.vectors);
     struct arrangement *arrangement = pool_take_zeroed(&f->pool, 1, sizeof *arrangement);
     if (!arrangement || !lookup_plan(place, f->a, &wanted, &manifest, &plan) ||
         !manifest_permutation(&manifest, plan, &f->pool, &arrangement->old_index))

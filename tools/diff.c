@@ -9,20 +9,14 @@ static void compare(json_t *changes, const char *plan, const char *field, json_t
                                                  field, "before", before, "after", after));
 }
 
-static int find_plan(const struct manifest *manifest, const struct plan_key *key) {
-    for (int i = 0; i < manifest->plan_count; i++)
-        if (plan_key_equal(&manifest->plans[i].key, key)) return i;
-    return -1;
-}
-
 /* The fields that decide what runs; all null for a plan that is not there. */
 static void compare_plans(json_t *changes, const struct manifest *a, const struct manifest *b,
                           const struct plan_key *key) {
     static const char *const decisions[] = {"kernel", "ordering", "parameters", "permutation",
                                             NULL};
     char text[KEY_TEXT_LENGTH];
-    json_t *before = json_array_get(json_object_get(a->root, "plans"), find_plan(a, key));
-    json_t *after = json_array_get(json_object_get(b->root, "plans"), find_plan(b, key));
+    json_t *before = json_array_get(json_object_get(a->root, "plans"), manifest_find_plan(a, key));
+    json_t *after = json_array_get(json_object_get(b->root, "plans"), manifest_find_plan(b, key));
     for (const char *const *field = decisions; *field; field++)
         compare(changes, plan_key_text(key, text), *field,
                 before ? json_object_get(before, *field) : json_null(),
@@ -65,7 +59,8 @@ static bool run(struct arguments *arguments) {
                 json_object_get(json_object_get(b.root, "matrix"), *field));
     for (int i = 0; i < a.plan_count; i++) compare_plans(changes, &a, &b, &a.plans[i].key);
     for (int i = 0; i < b.plan_count; i++)
-        if (find_plan(&a, &b.plans[i].key) < 0) compare_plans(changes, &a, &b, &b.plans[i].key);
+        if (manifest_find_plan(&a, &b.plans[i].key) < 0)
+            compare_plans(changes, &a, &b, &b.plans[i].key);
 
     bool same = json_array_size(changes) == 0;
     json_auto_t *result = json_pack("{s:b, s:O}", "same", same, "changes", changes);
