@@ -10,11 +10,12 @@ find_sources(tool_sources tools/*.c)
 add_executable(lartune ${tool_sources})
 target_compile_definitions(lartune PRIVATE LARTUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lartune PRIVATE analyser)
+set_target_properties(lartune PROPERTIES BUILD_RPATH $ORIGIN/../lib)
 
-# The command looks for its models relative to itself.
-find_sources(model_files models/cpu/*.json)
-file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/share/lartune/models)
-foreach(model ${model_files})
-  get_filename_component(name ${model} NAME)
-  configure_file(${model} share/lartune/models/cpu/${name} COPYONLY)
+# The command looks for its models and machines relative to itself.
+find_sources(data_files models/*/*.json machines/*.json)
+file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/share/lartune)
+foreach(file ${data_files})
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${file})
+  configure_file(${file} share/lartune/${name} COPYONLY)
 endforeach()

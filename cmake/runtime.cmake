@@ -1,9 +1,10 @@
 # What a deployment needs: liblartune and the shim.
 
 find_sources(loops spmv/*_loop.c)
-find_sources(runtime_sources core/*.c matrix/*.c spmv/*.c manifest/*.c runtime/*.c)
+find_sources(runtime_sources
+  core/*.c matrix/*.c gpu/*.c spmv/*.c spmv/cuda/*.c manifest/*.c runtime/*.c)
 list(REMOVE_ITEM runtime_sources ${loops} ${PROJECT_SOURCE_DIR}/core/machine.c)
-set(runtime_libraries OpenMP::OpenMP_C PkgConfig::RUNTIME_NEEDS Threads::Threads m)
+set(runtime_libraries OpenMP::OpenMP_C PkgConfig::RUNTIME_NEEDS Threads::Threads m ${CMAKE_DL_LIBS})
 
 add_library(runtime_objects OBJECT ${runtime_sources})
 target_link_libraries(runtime_objects PRIVATE ${runtime_libraries})
@@ -28,7 +29,9 @@ endforeach()
 
 add_library(lartune_shared SHARED ${runtime_objects})
 target_link_libraries(lartune_shared PRIVATE ${runtime_libraries})
-set_target_properties(lartune_shared PROPERTIES OUTPUT_NAME lartune SOVERSION 0 LINKER_LANGUAGE C)
+# The run path is where it finds the CUDA plugins.
+set_target_properties(lartune_shared PROPERTIES
+  OUTPUT_NAME lartune SOVERSION 0 LINKER_LANGUAGE C BUILD_RPATH $ORIGIN)
 
 # One object with its internal names made local, so that none clashes with a program's.
 add_custom_command(

@@ -34,7 +34,7 @@ bool machine_probe(struct machine *machine) {
         .tlb_bytes = TLB_ENTRIES * sysconf(_SC_PAGESIZE),
     };
     machine->l3_bytes = cache_bytes(topology, HWLOC_OBJ_L3CACHE, machine->l2_bytes);
-    snprintf(machine->cpu, sizeof machine->cpu, "%s", model ? model : "unknown");
+    snprintf(machine->name, sizeof machine->name, "%s", model ? model : "unknown");
     hwloc_topology_destroy(topology);
     return true;
 }

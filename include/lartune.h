@@ -15,7 +15,9 @@ typedef enum lartune_status {
     LARTUNE_OK = 0,
     LARTUNE_INVALID_INPUT = 1,
     LARTUNE_OUT_OF_MEMORY = 2,
-    LARTUNE_NOT_TUNED = 3 /* the options need a tuned plan, and no manifest has a usable one */
+    LARTUNE_NOT_TUNED = 3,   /* the options need a tuned plan, and no manifest has a usable one */
+    LARTUNE_NO_DEVICE = 4,   /* no CUDA plugin, no driver, or no GPU that lartune supports */
+    LARTUNE_DEVICE_ERROR = 5 /* a CUDA call failed */
 } lartune_status;
 
 typedef enum lartune_value_type { LARTUNE_F64 = 0, LARTUNE_F32 = 1 } lartune_value_type;
@@ -30,6 +32,8 @@ typedef enum lartune_vectors {
     LARTUNE_VECTORS_ORIGINAL = 0, /* x and y are in the caller's order */
     LARTUNE_VECTORS_PERMUTED = 1  /* x and y are in the order of lartune_plan_permutation */
 } lartune_vectors;
+
+typedef enum lartune_target { LARTUNE_TARGET_CPU = 0, LARTUNE_TARGET_CUDA = 1 } lartune_target;
 
 /* A view of the caller's matrix. Columns may be unsorted or repeated within a row. */
 typedef struct lartune_csr {
@@ -51,6 +55,8 @@ typedef struct lartune_options {
     lartune_values values;
     lartune_vectors vectors;
     int require_tuned; /* nonzero: fail with LARTUNE_NOT_TUNED instead of using the default plan */
+    lartune_target target; /* with CUDA, x, y and the matrix's arrays are on the current device */
+    void *stream;          /* with CUDA, the cudaStream_t of every call that names none */
 } lartune_options;
 
 typedef struct lartune_plan lartune_plan;
@@ -70,6 +76,13 @@ LARTUNE_API lartune_status lartune_spmv_f64(lartune_plan *plan, double alpha, co
                                             double beta, double *y);
 LARTUNE_API lartune_status lartune_spmv_f32(lartune_plan *plan, float alpha, const float *x,
                                             float beta, float *y);
+
+/* The same for a CUDA plan, queued on a cudaStream_t of the caller's choice. */
+LARTUNE_API lartune_status lartune_spmv_stream_f64(lartune_plan *plan, double alpha,
+                                                   const double *x, double beta, double *y,
+                                                   void *stream);
+LARTUNE_API lartune_status lartune_spmv_stream_f32(lartune_plan *plan, float alpha, const float *x,
+                                                   float beta, float *y, void *stream);
 
 /* Fills old_index (rows long) with the caller's index of each of the plan's rows. */
 LARTUNE_API lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index);

@@ -5,13 +5,20 @@
 
 #include "core/error.h"
 
+const char *const target_names[2] = {"cpu", "cuda"};
 const char *const type_names[2] = {"f64", "f32"};
 const char *const values_names[2] = {"copy", "live"};
 const char *const vectors_names[2] = {"original", "permuted"};
 
-struct plan_key plan_key_spmv(lartune_value_type type, int threads, lartune_values values,
-                              lartune_vectors vectors) {
-    return (struct plan_key){"spmv", "cpu", false, type, threads, values, vectors};
+struct plan_key plan_key_spmv(lartune_target target, lartune_value_type type, int threads,
+                              lartune_values values, lartune_vectors vectors) {
+    if (target == LARTUNE_TARGET_CUDA) threads = 1;
+    return (struct plan_key){"spmv", target_names[target], false, type, threads, values, vectors};
+}
+
+const char *plan_hardware(const struct plan_entry *plan) {
+    const json_t *gpu = json_object_get(plan->machine, "gpu");
+    return json_string_value(gpu ? gpu : json_object_get(plan->machine, "isa"));
 }
 
 bool plan_key_equal(const struct plan_key *a, const struct plan_key *b) {
@@ -21,10 +28,14 @@ bool plan_key_equal(const struct plan_key *a, const struct plan_key *b) {
 }
 
 const char *plan_key_text(const struct plan_key *key, char *text) {
-    snprintf(text, KEY_TEXT_LENGTH, "%s%.32s on %.32s, %s, %d thread%s, %s values, %s vectors",
+    char threads[32] = "";
+    if (strcmp(key->target, target_names[LARTUNE_TARGET_CUDA]) != 0)
+        snprintf(threads, sizeof threads, ", %d thread%s", key->threads,
+                 key->threads == 1 ? "" : "s");
+    snprintf(text, KEY_TEXT_LENGTH, "%s%.32s on %.32s, %s%s, %s values, %s vectors",
              key->transposed ? "transposed " : "", key->operation, key->target,
-             type_names[key->type], key->threads, key->threads == 1 ? "" : "s",
-             values_names[key->values], vectors_names[key->vectors]);
+             type_names[key->type], threads, values_names[key->values],
+             vectors_names[key->vectors]);
     return text;
 }
 

@@ -6,7 +6,8 @@
 
 enum { MAX_CHOICES = 5, KEY_TEXT_LENGTH = 160 };
 
-extern const char *const type_names[2], *const values_names[2], *const vectors_names[2];
+extern const char *const target_names[2], *const type_names[2], *const values_names[2],
+                                                                    *const vectors_names[2];
 
 struct plan_key {
     const char *operation, *target;
@@ -44,9 +45,12 @@ struct plan_entry {
 json_t *plan_entry_to_json(const struct plan_entry *plan);
 bool plan_entry_from_json(json_t *object, struct plan_entry *plan);
 
-/* The key of an untransposed product on the CPU. */
-struct plan_key plan_key_spmv(lartune_value_type type, int threads, lartune_values values,
-                              lartune_vectors vectors);
+/* What the plan was tuned on: its GPU's name, or its CPU's instruction set. NULL if unstated. */
+const char *plan_hardware(const struct plan_entry *plan);
+
+/* The key of an untransposed product. On a GPU its threads are always 1. */
+struct plan_key plan_key_spmv(lartune_target target, lartune_value_type type, int threads,
+                              lartune_values values, lartune_vectors vectors);
 bool plan_key_equal(const struct plan_key *a, const struct plan_key *b);
 /* Fills and returns text, of KEY_TEXT_LENGTH. */
 const char *plan_key_text(const struct plan_key *key, char *text);

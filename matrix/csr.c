@@ -1,5 +1,7 @@
 #include "matrix/csr.h"
 
+#include <math.h>
+
 #include "core/numeric.h"
 
 int32_t csr_row_at_step(const struct csr *a, int64_t steps) {
@@ -27,5 +29,22 @@ bool csr_set_type(struct csr *a, lartune_value_type type, struct pool *pool) {
     for (int64_t k = 0; k < a->nnz; k++) value_set(values, type, k, csr_value(a, k));
     a->values = values;
     a->type = type;
+    return true;
+}
+
+bool csr_column_values(const struct csr *a, bool guess, struct pool *pool, const double **found) {
+    *found = NULL;
+    int64_t k = 0, limit = guess ? min64(a->nnz, a->cols + 100000L) : a->nnz;
+    while (k < limit && csr_value(a, k) == 1) k++;
+    if (k == limit) return true;
+    double *values = pool_take(pool, a->cols, sizeof *values);
+    if (!values) return false;
+    for (int32_t j = 0; j < a->cols; j++) values[j] = NAN;
+    for (k = 0; k < limit; k++) {
+        double value = csr_value(a, k), *known = &values[a->indices[k]];
+        if (isnan(*known)) *known = value;
+        if (*known != value || !signbit(*known) != !signbit(value)) return false;
+    }
+    *found = values;
     return true;
 }

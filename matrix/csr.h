@@ -31,6 +31,10 @@ static inline int64_t csr_steps(const struct csr *a) {
 
 /* Validates a caller's view. Borrows its values, and its indices if they need no conversion. */
 bool csr_from_view(const lartune_csr *view, struct pool *pool, struct csr *a);
+/* Its three steps, for a caller that must fetch each array once its length is known. */
+bool view_check_description(const lartune_csr *view);
+bool view_take_offsets(const lartune_csr *view, struct pool *pool, struct csr *a);
+bool view_take_indices(const lartune_csr *view, struct pool *pool, struct csr *a);
 
 /* The number of rows that end within the first `steps` steps of the merge path. */
 int32_t csr_row_at_step(const struct csr *a, int64_t steps);
@@ -38,6 +42,10 @@ int32_t csr_longest_row(const struct csr *a);
 
 /* Rounds the values to another type. */
 bool csr_set_type(struct csr *a, lartune_value_type type, struct pool *pool);
+
+/* Whether each column holds one value; a guess looks only at the first entries. Sets *found to
+ * those values (cols, with NaN for a column unseen), or to NULL when all are 1. */
+bool csr_column_values(const struct csr *a, bool guess, struct pool *pool, const double **found);
 
 /* The pattern of the transpose, with sorted columns. */
 bool csr_transpose_pattern(const struct csr *a, struct pool *pool, struct csr *transpose);

@@ -8,7 +8,7 @@ static int64_t index_get(const void *array, lartune_index_type type, int64_t i) 
     return type == LARTUNE_I32 ? ((const int32_t *)array)[i] : ((const int64_t *)array)[i];
 }
 
-static bool check_description(const lartune_csr *view) {
+bool view_check_description(const lartune_csr *view) {
     if (view->rows < 0 || view->cols < 0 || view->rows > INT32_MAX || view->cols > INT32_MAX)
         return fail("the matrix is %" PRId64 " x %" PRId64 "; each side must be 0 to 2^31 - 1",
                     view->rows, view->cols);
@@ -52,22 +52,28 @@ static bool check_indices(const lartune_csr *view, int64_t nnz, int32_t *convert
                 view->base);
 }
 
-bool csr_from_view(const lartune_csr *view, struct pool *pool, struct csr *a) {
-    if (!check_description(view)) return false;
+bool view_take_offsets(const lartune_csr *view, struct pool *pool, struct csr *a) {
     int64_t *offsets = pool_take(pool, view->rows + 1, sizeof *offsets);
     if (!offsets || !convert_offsets(view, offsets)) return false;
     int64_t nnz = offsets[view->rows];
     if (nnz > 0 && (!view->indices || !view->values)) return fail("indices or values is NULL");
-
-    bool borrow = nnz > 0 && view->index_type == LARTUNE_I32 && view->base == 0;
-    int32_t *converted = borrow ? NULL : pool_take(pool, nnz, sizeof *converted);
-    if ((!borrow && !converted) || !check_indices(view, nnz, converted)) return false;
     *a = (struct csr){.rows = (int32_t)view->rows,
                       .cols = (int32_t)view->cols,
                       .nnz = nnz,
                       .offsets = offsets,
-                      .indices = borrow ? view->indices : converted,
                       .values = nnz > 0 ? view->values : (const void *)offsets, /* never NULL */
                       .type = view->value_type};
     return true;
+}
+
+bool view_take_indices(const lartune_csr *view, struct pool *pool, struct csr *a) {
+    bool borrow = a->nnz > 0 && view->index_type == LARTUNE_I32 && view->base == 0;
+    int32_t *converted = borrow ? NULL : pool_take(pool, a->nnz, sizeof *converted);
+    a->indices = borrow ? view->indices : converted;
+    return a->indices && check_indices(view, a->nnz, converted);
+}
+
+bool csr_from_view(const lartune_csr *view, struct pool *pool, struct csr *a) {
+    return view_check_description(view) && view_take_offsets(view, pool, a) &&
+           view_take_indices(view, pool, a);
 }

@@ -7,10 +7,13 @@
 
 #include "core/numeric.h"
 #include "core/sort.h"
+#include "gpu/device.h"
 #include "reorder/greedy.h"
 #include "reorder/pgorder.h"
 
 enum { PLACED = -1, WARM_START = 32, PARALLEL_LISTS = 256, PREFETCH_AHEAD = 4, BUFFER = 512 };
+/* From fewer rows than this, a step is over before a GPU could be asked. */
+enum { GPU_ROWS = 256 };
 
 /* A vector that lists its nonzero positions. */
 struct sparse_counts {
@@ -26,6 +29,7 @@ struct batching {
     int64_t *ranking;                   /* n */
     int32_t next_unplaced;
     int32_t *order, placed;
+    void *gpu; /* the state of pgorder_batches.cu, or NULL */
 };
 
 static void list_reached(struct sparse_counts *v, const int32_t *items, int count) {
@@ -116,19 +120,52 @@ static int32_t next_seed(struct batching *b) {
     return b->next_unplaced;
 }
 
-/* The longest rows seed the first batch, which then doubles until it is full. */
-static void warm_start(struct batching *b, int32_t batch_size) {
-    const struct csr *a = &b->graph->out;
-    for (int32_t row = 0; row < a->rows; row++) {
-        b->rows.count[row] = csr_row_length(a, row);
+static void score_by_length(struct batching *b) {
+    for (int32_t row = 0; row < b->graph->out.rows; row++) {
+        b->rows.count[row] = csr_row_length(&b->graph->out, row);
         b->rows.reached[b->rows.reached_count++] = row;
     }
-    place_best(b, (int32_t)min64(WARM_START, batch_size));
-    for (int32_t before = 0; b->placed > before && b->placed < batch_size;) {
-        before = b->placed;
-        score(b, 0);
-        place_best(b, (int32_t)min64(b->placed, batch_size - b->placed));
+}
+
+/* Places up to `limit` rows that score against order[first..placed), or at the start the longest.
+ */
+static bool step(struct batching *b, int32_t first, int32_t limit, bool suits_gpu) {
+    if (b->gpu && suits_gpu) {
+        int32_t end = b->placed;
+        if (!gpu_ok(gpu_analysis()->batching_step(b->gpu, b->order, first, &end, limit)))
+            return false;
+        while (b->placed < end) place(b, b->order[b->placed]);
+        return true;
     }
+    if (b->placed == 0)
+        score_by_length(b);
+    else
+        score(b, first);
+    place_best(b, limit);
+    return true;
+}
+
+/* The longest rows seed the first batch, which then doubles until it is full. */
+static bool warm_start(struct batching *b, int32_t batch_size) {
+    bool ok = step(b, 0, (int32_t)min64(WARM_START, batch_size), true);
+    for (int32_t before = 0; ok && b->placed > before && b->placed < batch_size;) {
+        before = b->placed;
+        ok = step(b, 0, (int32_t)min64(b->placed, batch_size - b->placed), true);
+    }
+    return ok;
+}
+
+static bool place_all(struct batching *b, int32_t batch_size) {
+    if (!warm_start(b, batch_size)) return false;
+    for (int32_t first = 0; b->placed < b->graph->out.rows;) {
+        int32_t before = b->placed;
+        if (!step(b, first, batch_size - before % batch_size, before - first >= GPU_ROWS))
+            return false;
+        if (b->placed == before) place(b, next_seed(b));
+        /* A full batch is scored whole; a growing one has already reached all but its rim. */
+        first = b->placed % batch_size ? before : b->placed - batch_size;
+    }
+    return true;
 }
 
 bool pgorder_form_batches(const struct graph *graph, int32_t batch_size, int32_t *order) {
@@ -145,14 +182,10 @@ bool pgorder_form_batches(const struct graph *graph, int32_t batch_size, int32_t
     };
     b.order = order;
     if (scratch.failed) return false;
-    warm_start(&b, batch_size);
-    for (int32_t first = 0; b.placed < n;) {
-        int32_t before = b.placed;
-        score(&b, first);
-        place_best(&b, batch_size - b.placed % batch_size);
-        if (b.placed == before) place(&b, next_seed(&b));
-        /* A full batch is scored whole; a growing one has already reached all but its rim. */
-        first = b.placed % batch_size ? before : b.placed - batch_size;
-    }
-    return true;
+    const struct gpu_analysis *device = gpu_analysis();
+    if (!device) return place_all(&b, batch_size);
+    bool ok = gpu_ok(device->batching_start(&graph->out, &graph->in, b.hub_degree, &b.gpu)) &&
+              place_all(&b, batch_size);
+    device->batching_end(b.gpu);
+    return ok;
 }

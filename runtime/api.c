@@ -19,11 +19,26 @@ static bool take_sized(const char *name, const void *given, size_t least, void *
     return true;
 }
 
-static bool take_matrix(const lartune_csr *given, struct pool *pool, struct csr *a) {
+static bool on_gpu(const lartune_plan *plan) {
+    return plan->machine.target == LARTUNE_TARGET_CUDA;
+}
+
+static bool take_matrix(const lartune_plan *plan, const lartune_csr *given, struct built *built,
+                        plan_input *a) {
     lartune_csr view;
     if (!given) return fail("matrix is NULL");
-    return take_sized("lartune_csr", given, END_OF(lartune_csr, values), &view, sizeof view) &&
-           csr_from_view(&view, pool, a);
+    if (!take_sized("lartune_csr", given, END_OF(lartune_csr, values), &view, sizeof view))
+        return false;
+    if (on_gpu(plan)) return gpu_matrix_from_view(&view, plan->setup.live, plan->stream, a);
+    return csr_from_view(&view, plan->setup.live ? &built->converted : &a->pool, &a->host);
+}
+
+static bool check_device(const lartune_plan *plan) {
+    int current = 0;
+    return !on_gpu(plan) ||
+           (gpu_open(&current) &&
+            (current == plan->device ||
+             fail("the plan is on GPU %d, but GPU %d is current", plan->device, current)));
 }
 
 static bool take_options(const lartune_options *given, lartune_options *options) {
@@ -34,6 +49,9 @@ static bool take_options(const lartune_options *given, lartune_options *options)
     if (options->threads < 0 || options->threads > MAX_THREADS)
         return fail("threads is %d, not 0 to %d", options->threads, MAX_THREADS);
     if ((unsigned)options->values > LARTUNE_VALUES_LIVE) return fail("values is not a known kind");
+    if ((unsigned)options->target > LARTUNE_TARGET_CUDA) return fail("target is not a known one");
+    if (options->stream && options->target != LARTUNE_TARGET_CUDA)
+        return fail("stream is set, but target is not LARTUNE_TARGET_CUDA");
     return (unsigned)options->vectors <= LARTUNE_VECTORS_PERMUTED ||
            fail("vectors is not a known kind");
 }
@@ -49,29 +67,32 @@ static void restore_threads(const int *threads) {
 
 static void built_release(struct built *built) {
     product_release(&built->product);
+    gpu_product_release(&built->gpu);
     pool_release(&built->converted);
 }
 
 static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_options *given) {
     lartune_options options;
-    struct csr a;
+    SCOPED_GPU_MATRIX(a);
     if (!take_options(given, &options)) return false;
     if (options.threads == 0) options.threads = omp_get_max_threads();
     LIMIT_THREADS(options.threads);
-    if (!take_matrix(matrix, &plan->built.converted, &a)) return false;
-    plan->rows = a.rows;
-    plan->cols = a.cols;
-    plan->nnz = a.nnz;
-    plan->type = a.type;
     plan->vectors = options.vectors;
+    plan->stream = options.stream;
     plan->setup = (struct kernel_setup){
         .threads = options.threads,
-        .isa = isa_chosen(),
+        .isa = plan->machine.isa = isa_chosen(),
         .live = options.values == LARTUNE_VALUES_LIVE,
     };
-    if (!plan_choose(plan, &a, &options)) return false;
-    if (!plan->setup.live) pool_release(&plan->built.converted);
-    return true;
+    if (options.target == LARTUNE_TARGET_CUDA &&
+        !(gpu_open(&plan->device) && gpu_probe(&plan->machine)))
+        return false;
+    if (!take_matrix(plan, matrix, &plan->built, &a)) return false;
+    plan->rows = a.host.rows;
+    plan->cols = a.host.cols;
+    plan->nnz = a.host.nnz;
+    plan->type = a.host.type;
+    return plan_choose(plan, &a, &options);
 }
 
 static lartune_status status_of(bool ok) {
@@ -94,16 +115,14 @@ lartune_status lartune_plan_create(lartune_plan **plan, const lartune_csr *matri
 }
 
 static bool rebuild(const lartune_plan *plan, const lartune_csr *matrix, struct built *built) {
-    struct csr a;
+    SCOPED_GPU_MATRIX(input);
+    const struct csr *a = &input.host;
     LIMIT_THREADS(plan->setup.threads);
-    if (!take_matrix(matrix, &built->converted, &a)) return false;
-    if (a.rows != plan->rows || a.cols != plan->cols || a.nnz != plan->nnz || a.type != plan->type)
+    if (!check_device(plan) || !take_matrix(plan, matrix, built, &input)) return false;
+    if (a->rows != plan->rows || a->cols != plan->cols || a->nnz != plan->nnz ||
+        a->type != plan->type)
         return fail("the matrix differs from the plan's in shape, entry count or value type");
-    if (!product_build(&built->product, &a, plan->kernel, &plan->setup, plan->old_index,
-                       plan->vectors))
-        return false;
-    if (!plan->setup.live) pool_release(&built->converted);
-    return true;
+    return plan_build(plan, &input, built);
 }
 
 lartune_status lartune_plan_update(lartune_plan *plan, const lartune_csr *matrix) {
@@ -129,27 +148,53 @@ void lartune_plan_destroy(lartune_plan *plan) {
     free(plan);
 }
 
-static bool multiply(lartune_plan *plan, lartune_value_type type, const struct operands *operands) {
-    if (!plan) return fail("plan is NULL");
+static bool check_operands(const lartune_plan *plan, lartune_value_type type,
+                           const struct operands *operands) {
     if (type != plan->type) return fail("the plan is for the other value type");
     uintptr_t x = (uintptr_t)operands->x, x_end = x + plan->cols * value_size(type);
     uintptr_t y = (uintptr_t)operands->y, y_end = y + plan->rows * value_size(type);
     if ((!x && plan->cols > 0) || (!y && plan->rows > 0)) return fail("x or y is NULL");
     if (x < y_end && y < x_end && x < x_end && y < y_end) return fail("x and y overlap");
+    /* A kernel's fault would come later, and end every other use of the GPU too. */
+    return !on_gpu(plan) ||
+           (check_device(plan) && (plan->cols == 0 || gpu_check_reaches(operands->x, "x")) &&
+            (plan->rows == 0 || gpu_check_reaches(operands->y, "y")));
+}
+
+/* `stream` points to the caller's, or is NULL for the plan's. */
+static lartune_status multiply(lartune_plan *plan, lartune_value_type type,
+                               struct operands operands, void *const *stream) {
+    if (!plan) return status_of(fail("plan is NULL"));
+    if (stream && !on_gpu(plan)) return status_of(fail("only a CUDA plan takes a stream"));
+    if (!check_operands(plan, type, &operands)) return error_status();
+    bool ok = true;
     pthread_mutex_lock(&plan->lock);
-    product_apply(&plan->built.product, operands);
+    if (on_gpu(plan))
+        ok = gpu_product_apply(&plan->built.gpu, &operands, stream ? *stream : plan->stream);
+    else
+        product_apply(&plan->built.product, &operands);
     pthread_mutex_unlock(&plan->lock);
-    return true;
+    return status_of(ok);
 }
 
 lartune_status lartune_spmv_f64(lartune_plan *plan, double alpha, const double *x, double beta,
                                 double *y) {
-    return status_of(multiply(plan, LARTUNE_F64, &(struct operands){alpha, beta, x, y}));
+    return multiply(plan, LARTUNE_F64, (struct operands){alpha, beta, x, y}, NULL);
 }
 
 lartune_status lartune_spmv_f32(lartune_plan *plan, float alpha, const float *x, float beta,
                                 float *y) {
-    return status_of(multiply(plan, LARTUNE_F32, &(struct operands){alpha, beta, x, y}));
+    return multiply(plan, LARTUNE_F32, (struct operands){alpha, beta, x, y}, NULL);
+}
+
+lartune_status lartune_spmv_stream_f64(lartune_plan *plan, double alpha, const double *x,
+                                       double beta, double *y, void *stream) {
+    return multiply(plan, LARTUNE_F64, (struct operands){alpha, beta, x, y}, &stream);
+}
+
+lartune_status lartune_spmv_stream_f32(lartune_plan *plan, float alpha, const float *x, float beta,
+                                       float *y, void *stream) {
+    return multiply(plan, LARTUNE_F32, (struct operands){alpha, beta, x, y}, &stream);
 }
 
 lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index) {

@@ -5,20 +5,30 @@
 #include "runtime/lookup.h"
 #include "runtime/plan.h"
 
-static bool build(struct lartune_plan *plan, const struct csr *a, const struct kernel *kernel,
+bool plan_build(const struct lartune_plan *plan, plan_input *a, struct built *built) {
+    if (plan->machine.target == LARTUNE_TARGET_CUDA)
+        return gpu_product_build(&built->gpu, a, plan->kernel, &plan->setup, plan->old_index,
+                                 plan->vectors);
+    return product_build(&built->product, &a->host, plan->kernel, &plan->setup, plan->old_index,
+                         plan->vectors);
+}
+
+static bool build(struct lartune_plan *plan, plan_input *a, const struct kernel *kernel,
                   const json_t *parameters, const int32_t *old_index) {
     plan->kernel = kernel;
     plan->old_index = old_index;
     plan_parameters(parameters, kernel, &plan->setup);
-    return product_build(&plan->built.product, a, kernel, &plan->setup, old_index, plan->vectors);
+    return plan_build(plan, a, &plan->built);
 }
 
 /* Only the winner's permutation is stored, and a caller with permuted vectors can use no other. */
-static bool build_choice(struct lartune_plan *plan, const struct csr *a,
-                         const struct plan_entry *entry, const struct plan_choice *choice,
-                         const int32_t *old_index) {
-    const struct kernel *kernel = kernel_find(choice->kernel);
-    if (!kernel) return fail("kernel %s is unknown", choice->kernel);
+static bool build_choice(struct lartune_plan *plan, plan_input *a, const struct plan_entry *entry,
+                         const struct plan_choice *choice, const int32_t *old_index) {
+    const struct registry *registry = registry_of(plan->machine.target);
+    int index = kernel_find(registry, choice->kernel);
+    if (index < 0) return fail("kernel %s is unknown", choice->kernel);
+    const struct kernel *kernel = registry->kernels[index];
+    if (!kernel_may_be_chosen(kernel)) return false;
     if (strcmp(choice->ordering, entry->choices[0].ordering) == 0)
         return (old_index || !entry->permutation) &&
                build(plan, a, kernel, choice->parameters, old_index);
@@ -30,25 +40,26 @@ static void describe(struct lartune_plan *plan, const struct manifest *manifest,
                      const struct plan_entry *entry, const struct plan_key *wanted,
                      const char *obstacle) {
     char key[KEY_TEXT_LENGTH];
-    const char *isa = json_string_value(json_object_get(entry->machine, "isa"));
+    const char *hardware = plan_hardware(entry);
     bool other_key = !plan_key_equal(&entry->key, wanted);
-    bool other_isa = isa && strcmp(isa, isa_names[plan->setup.isa]) != 0;
+    bool elsewhere = hardware && strcmp(hardware, machine_hardware(&plan->machine)) != 0;
     snprintf(plan->description, sizeof plan->description,
              "kernel %s, ordering %.32s, from %.512s%s%s%s%.32s%s%s", plan->kernel->name,
              plan->old_index ? entry->choices[0].ordering : "none", manifest->path,
              other_key ? "; tuned for " : "", other_key ? plan_key_text(&entry->key, key) : "",
-             other_isa ? "; tuned on " : "", other_isa ? isa : "",
+             elsewhere ? "; tuned on " : "", elsewhere ? hardware : "",
              *obstacle ? "; not the first choice: " : "", obstacle);
 }
 
-static bool follow_manifest(struct lartune_plan *plan, const struct csr *a,
+static bool follow_manifest(struct lartune_plan *plan, plan_input *a,
                             const lartune_options *options) {
     SCOPED_MANIFEST(manifest);
     const struct plan_entry *entry = NULL;
-    const struct plan_key wanted =
-        plan_key_spmv(a->type, plan->setup.threads, options->values, plan->vectors);
+    const struct plan_key wanted = plan_key_spmv(
+        plan->machine.target, plan->type, plan->setup.threads, options->values, plan->vectors);
     const char *place = options->manifest ? options->manifest : getenv("LARTUNE_MANIFESTS");
-    if (!lookup_plan(place, a, &wanted, &manifest, &entry)) return false;
+    if (!lookup_plan(place, &a->host, &wanted, machine_hardware(&plan->machine), &manifest, &entry))
+        return false;
 
     const int32_t *old_index = NULL;
     bool permuted = plan->vectors == LARTUNE_VECTORS_PERMUTED;
@@ -59,7 +70,8 @@ static bool follow_manifest(struct lartune_plan *plan, const struct csr *a,
         built = build_choice(plan, a, entry, &entry->choices[i], old_index);
         if (i == 0 && !built) snprintf(obstacle, sizeof obstacle, "%s", error_message());
     }
-    if (!built && permuted) built = build(plan, a, &kernel_csr, NULL, old_index);
+    if (!built && permuted)
+        built = build(plan, a, registry_of(plan->machine.target)->untuned, NULL, old_index);
     if (built)
         describe(plan, &manifest, entry, &wanted, obstacle);
     else
@@ -67,14 +79,15 @@ static bool follow_manifest(struct lartune_plan *plan, const struct csr *a,
     return built;
 }
 
-bool plan_choose(struct lartune_plan *plan, const struct csr *a, const lartune_options *options) {
+bool plan_choose(struct lartune_plan *plan, plan_input *a, const lartune_options *options) {
     if (follow_manifest(plan, a, options)) return true;
     if (options->require_tuned || plan->vectors == LARTUNE_VECTORS_PERMUTED) {
-        if (error_status() != LARTUNE_OUT_OF_MEMORY)
+        if (error_status() != LARTUNE_OUT_OF_MEMORY && error_status() != LARTUNE_DEVICE_ERROR)
             error_set(LARTUNE_NOT_TUNED, "%s", error_message());
         return false;
     }
+    const struct kernel *untuned = registry_of(plan->machine.target)->untuned;
     snprintf(plan->description, sizeof plan->description,
-             "kernel %s, ordering none, the default: %s", kernel_csr.name, error_message());
-    return build(plan, a, &kernel_csr, NULL, NULL);
+             "kernel %s, ordering none, the default: %s", untuned->name, error_message());
+    return build(plan, a, untuned, NULL, NULL);
 }

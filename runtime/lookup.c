@@ -19,14 +19,14 @@ static bool describes_matrix(struct search *s, const struct manifest *manifest) 
     return s->identified && matrix_identity_equal(&s->identity, &manifest->matrix);
 }
 
-static double distance(const struct plan_entry *plan, const struct plan_key *wanted) {
-    const char *isa = json_string_value(json_object_get(plan->machine, "isa"));
-    bool same_isa = isa && strcmp(isa, isa_names[isa_chosen()]) == 0;
-    return plan_distance(&plan->key, wanted) + (same_isa ? 0 : 0.5);
+static double distance(const struct plan_entry *plan, const struct plan_key *wanted,
+                       const char *hardware) {
+    bool same = plan_hardware(plan) && strcmp(plan_hardware(plan), hardware) == 0;
+    return plan_distance(&plan->key, wanted) + (same ? 0 : 0.5);
 }
 
 bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *wanted,
-                 struct manifest *manifest, const struct plan_entry **plan) {
+                 const char *hardware, struct manifest *manifest, const struct plan_entry **plan) {
     if (!place || !*place) return fail("no manifest was given");
     SCOPED_POOL(scratch);
     const char *single[] = {place, NULL};
@@ -47,9 +47,9 @@ bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *
         s.matrix_found = true;
         double before = nearest;
         for (int i = 0; i < candidate.plan_count; i++) {
-            if (distance(&candidate.plans[i], wanted) >= nearest) continue;
+            if (distance(&candidate.plans[i], wanted, hardware) >= nearest) continue;
             *plan = &candidate.plans[i];
-            nearest = distance(*plan, wanted);
+            nearest = distance(*plan, wanted, hardware);
         }
         if (nearest == before) continue;
         manifest_release(manifest);

@@ -4,9 +4,10 @@
 #include "spmv/kernel.h"
 
 /* Finds the plan nearest to `wanted` for this matrix, in a manifest or a folder of them. Sets
- * *plan to an element of *manifest, which the caller releases. A failure says why there is none. */
+ * *plan to an element of *manifest, which the caller releases. A failure says why there is none.
+ * `hardware` is as plan_hardware gives it. */
 bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *wanted,
-                 struct manifest *manifest, const struct plan_entry **plan);
+                 const char *hardware, struct manifest *manifest, const struct plan_entry **plan);
 
 /* Sets the kernel's parameters from a plan's, by name. One that the plan lacks gets its default. */
 void plan_parameters(const json_t *parameters, const struct kernel *kernel,

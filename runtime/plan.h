@@ -3,12 +3,14 @@
 #include <pthread.h>
 
 #include "core/error.h"
+#include "spmv/cuda/product.h"
 #include "spmv/product.h"
 
 /* What depends on the caller's arrays, and so is replaced by lartune_plan_update. */
 struct built {
     struct product product;
-    struct pool converted; /* a live plan's indices, if the caller's needed converting */
+    struct gpu_product gpu; /* in its place, for a CUDA plan */
+    struct pool converted;  /* a live plan's indices, if the caller's needed converting */
 };
 
 struct lartune_plan {
@@ -18,6 +20,9 @@ struct lartune_plan {
     int64_t nnz;
     lartune_value_type type;
     lartune_vectors vectors;
+    struct machine machine; /* for a CPU, only its target and instruction set */
+    int device;
+    void *stream;
     const struct kernel *kernel;
     struct kernel_setup setup;
     const int32_t *old_index; /* rows; NULL for the caller's order */
@@ -25,6 +30,11 @@ struct lartune_plan {
     char description[2 * ERROR_LENGTH];
 };
 
-/* Chooses the kernel and the ordering, builds plan->built.product, and describes the choice. The
- * fields from rows to vectors, and the setup's threads, isa and live, are set already. */
-bool plan_choose(struct lartune_plan *plan, const struct csr *a, const lartune_options *options);
+/* The caller's matrix, checked. For a CPU plan only the host's side is filled. */
+typedef struct gpu_matrix plan_input;
+
+/* Builds the plan's kernel under the plan's ordering. */
+bool plan_build(const struct lartune_plan *plan, plan_input *a, struct built *built);
+/* Chooses the kernel and the ordering, builds plan->built, and describes the choice. The fields
+ * from rows to stream, and the setup's threads, isa and live, are set already. */
+bool plan_choose(struct lartune_plan *plan, plan_input *a, const lartune_options *options);

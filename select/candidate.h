@@ -12,26 +12,31 @@ struct arrangement {
     const struct ordering *ordering;
     const int32_t *old_index; /* NULL for ordering_none */
     struct features features; /* of the matrix as the kernels see it; none if only timed */
-    double stored_bytes[MAX_KERNELS];
+    struct kernel_estimate estimates[MAX_KERNELS]; /* likewise, by registry index */
+    double order_seconds;
 };
+
+/* Absent: another library's kernel could not be built. */
+enum outcome { OUTCOME_UNTRIED, OUTCOME_RIGHT, OUTCOME_WRONG, OUTCOME_ABSENT };
 
 /* Times are in seconds, and NaN until known. */
 struct candidate {
     const struct arrangement *arrangement;
-    int kernel; /* in the registry */
+    const struct machine *machine;
+    const struct kernel *kernel;
+    int index; /* of the kernel, in the registry */
     struct kernel_setup setup;
     lartune_vectors vectors;
     double predicted, predicted_load;
     double measured, measured_load;
     double measured_kernel; /* without permuting x and y; only if that was asked for */
     double bytes;
-    bool wrong; /* its product failed the check */
+    enum outcome outcome;
 };
 
-/* Adds the features that come from the kernels' estimates, and fills stored_bytes by registry
- * index. */
+/* Fills the estimates by registry index, and adds the features that come from them. */
 void add_kernel_estimates(const struct csr *a, const struct machine *machine,
-                          struct features *features, double *stored_bytes);
+                          struct features *features, struct kernel_estimate *estimates);
 
 /* Orders the matrix, and then takes its features and each kernel's estimate. */
 struct arrangement *arrangement_new(const struct csr *a, const struct ordering *ordering,
@@ -40,10 +45,14 @@ struct arrangement *arrangement_new(const struct csr *a, const struct ordering *
 
 /* Fails, with the reason, if the kernel declines or a live plan would need reordering. */
 bool candidate_init(struct candidate *candidate, const struct csr *a,
-                    const struct arrangement *arrangement, int kernel,
-                    const struct machine *machine, lartune_values values, lartune_vectors vectors);
+                    const struct arrangement *arrangement, int index, const struct machine *machine,
+                    lartune_values values, lartune_vectors vectors);
 bool candidate_predict(struct candidate *candidate, const struct csr *a,
                        const struct models *models);
+
+static inline bool candidate_shuffles(const struct candidate *c) {
+    return c->arrangement->old_index && c->vectors == LARTUNE_VECTORS_ORIGINAL;
+}
 
 /* What predictions are ranked by. An ordering must win by 5%, since some that pass the gate lose.
  */
@@ -54,3 +63,5 @@ static inline double handicapped(double predicted, bool reordered) {
 /* Builds the candidates, checks their products, and times them in turn. */
 bool candidates_measure(struct candidate *const *candidates, int count, const struct csr *a,
                         bool also_kernel_alone);
+/* Fails if one of lartune's own kernels gave a wrong product. */
+bool candidates_are_right(struct candidate *const *candidates, int count);

@@ -74,7 +74,7 @@ static bool fit_kernel(const struct fitting *f, int kernel, struct models *model
 static double shuffle_ns_per_row(const struct timed_arrangement *t) {
     double extra[MAX_KERNELS];
     int count = 0;
-    for (int k = 0; k < kernel_count; k++)
+    for (int k = 0; k < MAX_KERNELS; k++)
         if (!isnan(t->seconds[0][k]))
             extra[count++] =
                 t->seconds[LARTUNE_VECTORS_ORIGINAL][k] - t->seconds[LARTUNE_VECTORS_PERMUTED][k];
@@ -106,7 +106,7 @@ bool models_fit(const struct timed_matrix *matrices, int count, struct models *m
     if (scratch.failed) return false;
     for (lartune_vectors vectors = 0; vectors <= LARTUNE_VECTORS_PERMUTED; vectors++)
         if (!fit_gate(&f, vectors, &models->gates[vectors])) return false;
-    for (int k = 0; k < kernel_count; k++)
+    for (int k = 0; k < MAX_KERNELS; k++)
         if (!fit_kernel(&f, k, models)) return false;
     return fit_shuffle(&f, models);
 }

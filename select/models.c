@@ -5,6 +5,11 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "manifest/plan_entry.h"
+#include "select/estimate.h"
+
+static const char *kernel_name(const struct models *models, int kernel) {
+    return registry_of(models->target)->kernels[kernel]->name;
+}
 
 static const char *trees_path(const char *folder, const char *name, struct pool *pool) {
     return pool_print(pool, "%s/trees-%s.json", folder, name);
@@ -29,23 +34,31 @@ static bool parse_index(json_t *root, struct models *models, json_t **loads) {
         if (!gate_from_json(json_object_get(gates, vectors_names[vectors]),
                             &models->gates[vectors]))
             return false;
-    return json_object_get(*loads, kernel_csr.name) || fail("the model lacks plain CSR");
+    return json_object_get(*loads, kernel_name(models, KERNEL_CSR_INDEX)) ||
+           fail("the model lacks plain CSR");
 }
 
-bool models_load(const char *folder, struct models *models) {
+bool models_load(const char *folder, lartune_target target, struct models *models) {
     SCOPED_POOL(scratch);
-    folder = folder ? folder : path_from_command("share/lartune/models", &scratch);
-    folder = folder ? pool_print(&scratch, "%s/cpu", folder) : NULL;
+    bool shipped = !folder;
+    models->target = target;
+    folder = shipped ? path_from_command("share/lartune/models", &scratch) : folder;
+    folder = folder ? pool_print(&scratch, "%s/%s", folder, target_names[target]) : NULL;
+    if (folder && shipped && target == LARTUNE_TARGET_CUDA && !is_folder(folder)) {
+        *models =
+            (struct models){target, ESTIMATE_ID, true, .gates = {published_gate, published_gate}};
+        return true;
+    }
     const char *path = folder ? pool_print(&scratch, "%s/model.json", folder) : NULL;
     json_auto_t *root = path ? json_file_read(path) : NULL;
     json_t *loads = NULL;
     if (!root) return fail_at("cannot load the models");
     if (!parse_index(root, models, &loads)) return fail_at("%s", path);
-    for (int k = 0; k < kernel_count; k++) {
-        const json_t *load = json_object_get(loads, kernels[k]->name);
-        models->load_ns[k] =
-            json_number_value(load ? load : json_object_get(loads, kernel_csr.name));
-        if (load && !load_trees(folder, kernels[k]->name, &models->kernels[k])) return false;
+    for (int k = 0; k < registry_of(models->target)->count; k++) {
+        const json_t *load = json_object_get(loads, kernel_name(models, k));
+        models->load_ns[k] = json_number_value(
+            load ? load : json_object_get(loads, kernel_name(models, KERNEL_CSR_INDEX)));
+        if (load && !load_trees(folder, kernel_name(models, k), &models->kernels[k])) return false;
     }
     return load_trees(folder, "shuffle", &models->shuffle);
 }
@@ -58,15 +71,15 @@ static bool save_trees(const char *folder, const char *name, const struct trees 
 
 bool models_save(const char *folder, const struct models *models, json_t *origin) {
     SCOPED_POOL(scratch);
-    folder = pool_print(&scratch, "%s/cpu", folder);
+    folder = pool_print(&scratch, "%s/%s", folder, target_names[models->target]);
     const char *path = folder ? pool_print(&scratch, "%s/model.json", folder) : NULL;
     if (!path || !folder_create(folder) || !save_trees(folder, "shuffle", &models->shuffle))
         return false;
     json_auto_t *loads = json_object();
-    for (int k = 0; k < kernel_count; k++) {
+    for (int k = 0; k < registry_of(models->target)->count; k++) {
         if (!models->kernels[k].booster) continue;
-        if (!save_trees(folder, kernels[k]->name, &models->kernels[k])) return false;
-        json_object_set_new(loads, kernels[k]->name, json_real(models->load_ns[k]));
+        if (!save_trees(folder, kernel_name(models, k), &models->kernels[k])) return false;
+        json_object_set_new(loads, kernel_name(models, k), json_real(models->load_ns[k]));
     }
     json_auto_t *root = json_pack("{s:i, s:s, s:O, s:O, s:f, s:{s:o, s:o}}", "format_version",
                                   MODELS_VERSION, "id", models->id, "origin", origin, "load_ns",
@@ -77,7 +90,7 @@ bool models_save(const char *folder, const struct models *models, json_t *origin
 }
 
 void models_release(struct models *models) {
-    for (int k = 0; k < kernel_count; k++) trees_release(&models->kernels[k]);
+    for (int k = 0; k < MAX_KERNELS; k++) trees_release(&models->kernels[k]);
     trees_release(&models->shuffle);
 }
 
@@ -93,9 +106,10 @@ double features_rows_per_thread(const struct features *features) {
     return fmax(share * features_steps_per_thread(features), 1);
 }
 
-static bool moved_bytes(const struct features *features, int kernel, double *bytes) {
+static bool moved_bytes(const struct models *models, const struct features *features, int kernel,
+                        double *bytes) {
     char name[FEATURE_NAME_LENGTH];
-    snprintf(name, sizeof name, "%s_bytes_per_step", kernels[kernel]->name);
+    snprintf(name, sizeof name, "%s_bytes_per_step", kernel_name(models, kernel));
     return features_get(features, name, bytes);
 }
 
@@ -105,7 +119,8 @@ static bool predict_relative(const struct models *models, int kernel,
     if (models->kernels[kernel].booster)
         return trees_predict(&models->kernels[kernel], features, label);
     double own = 0, plain = 0;
-    if (!moved_bytes(features, kernel, &own) || !moved_bytes(features, KERNEL_CSR_INDEX, &plain))
+    if (!moved_bytes(models, features, kernel, &own) ||
+        !moved_bytes(models, features, KERNEL_CSR_INDEX, &plain))
         return false;
     *label = own > 0 && plain > 0 ? log(own / plain) : 0;
     return true;

@@ -8,7 +8,9 @@
 enum { MODELS_VERSION = 1, MODEL_ID_LENGTH = 32 };
 
 struct models {
+    lartune_target target;
     char id[MODEL_ID_LENGTH];
+    bool untrained; /* there are only the gates, and select/estimate.h stands in for the rest */
     struct gate gates[2]; /* by lartune_vectors */
     /* By registry index. For plain CSR, log(ns per step and thread); for another kernel,
      * log(its time over plain CSR's on the same ordering). */
@@ -19,8 +21,9 @@ struct models {
 
 #define SCOPED_MODELS(name) __attribute__((cleanup(models_release))) struct models name = {0}
 
-/* With a NULL folder, the models that came with the command. */
-bool models_load(const char *folder, struct models *models);
+/* With a NULL folder, the models that came with the command. If those lack the CUDA target, it gets
+ * the published gate and no training. */
+bool models_load(const char *folder, lartune_target target, struct models *models);
 /* `origin` says how they were made. */
 bool models_save(const char *folder, const struct models *models, json_t *origin);
 void models_release(struct models *models);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 24, LABEL_LENGTH = 50 };
@@ -26,4 +27,20 @@ void progress_clear(void) {
 
 void progress_mute(int muted) {
     is_muted = muted;
+}
+
+static char notes[4096];
+
+void progress_note(const char *format, ...) {
+    char note[sizeof notes / 4];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    size_t used = strlen(notes);
+    if (!strstr(notes, note)) snprintf(notes + used, sizeof notes - used, "lartune: %s\n", note);
+}
+
+void progress_print_notes(void) {
+    fputs(notes, stderr);
 }

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "io/bytes.h"
-#include "manifest/json.h"
+#include "manifest/plan_entry.h"
 #include "select/training.h"
 
 enum { TIMINGS_VERSION = 1 };
@@ -20,8 +20,8 @@ static json_t *arrangement_to_json(const struct arrangement *arrangement,
                             json_real(arrangement->features.values[i]));
     for (int i = 0; i < count; i++) {
         const struct candidate *c = candidates[i];
-        if (c->arrangement != arrangement) continue;
-        json_object_set_new(times, kernels[c->kernel]->name,
+        if (c->arrangement != arrangement || c->outcome != OUTCOME_RIGHT) continue;
+        json_object_set_new(times, c->kernel->name,
                             json_pack("{s:f, s:f, s:f}", "original", c->measured, "permuted",
                                       arrangement->old_index ? c->measured_kernel : c->measured,
                                       "load", c->measured_load));
@@ -34,7 +34,7 @@ json_t *timings_measure(const char *name, const struct csr *a, const struct mach
     SCOPED_POOL(scratch);
     const struct arrangement *arrangements[MAX_ORDERINGS];
     struct candidate *candidates[MAX_CANDIDATES] = {0};
-    int arranged = 0, count = 0;
+    int arranged = 0, count = 0, kernel_count = registry_of(machine->target)->count;
     for (int i = 0; i < ordering_count; i++) {
         if (!orderings[i]->automatic || (i != ORDERING_NONE_INDEX && a->rows != a->cols)) continue;
         const struct arrangement *arrangement =
@@ -47,14 +47,8 @@ json_t *timings_measure(const char *name, const struct csr *a, const struct mach
                                LARTUNE_VECTORS_ORIGINAL))
                 candidates[count++] = &c[k];
     }
-    if (!candidates_measure(candidates, count, a, true)) return NULL;
-    for (int i = 0; i < count; i++) {
-        if (!candidates[i]->wrong) continue;
-        error_set(LARTUNE_INVALID_INPUT,
-                  "kernel %s gave a wrong product, which is a bug in lartune",
-                  kernels[candidates[i]->kernel]->name);
+    if (!candidates_measure(candidates, count, a, true) || !candidates_are_right(candidates, count))
         return NULL;
-    }
     json_t *list = json_array();
     for (int i = 0; i < arranged; i++)
         json_array_append_new(list, arrangement_to_json(arrangements[i], candidates, count));
@@ -73,7 +67,8 @@ bool timings_append(const char *path, const json_t *line) {
     return ok || fail("%s: cannot write: %s", path, strerror(errno));
 }
 
-static bool arrangement_from_json(json_t *object, struct timed_arrangement *timed) {
+static bool arrangement_from_json(json_t *object, const struct registry *registry,
+                                  struct timed_arrangement *timed) {
     json_t *features = NULL, *times = NULL, *value = NULL;
     const char *name = NULL;
     if (!json_take(object, "orderings", "{s:o, s:o}", "features", &features, "seconds", &times))
@@ -83,13 +78,15 @@ static bool arrangement_from_json(json_t *object, struct timed_arrangement *time
         if (!json_is_number(value)) return fail("the feature %s is not a number", name);
         features_add(&timed->features, json_number_value(value), "%s", name);
     }
-    for (int k = 0; k < kernel_count; k++) {
+    for (int k = 0; k < MAX_KERNELS; k++) {
         double *original = &timed->seconds[0][k], *permuted = &timed->seconds[1][k];
         *original = *permuted = timed->load_seconds[k] = NAN;
-        value = json_object_get(times, kernels[k]->name);
+        if (k >= registry->count || registry->kernels[k]->role == ROLE_PEER) continue;
+        name = registry->kernels[k]->name;
+        value = json_object_get(times, name);
         if (!value && k != KERNEL_CSR_INDEX) continue;
-        if (!json_take(value, kernels[k]->name, "{s:F, s:F, s:F}", "original", original, "permuted",
-                       permuted, "load", &timed->load_seconds[k]))
+        if (!json_take(value, name, "{s:F, s:F, s:F}", "original", original, "permuted", permuted,
+                       "load", &timed->load_seconds[k]))
             return false;
         if (*original <= 0 || *permuted <= 0) return fail("a time is not positive");
     }
@@ -106,6 +103,8 @@ static bool add_line(struct timings *t, const char *text, size_t length) {
         !json_take(line, "timings", "{s:s, s:o, s:o}", "matrix", &name, "machine", &machine,
                    "orderings", &list))
         return false;
+    if ((json_object_get(machine, "gpu") != NULL) != (t->target == LARTUNE_TARGET_CUDA))
+        return fail("these timings are not of the target %s", target_names[t->target]);
     if (!t->machine) t->machine = json_incref(machine);
     int count = (int)json_array_size(list);
     if (count == 0) return fail("orderings must be a list that is not empty");
@@ -113,7 +112,8 @@ static bool add_line(struct timings *t, const char *text, size_t length) {
     *m = (struct timed_matrix){pool_print(&t->pool, "%s", name),
                                pool_take(&t->pool, count, sizeof *m->arrangements), count};
     for (int i = 0; i < count; i++)
-        if (t->pool.failed || !arrangement_from_json(json_array_get(list, i), &m->arrangements[i]))
+        if (t->pool.failed || !arrangement_from_json(json_array_get(list, i),
+                                                     registry_of(t->target), &m->arrangements[i]))
             return false;
     return true;
 }
@@ -123,7 +123,8 @@ static bool add_lines(struct timings *t, const char *text, size_t size) {
     for (size_t i = 0; i < size; i++) lines += text[i] == '\n';
     t->matrices = pool_take(&t->pool, lines, sizeof *t->matrices);
     if (!t->matrices) return false;
-    snprintf(t->id, sizeof t->id, "cpu-%016llx", (unsigned long long)XXH3_64bits(text, size));
+    snprintf(t->id, sizeof t->id, "%s-%016llx", target_names[t->target],
+             (unsigned long long)XXH3_64bits(text, size));
     for (size_t at = 0, length = 0, line = 1; at < size; at += length + 1, line++) {
         length = strcspn(text + at, "\n");
         if (!add_line(t, text + at, length)) return fail_at("line %zu", line);
@@ -131,9 +132,9 @@ static bool add_lines(struct timings *t, const char *text, size_t size) {
     return true;
 }
 
-bool timings_read(const char *path, struct timings *timings) {
+bool timings_read(const char *path, lartune_target target, struct timings *timings) {
     struct bytes content = {0};
-    *timings = (struct timings){0};
+    *timings = (struct timings){.target = target};
     bool ok = bytes_read(path, &content) && add_lines(timings, content.data, content.size);
     free(content.data);
     return ok || fail_at("%s", path);
@@ -148,7 +149,7 @@ void timings_release(struct timings *timings) {
 double timed_best(const struct timed_matrix *matrix, int first, int last, lartune_vectors vectors) {
     double best = INFINITY;
     for (int i = first; i < last; i++)
-        for (int k = 0; k < kernel_count; k++)
+        for (int k = 0; k < MAX_KERNELS; k++)
             best = fmin(best, matrix->arrangements[i].seconds[vectors][k]);
     return best;
 }

@@ -44,8 +44,11 @@ static bool is_worth_trying(const struct study *study, const struct ordering *or
 static bool enter(struct study *study, const struct arrangement *arrangement, lartune_values values,
                   struct contest *contest) {
     const struct tune_request *request = study->request;
-    for (int k = 0; k < kernel_count; k++) {
-        if (request->kernel && kernels[k] != request->kernel) continue;
+    const struct registry *registry = registry_of(request->machine.target);
+    for (int k = 0; k < registry->count; k++) {
+        const struct kernel *kernel = registry->kernels[k];
+        if ((request->kernel && kernel != request->kernel) || !kernel_may_be_chosen(kernel))
+            continue;
         struct candidate *c = k == KERNEL_CSR_INDEX && arrangement == contest->plain.arrangement
                                   ? &contest->plain
                                   : pool_take(&study->pool, 1, sizeof *c);
@@ -99,27 +102,37 @@ static void rank(struct contest *contest) {
 }
 
 /* Times plain CSR, the best few, and the best two in the original order, which a model that
- * overrates reordering would otherwise crowd out. */
+ * overrates reordering would otherwise crowd out. Another library's kernels are always timed in
+ * that order, so that the plan is never the slower. An untrained estimate rules nothing out. */
 static bool confirm(const struct study *study, struct contest *contest) {
-    struct candidate *timed[SHORTLIST + 3] = {&contest->plain};
-    int count = 1, unordered = 0;
+    struct candidate *timed[MAX_CANDIDATES + 1] = {&contest->plain};
+    int count = 1, unordered = 0, kept = 0;
     for (int i = 0; i < contest->count; i++) {
         struct candidate *c = contest->ranked[i];
-        bool leads_unordered = !c->arrangement->old_index && ++unordered <= 2;
-        if (c != &contest->plain && (i < SHORTLIST || leads_unordered)) timed[count++] = c;
+        bool leads_unordered =
+            !c->arrangement->old_index && (++unordered <= 2 || c->kernel->role == ROLE_LIBRARY);
+        if (c != &contest->plain &&
+            (i < SHORTLIST || leads_unordered || study->request->models->untrained))
+            timed[count++] = c;
     }
-    if (!candidates_measure(timed, count, study->a, false)) return false;
-    for (int i = 0; i < count; i++)
-        if (timed[i]->wrong)
-            return fail("kernel %s on ordering %s gave a wrong product, which is a bug in lartune",
-                        kernels[timed[i]->kernel]->name, timed[i]->arrangement->ordering->name);
+    if (!candidates_measure(timed, count, study->a, false) || !candidates_are_right(timed, count))
+        return false;
+    for (int i = 0; i < contest->count; i++)
+        if (contest->ranked[i]->outcome <= OUTCOME_RIGHT)
+            contest->ranked[kept++] = contest->ranked[i];
+    if (kept == 0)
+        return fail("kernel %s cannot be used: %s", contest->ranked[0]->kernel->name,
+                    contest->ranked[0]->outcome == OUTCOME_ABSENT
+                        ? error_message()
+                        : "its product is outside the guarantees");
+    contest->count = kept;
     rank(contest);
     return true;
 }
 
 json_t *candidate_parameters(const struct candidate *c) {
     json_t *object = json_object();
-    const char *const *names = kernels[c->kernel]->parameter_names;
+    const char *const *names = c->kernel->parameter_names;
     for (int i = 0; i < MAX_PARAMETERS && names[i]; i++)
         json_object_set_new(object, names[i], json_integer(c->setup.parameters[i]));
     return object;
@@ -137,7 +150,8 @@ static void record(struct study *study, const struct contest *contest, lartune_v
     bool forced = request->kernel || request->ordering;
     plan->old_index = winner->arrangement->old_index;
     plan->entry = (struct plan_entry){
-        .key = plan_key_spmv(study->a->type, request->machine.threads, values, request->vectors),
+        .key = plan_key_spmv(request->machine.target, study->a->type, request->machine.threads,
+                             values, request->vectors),
         .chosen_by = forced               ? "user"
                      : request->is_static ? "model"
                                           : "timing",
@@ -156,7 +170,7 @@ static void record(struct study *study, const struct contest *contest, lartune_v
         has_unordered |= !c->arrangement->old_index;
         if (!has_unordered && plan->entry.choice_count == MAX_CHOICES - 1) continue;
         plan->entry.choices[plan->entry.choice_count++] =
-            (struct plan_choice){kernels[c->kernel]->name, c->arrangement->ordering->name,
+            (struct plan_choice){c->kernel->name, c->arrangement->ordering->name,
                                  kept(study, candidate_parameters(c)), c->predicted, c->measured};
     }
 }

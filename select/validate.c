@@ -21,10 +21,11 @@ static bool choose(const struct models *models, const struct timed_matrix *m, bo
         const struct timed_arrangement *t = &m->arrangements[i];
         double shuffle = 0, alone = 0;
         if (i > 0 && !models_predict_shuffle(models, &t->features, &shuffle)) return false;
-        for (int k = 0; k < kernel_count; k++) {
+        for (int k = 0; k < MAX_KERNELS; k++) {
+            if (isnan(t->seconds[LARTUNE_VECTORS_ORIGINAL][k])) continue;
             if (!models_predict_kernel(models, k, &t->features, &alone)) return false;
             double predicted = handicapped(alone + shuffle, i > 0);
-            if (isnan(t->seconds[LARTUNE_VECTORS_ORIGINAL][k]) || predicted >= best) continue;
+            if (predicted >= best) continue;
             best = predicted;
             *seconds = t->seconds[LARTUNE_VECTORS_ORIGINAL][k];
         }
@@ -54,10 +55,13 @@ static bool score(const struct models *models, const struct timed_matrix *m, str
     return true;
 }
 
-static bool score_fold(const struct timed_matrix *matrices, const int32_t *folds, int count,
-                       int fold, struct scores *s) {
+static bool score_fold(const struct timings *timings, const int32_t *folds, int fold,
+                       struct scores *s) {
     SCOPED_POOL(scratch);
     SCOPED_MODELS(models);
+    const struct timed_matrix *matrices = timings->matrices;
+    int count = timings->count;
+    models.target = timings->target;
     struct timed_matrix *seen = pool_take(&scratch, count, sizeof *seen);
     int seen_count = 0;
     for (int i = 0; seen && i < count; i++)
@@ -68,15 +72,16 @@ static bool score_fold(const struct timed_matrix *matrices, const int32_t *folds
     return true;
 }
 
-json_t *models_validate(const struct timed_matrix *matrices, int count) {
+json_t *models_validate(const struct timings *timings) {
     SCOPED_POOL(scratch);
+    int count = timings->count;
     struct scores s = {0};
     int32_t *folds = pool_take(&scratch, count, sizeof *folds);
     if (!folds) return NULL;
     for (int i = 0; i < count; i++) folds[i] = i % FOLDS;
     random_shuffle(&(uint64_t){1}, folds, count);
     for (int fold = 0; fold < FOLDS; fold++)
-        if (!score_fold(matrices, folds, count, fold, &s)) return NULL;
+        if (!score_fold(timings, folds, fold, &s)) return NULL;
     return json_pack(
         "{s:f, s:f, s:f, s:f, s:f, s:f}", "within_5_percent_of_best",
         ratio(s.near_best, s.matrices), "time_over_best", exp(ratio(s.log_over_best, s.matrices)),

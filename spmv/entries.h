@@ -18,6 +18,6 @@ static inline struct entries entries_hold(const struct csr *a, bool live, struct
 static inline struct kernel_estimate entries_estimate(const struct csr *a, bool live,
                                                       double own_bytes) {
     double bytes = (double)a->nnz * (double)(sizeof *a->indices + value_size(a->type));
-    return (struct kernel_estimate){own_bytes + (live ? 0 : bytes),
-                                    own_bytes + bytes + vector_bytes(a)};
+    return (struct kernel_estimate){.stored_bytes = own_bytes + (live ? 0 : bytes),
+                                    .moved_bytes = own_bytes + bytes + vector_bytes(a)};
 }

@@ -19,15 +19,28 @@ struct kernel_setup {
     enum isa isa;
     bool live;                      /* borrow the matrix's indices and values instead of copying */
     int parameters[MAX_PARAMETERS]; /* 0 asks for the kernel's default */
+    int variant;                    /* the kernel's own; kernel_estimate sets it */
 };
 
 struct kernel_estimate {
     double stored_bytes;
     double moved_bytes; /* in one product, with x and y counted once */
+    int launches;       /* on a GPU */
+    double chain;       /* on a GPU: the most entries that one thread takes in turn */
 };
+
+enum kernel_role {
+    ROLE_OWN,
+    ROLE_LIBRARY, /* another library's, which a timed run always tries */
+    ROLE_PEER,    /* another library's, whose bits do not repeat: timed, and never chosen */
+};
+
+struct gpu_build;
 
 struct kernel {
     const char *name;
+    enum kernel_role role;
+    int variant; /* tells apart the kernels that share their functions */
     bool can_be_live;
     const char *parameter_names[MAX_PARAMETERS];
     /* Sets the parameters that suit a machine. NULL if there are none. */
@@ -39,16 +52,26 @@ struct kernel {
     void *(*build)(const struct csr *a, const struct kernel_setup *setup, struct pool *pool);
     /* Allocates nothing, and gives the same bits however many threads OpenMP delivers. */
     void (*apply)(const void *state, const struct operands *operands);
+    /* A GPU kernel has this in place of the two above. It adds the product's passes. */
+    bool (*build_gpu)(struct gpu_build *build);
 };
 
-extern const struct kernel *const kernels[];
-extern const int kernel_count;
-/* Plain CSR: the baseline, and the default. It takes every matrix. */
-extern const struct kernel kernel_csr;
+/* One target's kernels. The first is plain CSR, the baseline, which takes every matrix. */
+struct registry {
+    const struct kernel *const *kernels;
+    int count;
+    const struct kernel *untuned; /* for a matrix that has no manifest */
+};
 
-const struct kernel *kernel_find(const char *name);
+const struct registry *registry_of(lartune_target target);
+/* The index of a kernel, or -1. */
+int kernel_find(const struct registry *registry, const char *name);
+/* Fails, with the reason, for a peer. */
+bool kernel_may_be_chosen(const struct kernel *kernel);
 bool kernel_accepts(const struct kernel *kernel, const struct csr *a,
                     const struct kernel_setup *setup);
+struct kernel_estimate kernel_estimate(const struct kernel *kernel, const struct csr *a,
+                                       const struct kernel_setup *setup);
 
 static inline double vector_bytes(const struct csr *a) {
     return ((double)a->rows + a->cols) * (double)value_size(a->type);

@@ -17,7 +17,7 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     }
     double bytes = (double)(size.slice * (int64_t)sizeof(struct slice) + size.index + size.value) *
                    ratio((double)csr_steps(a), (double)sampled_steps);
-    return (struct kernel_estimate){bytes, bytes + vector_bytes(a)};
+    return (struct kernel_estimate){.stored_bytes = bytes, .moved_bytes = bytes + vector_bytes(a)};
 }
 
 static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {

@@ -1,6 +1,5 @@
 #include "spmv/twophase.h"
 
-#include <math.h>
 #include <omp.h>
 
 #include "core/error.h"
@@ -43,38 +42,18 @@ static bool accepts(const struct csr *a, const struct kernel_setup *setup) {
     return a->nnz / LANES + tiles <= UINT32_MAX || fail("the matrix has too many nonzeros");
 }
 
-/* Whether the first `limit` entries show one value in each column. Sets *found to those values, or
- * to NULL when all are 1. */
-static bool find_column_values(const struct csr *a, int64_t limit, struct pool *pool,
-                               const double **found) {
-    *found = NULL;
-    int64_t k = 0;
-    while (k < limit && csr_value(a, k) == 1) k++;
-    if (k == limit) return true;
-    double *values = pool_take(pool, a->cols, sizeof *values);
-    if (!values) return false;
-    for (int32_t j = 0; j < a->cols; j++) values[j] = NAN;
-    for (k = 0; k < limit; k++) {
-        double value = csr_value(a, k), *known = &values[a->indices[k]];
-        if (isnan(*known)) *known = value;
-        if (*known != value || !signbit(*known) != !signbit(value)) return false;
-    }
-    *found = values;
-    return true;
-}
-
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
     SCOPED_POOL(scratch);
     const double *column_values = NULL;
-    bool by_column =
-        find_column_values(a, min64(a->nnz, a->cols + 100000L), &scratch, &column_values);
+    bool by_column = csr_column_values(a, true, &scratch, &column_values);
     struct grid grid = grid_of(a, setup);
     double size = (double)value_size(a->type);
     double tiles = (double)min64(grid.row_blocks * grid.col_blocks, a->nnz);
     double entries = (double)a->nnz + tiles * LANES / 2;
     double stored = entries * (2 * sizeof(uint16_t) + size + (by_column ? 0 : size)) +
                     tiles * sizeof(struct twophase_tile) + (column_values ? a->cols * size : 0);
-    return (struct kernel_estimate){stored, stored + entries * size + vector_bytes(a)};
+    return (struct kernel_estimate){.stored_bytes = stored,
+                                    .moved_bytes = stored + entries * size + vector_bytes(a)};
 }
 
 /* A tile's place in each phase's streams, while they are filled. */
@@ -164,7 +143,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     int64_t entries = place_tiles(&s, grid);
 
     const double *column_values = NULL;
-    if (!find_column_values(a, a->nnz, &scratch, &column_values))
+    if (!csr_column_values(a, false, &scratch, &column_values))
         s.values = pool_take(pool, entries, size);
     if (column_values) s.column_values = pool_take(pool, a->cols, size);
     s.columns = pool_take(pool, entries, sizeof *s.columns);

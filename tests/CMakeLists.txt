@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(test_support STATIC support.c cases.c)
+add_library(test_support STATIC support.c cases.c trials.c)
 target_link_libraries(test_support PUBLIC analyser PkgConfig::CMOCKA)
 
 find_sources(unit_tests test_*.c)
@@ -15,6 +15,8 @@ foreach(source ${unit_tests})
 endforeach()
 # The kernel test counts lartune's own allocations.
 target_link_options(test_kernels PRIVATE -Wl,--wrap=posix_memalign,--wrap=malloc,--wrap=calloc)
+
+add_subdirectory(cuda)
 
 add_executable(cg_static ${PROJECT_SOURCE_DIR}/examples/cg.c)
 target_link_libraries(cg_static PRIVATE lartune_static)

@@ -32,6 +32,15 @@ const struct matrix_case matrix_cases[] = {
     {"floats but for a few", 2000, 2000, 9, UNEVEN, NEARBY, NEARLY_FLOATS},
     {"columns 65,535 and 65,536 apart", 512, 66000, 3, EQUAL, EDGE_OF_16_BITS, ANY_VALUE},
     {"tall", 40000, 50, 1, UNEVEN, ANYWHERE, ANY_VALUE},
+    {"rows that end with a GPU's tile", 24, 447, 447, EQUAL, DIAGONALS, ANY_VALUE},
+    {"rows that fill a GPU's part", 3, 3584, 3584, EQUAL, DIAGONALS, ANY_VALUE},
+    {"blocks cut by both edges", 601, 601, 12, EQUAL, BLOCKS, WITH_ZEROS},
+    {"ragged blocks of halves", 600, 600, 12, UNEVEN, BLOCKS, HALVES},
+    {"full tiles", 50, 200, 48, EQUAL, TILES, ANY_VALUE},
+    {"tiles of every filling", 400, 403, 12, POWER_LAW, TILES, WITH_ZEROS},
+    {"255 distinct values", 700, 700, 9, UNEVEN, NEARBY, OF_255},
+    {"256 distinct values", 700, 700, 9, UNEVEN, NEARBY, OF_256},
+    {"a long-rowed PageRank", 900, 900, 30, POWER_LAW, ANYWHERE, BY_COLUMN},
 };
 const int matrix_case_count = COUNT_OF(matrix_cases);
 
@@ -41,8 +50,8 @@ struct matrix_case random_case(uint64_t seed) {
     c.cols = random_below(&seed, 2) ? c.rows : (int32_t)pow(80000, random_unit(&seed));
     c.length = (int32_t)pow(40, random_unit(&seed));
     c.lengths = random_below(&seed, EMPTY_ENDS + 1);
-    c.columns = random_below(&seed, EDGE_OF_16_BITS + 1);
-    c.contents = random_below(&seed, WITH_ZEROS + 1);
+    c.columns = random_below(&seed, TILES + 1);
+    c.contents = random_below(&seed, OF_256 + 1);
     return c;
 }
 
@@ -73,6 +82,10 @@ static int64_t column(const struct matrix_case *c, int32_t row, int64_t position
         return row + 37 * position;
     case REPEATED:
         return row + random_below(seed, 3);
+    case BLOCKS:
+        return row / 12 * 12 + position / 12 * 60 + position % 12;
+    case TILES:
+        return row / 16 * 16 + position * (1 + row / 64 % 4 * 2);
     default:
         return 9 + position % 2 * (UINT16_MAX + row / 8 % 2);
     }
@@ -86,13 +99,18 @@ static double content(const struct matrix_case *c, int64_t position, int32_t col
     case BY_POSITION:
         return 0.1 * (double)position - 0.25;
     case BY_COLUMN:
-        return 1.0 / (col % 11 + 1);
+        return 1.0 / (col % 311 + 1);
     case FLOATS:
         return (float)value;
     case NEARLY_FLOATS:
         return random_below(seed, 200) ? (float)value : value;
     case WITH_ZEROS:
-        return random_below(seed, 3) ? value : 0;
+        return random_below(seed, 3) ? value : copysign(0, value);
+    case HALVES: /* down to the subnormal ones */
+        return ldexp((double)random_below(seed, 4095) - 2047, (int)random_below(seed, 28) - 24);
+    case OF_255:
+    case OF_256:
+        return 0.1 * (double)random_below(seed, c->contents == OF_255 ? 255 : 256);
     default:
         return value;
     }

@@ -4,8 +4,19 @@
 #include "matrix/csr.h"
 
 enum lengths { EQUAL, UNEVEN, MOSTLY_EMPTY, POWER_LAW, ONE_LONG, EMPTY_ENDS };
-enum columns { ANYWHERE, NEARBY, DIAGONALS, REPEATED, EDGE_OF_16_BITS };
-enum contents { ANY_VALUE, ONES, BY_POSITION, BY_COLUMN, FLOATS, NEARLY_FLOATS, WITH_ZEROS };
+enum columns { ANYWHERE, NEARBY, DIAGONALS, REPEATED, EDGE_OF_16_BITS, BLOCKS, TILES };
+enum contents {
+    ANY_VALUE,
+    ONES,
+    BY_POSITION,
+    BY_COLUMN,
+    FLOATS,
+    NEARLY_FLOATS,
+    WITH_ZEROS,
+    HALVES,
+    OF_255,
+    OF_256
+};
 
 struct matrix_case {
     const char *name;

@@ -12,6 +12,7 @@
 #include "features/rd/reuse.h"
 #include "manifest/manifest.h"
 #include "select/generate.h"
+#include "spmv/kernel.h"
 
 #undef fail
 #include <cmocka.h>
@@ -24,6 +25,10 @@ _Noreturn void stop_test(const char *file, int line, const char *what);
 
 void assert_near(double actual, double expected, double tolerance);
 void assert_contains(const char *text, const char *part);
+
+/* The CPU's registry. */
+#define CPU_KERNELS (registry_of(LARTUNE_TARGET_CPU)->kernels)
+#define CPU_KERNEL_COUNT (registry_of(LARTUNE_TARGET_CPU)->count)
 
 void *take(struct pool *pool, size_t count, size_t size);
 struct csr generated(enum matrix_kind kind, int32_t rows, double scatter, struct pool *pool);

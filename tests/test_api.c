@@ -157,16 +157,16 @@ static lartune_plan *plan_with(const char *folder, const struct csr *a, const ch
 
 /* The first values compress to nothing, and the new ones do not. */
 static void copies_change_on_update_and_live_plans_at_once(void **state) {
-    for (int k = 0; k < kernel_count; k++) {
+    for (int k = 0; k < CPU_KERNEL_COUNT; k++) {
         SCOPED_POOL(pool);
         struct csr fresh = generated(KIND_MESH2D, 3000, 0, &pool), a = fresh, stale = fresh;
         double *edited = take(&pool, a.nnz, sizeof *edited);
         for (int64_t i = 0; i < a.nnz; i++) edited[i] = 1;
         a.values = edited;
         stale.values = pool_copy(&pool, edited, a.nnz, sizeof *edited);
-        lartune_plan *copy = plan_with(*state, &a, kernels[k]->name, LARTUNE_VALUES_COPY);
-        lartune_plan *live = kernels[k]->can_be_live
-                                 ? plan_with(*state, &a, kernels[k]->name, LARTUNE_VALUES_LIVE)
+        lartune_plan *copy = plan_with(*state, &a, CPU_KERNELS[k]->name, LARTUNE_VALUES_COPY);
+        lartune_plan *live = CPU_KERNELS[k]->can_be_live
+                                 ? plan_with(*state, &a, CPU_KERNELS[k]->name, LARTUNE_VALUES_LIVE)
                                  : NULL;
         memcpy(edited, fresh.values, a.nnz * sizeof *edited);
         if (live) assert_multiplies(live, &fresh, NULL);
@@ -196,11 +196,11 @@ static void *call_repeatedly(void *data) {
 
 static void callers_share_a_plan_and_run_different_ones_at_once(void **state) {
     enum { CALLERS = 4 };
-    for (int k = 0; k < kernel_count; k++) {
+    for (int k = 0; k < CPU_KERNEL_COUNT; k++) {
         SCOPED_POOL(pool);
         struct csr a = generated(KIND_MESH2D, 20000, 0, &pool);
-        lartune_plan *plans[] = {plan_with(*state, &a, kernels[k]->name, LARTUNE_VALUES_COPY),
-                                 plan_with(*state, &a, kernels[k]->name, LARTUNE_VALUES_COPY)};
+        lartune_plan *plans[] = {plan_with(*state, &a, CPU_KERNELS[k]->name, LARTUNE_VALUES_COPY),
+                                 plan_with(*state, &a, CPU_KERNELS[k]->name, LARTUNE_VALUES_COPY)};
         struct caller callers[CALLERS];
         pthread_t threads[CALLERS];
         for (int i = 0; i < CALLERS; i++) {

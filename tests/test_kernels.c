@@ -7,6 +7,7 @@
 
 #include "spmv/product.h"
 #include "tests/cases.h"
+#include "tests/trials.h"
 
 #include "tests/support.h"
 
@@ -33,57 +34,6 @@ void *__wrap_calloc(size_t count, size_t size) {
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
-/* One product's inputs, and what plain CSR makes of them. */
-struct trial {
-    double alpha, beta;
-    void *x, *y;
-    long double *expected, *within; /* rows */
-};
-
-static void work_out(const struct csr *a, struct trial *t, struct pool *pool) {
-    t->expected = take(pool, a->rows, sizeof *t->expected);
-    t->within = take(pool, a->rows, sizeof *t->within);
-    for (int32_t i = 0; i < a->rows; i++) {
-        long double sum = 0, size = 0;
-        for (int64_t k = a->offsets[i]; k < a->offsets[i + 1]; k++) {
-            long double term =
-                (long double)csr_value(a, k) * value_get(t->x, a->type, a->indices[k]);
-            sum += term;
-            size += fabsl(term);
-        }
-        long double kept = t->beta == 0 ? 0 : t->beta * value_get(t->y, a->type, i);
-        t->expected[i] = t->alpha * sum + kept;
-        t->within[i] = (csr_row_length(a, i) + 4.0L) *
-                       (a->type == LARTUNE_F64 ? DBL_EPSILON : FLT_EPSILON) *
-                       (fabs(t->alpha) * size + fabsl(kept));
-    }
-}
-
-/* With beta = 0, y starts as NaN. A poisoned x has Inf or NaN at its start, where padding would
- * point, and in a few other places. */
-static struct trial new_trial(const struct csr *a, double alpha, double beta, bool poisoned,
-                              struct pool *pool) {
-    static const double poisons[] = {INFINITY, -INFINITY, NAN};
-    uint64_t seed = 3;
-    struct trial t = {.alpha = alpha,
-                      .beta = beta,
-                      .x = take(pool, a->cols, value_size(a->type)),
-                      .y = take(pool, a->rows, value_size(a->type))};
-    for (int32_t j = 0; j < a->cols; j++) {
-        bool poison = poisoned && (j % 64 == 0 || random_below(&seed, 50) == 0);
-        value_set(t.x, a->type, j, poison ? poisons[j % 3] : random_unit(&seed) - 0.5);
-    }
-    for (int32_t i = 0; i < a->rows; i++)
-        value_set(t.y, a->type, i, beta == 0 ? NAN : random_unit(&seed));
-    work_out(a, &t, pool);
-    return t;
-}
-
-static bool row_is_right(double actual, long double expected, long double within) {
-    if (isnan(expected)) return isnan(actual);
-    return isinf(expected) ? actual == expected : fabsl(actual - expected) <= within;
-}
-
 struct variant {
     const char *name;
     int threads, parameter;
@@ -98,14 +48,6 @@ static const struct variant variants[] = {
     {"reordered", 2, 0, false, true, LARTUNE_VECTORS_ORIGINAL},
     {"permuted vectors, 64 threads", 64, 0, false, true, LARTUNE_VECTORS_PERMUTED},
 };
-
-static void *in_order(const void *vector, int32_t n, const int32_t *order, lartune_value_type type,
-                      struct pool *pool) {
-    void *copy = take(pool, n, value_size(type));
-    for (int32_t i = 0; i < n; i++)
-        value_set(copy, type, i, value_get(vector, type, order ? order[i] : i));
-    return copy;
-}
 
 /* order is that of the vectors. */
 static void check_trial(const struct product *product, const struct csr *a, const struct trial *t,
@@ -123,19 +65,14 @@ static void check_trial(const struct product *product, const struct csr *a, cons
     if (allocations != before) fail_msg("%s: applying allocates", label);
     if (memcmp(y, again, a->rows * value_size(a->type)) != 0)
         fail_msg("%s: the bits differ", label);
-    for (int32_t i = 0; i < a->rows; i++) {
-        int32_t row = order ? order[i] : i;
-        if (!row_is_right(value_get(y, a->type, i), t->expected[row], t->within[row]))
-            fail_msg("%s: row %d is %.17g, not %.17Lg", label, row, value_get(y, a->type, i),
-                     t->expected[row]);
-    }
+    assert_rows_right(a, t, y, order, label);
 }
 
 static void check_variant(const struct csr *a, const struct kernel *kernel, enum isa isa,
                           const struct variant *v, const struct trial *trials, int trial_count,
                           const char *name) {
     SCOPED_POOL(pool);
-    struct kernel_setup setup = {v->threads, isa, v->live, {v->parameter, v->parameter}};
+    struct kernel_setup setup = {v->threads, isa, v->live, {v->parameter, v->parameter}, 0};
     if ((v->reordered && a->rows != a->cols) || (v->live && !kernel->can_be_live)) return;
     if (v->parameter && !kernel_accepts(kernel, a, &setup)) return;
     const int32_t *order = v->reordered ? random_permutation(a->rows, 5, &pool) : NULL;
@@ -159,10 +96,10 @@ static void check_case(const struct matrix_case *c) {
         const struct trial trials[] = {new_trial(&a, 1, 0, false, &pool),
                                        new_trial(&a, -2.5, 0.75, false, &pool),
                                        new_trial(&a, 2, 0, true, &pool)};
-        for (int k = 0; k < kernel_count; k++)
+        for (int k = 0; k < CPU_KERNEL_COUNT; k++)
             for (enum isa isa = 0; isa <= isa_supported(); isa++)
                 for (int v = 0; v < COUNT_OF(variants); v++)
-                    check_variant(&a, kernels[k], isa, &variants[v], trials, COUNT_OF(trials),
+                    check_variant(&a, CPU_KERNELS[k], isa, &variants[v], trials, COUNT_OF(trials),
                                   c->name);
     }
 }
@@ -204,8 +141,8 @@ static void a_large_matrix(void **state) {
     const struct trial trials[] = {new_trial(&a, -2.5, 0.75, false, &pool),
                                    new_trial(&a, 1, 0, true, &pool)};
     struct variant reordered = {"reordered", 2, 0, false, true, LARTUNE_VECTORS_ORIGINAL};
-    for (int k = 0; k < kernel_count; k++)
-        check_variant(&a, kernels[k], isa_supported(), &reordered, trials, COUNT_OF(trials),
+    for (int k = 0; k < CPU_KERNEL_COUNT; k++)
+        check_variant(&a, CPU_KERNELS[k], isa_supported(), &reordered, trials, COUNT_OF(trials),
                       c.name);
 }
 
@@ -219,11 +156,11 @@ static void compression_is_lossless(void **state) {
     double values[ROWS], y[ROWS];
     for (int i = 0; i < ROWS; i++) offsets[i + 1] = i + 1;
     struct csr a = {ROWS, 1, ROWS, offsets, indices, values, LARTUNE_F64};
-    for (int trial = 0; trial < COUNT_OF(odd) * kernel_count; trial++) {
+    for (int trial = 0; trial < COUNT_OF(odd) * CPU_KERNEL_COUNT; trial++) {
         for (int i = 0; i < ROWS; i++) values[i] = i == 37 ? odd[trial % COUNT_OF(odd)] : 1;
         struct product product;
         struct kernel_setup setup = {.threads = 1, .isa = isa_supported()};
-        REQUIRE(product_build(&product, &a, kernels[trial / COUNT_OF(odd)], &setup, NULL, 0));
+        REQUIRE(product_build(&product, &a, CPU_KERNELS[trial / COUNT_OF(odd)], &setup, NULL, 0));
         product_apply(&product, &(struct operands){1, 0, &(double){1}, y});
         for (int i = 0; i < ROWS; i++) assert_true(row_is_right(y[i], values[i], 0));
         product_release(&product);
@@ -235,11 +172,12 @@ static void estimates_are_close_to_what_is_built(void **state) {
     SCOPED_POOL(pool);
     for (enum matrix_kind kind = 0; kind < KIND_COUNT; kind++) {
         struct csr a = generated(kind, 100000, kind % 2, &pool);
-        for (int k = 0; k < kernel_count; k++) {
+        for (int k = 0; k < CPU_KERNEL_COUNT; k++) {
             struct product product;
             struct kernel_setup setup = {.threads = 1};
-            REQUIRE(product_build(&product, &a, kernels[k], &setup, NULL, 0));
-            assert_near(kernels[k]->estimate(&a, &setup).stored_bytes / (double)product.pool.bytes,
+            REQUIRE(product_build(&product, &a, CPU_KERNELS[k], &setup, NULL, 0));
+            assert_near(CPU_KERNELS[k]->estimate(&a, &setup).stored_bytes /
+                            (double)product.pool.bytes,
                         1, 0.15);
             product_release(&product);
         }

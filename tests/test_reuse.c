@@ -69,7 +69,11 @@ static void sampling_stays_within_the_papers_error_in_every_bin(void **state) {
 
 static void a_machines_bins_follow_its_caches(void **state) {
     (void)state;
-    struct machine machine = {"", ISA_PORTABLE, 1, 64, 32 << 10, 512 << 10, 32 << 20, 8 << 20};
+    struct machine machine = {.line_bytes = 64,
+                              .l1_bytes = 32 << 10,
+                              .l2_bytes = 512 << 10,
+                              .l3_bytes = 32 << 20,
+                              .tlb_bytes = 8 << 20};
     const int64_t edges[] = {1, 128, 512, 8192, 32768, 65536, 131072, 262144, 524288};
     struct reuse_bins bins = reuse_bins_for(&machine, LARTUNE_F64);
     assert_int_equal(bins.line_shift, 3);

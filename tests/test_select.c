@@ -84,9 +84,11 @@ static void fit_made_up(const struct csr *a, const struct machine *machine, doub
         const struct arrangement *real = arrangement_new(a, orderings[i], machine, true, &pool);
         REQUIRE(real);
         timed[i].features = real->features;
-        for (int k = 0; k < kernel_count; k++)
+        for (int k = 0; k < MAX_KERNELS; k++) timed[i].seconds[0][k] = timed[i].seconds[1][k] = NAN;
+        for (int k = 0; k < CPU_KERNEL_COUNT; k++)
             timed[i].seconds[0][k] = timed[i].seconds[1][k] =
-                1e-3 * (i ? factor : 1) / (kernels[k] == kernel_find("sliced") ? 3 : 1);
+                1e-3 * (i ? factor : 1) /
+                (k == kernel_find(registry_of(LARTUNE_TARGET_CPU), "sliced") ? 3 : 1);
     }
     struct timed_matrix matrices[COPIES];
     for (int i = 0; i < COPIES; i++) matrices[i] = (struct timed_matrix){"made up", timed, 2};

@@ -112,7 +112,7 @@ def test_a_folder_of_awkward_matrices(tmp_path):
         ("--threads 0", "--threads"),
         ("--threads", "needs a value"),
         ("--stat", "unknown option --stat"),
-        ("--target cuda", "not one of: cpu"),
+        ("--target gpu", "not one of: cpu, cuda"),
         ("--values live --order rcm", "cannot be reordered"),
         ("--values live --kernel sliced", "cannot read live values"),
         ("--machine m.json", "needs --static"),

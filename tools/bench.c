@@ -1,4 +1,4 @@
-#include <string.h>
+#include <math.h>
 
 #include "io/matrix_file.h"
 #include "runtime/lookup.h"
@@ -9,19 +9,26 @@
 struct field {
     const struct csr *a;
     struct tune_request request;
+    const struct registry *registry;
     lartune_values values;
     struct candidate *candidates[MAX_CANDIDATES]; /* plain CSR comes first */
-    int count;
+    int count, first_library;                     /* and cuSPARSE last */
     struct pool pool;
 };
 
 /* NULL if the kernel declines. */
-static struct candidate *add(struct field *f, const struct arrangement *arrangement, int kernel) {
+static struct candidate *add(struct field *f, const struct arrangement *arrangement, int kernel,
+                             lartune_values values) {
     struct candidate *c = pool_take(&f->pool, 1, sizeof *c);
-    if (!c || !candidate_init(c, f->a, arrangement, kernel, &f->request.machine, f->values,
+    if (!c || !candidate_init(c, f->a, arrangement, kernel, &f->request.machine, values,
                               f->request.vectors))
         return NULL;
     return f->candidates[f->count++] = c;
+}
+
+/* In the matrix's own order, these are in every field. */
+static bool is_baseline(const struct field *f, int kernel) {
+    return kernel == KERNEL_CSR_INDEX || f->registry->kernels[kernel]->role != ROLE_OWN;
 }
 
 static bool is_wanted(const struct field *f, const struct ordering *ordering) {
@@ -38,10 +45,10 @@ static bool add_all(struct field *f) {
         const struct arrangement *arrangement =
             arrangement_new(f->a, orderings[i], &f->request.machine, false, &f->pool);
         if (!arrangement) return false;
-        for (int k = 0; k < kernel_count; k++)
-            if (!f->request.kernel || kernels[k] == f->request.kernel)
-                any |=
-                    (i == ORDERING_NONE_INDEX && k == KERNEL_CSR_INDEX) || add(f, arrangement, k);
+        for (int k = 0; k < f->registry->count; k++)
+            if (!f->request.kernel || f->registry->kernels[k] == f->request.kernel)
+                any |= (i == ORDERING_NONE_INDEX && is_baseline(f, k)) ||
+                       add(f, arrangement, k, f->values);
     }
     return any && !f->pool.failed;
 }
@@ -51,36 +58,48 @@ static bool add_from_manifest(struct field *f, const char *place) {
     SCOPED_MANIFEST(manifest);
     const struct plan_entry *plan = NULL;
     const struct plan_key wanted =
-        plan_key_spmv(f->a->type, f->request.machine.threads, f->values, f->request.vectors);
+        plan_key_spmv(f->request.machine.target, f->a->type, f->request.machine.threads, f->values,
+                      f->request.vectors);
     struct arrangement *arrangement = pool_take_zeroed(&f->pool, 1, sizeof *arrangement);
-    if (!arrangement || !lookup_plan(place, f->a, &wanted, &manifest, &plan) ||
+    if (!arrangement ||
+        !lookup_plan(place, f->a, &wanted, machine_hardware(&f->request.machine), &manifest,
+                     &plan) ||
         !manifest_permutation(&manifest, plan, &f->pool, &arrangement->old_index))
         return false;
     const struct plan_choice *choice = &plan->choices[0];
     arrangement->ordering = ordering_find(choice->ordering);
     if (!arrangement->ordering)
         return fail("%s: ordering %s is unknown", manifest.path, choice->ordering);
-    for (int k = 0; k < kernel_count; k++) {
-        if (strcmp(kernels[k]->name, choice->kernel) != 0) continue;
-        struct candidate *c = add(f, arrangement, k);
-        if (c) plan_parameters(choice->parameters, kernels[k], &c->setup);
-        return c != NULL;
-    }
-    return fail("%s: kernel %s is unknown", manifest.path, choice->kernel);
+    int kernel = kernel_find(f->registry, choice->kernel);
+    if (kernel < 0) return fail("%s: kernel %s is unknown", manifest.path, choice->kernel);
+    struct candidate *c = add(f, arrangement, kernel, f->values);
+    if (c) plan_parameters(choice->parameters, c->kernel, &c->setup);
+    return c != NULL;
+}
+
+/* The time of cuSPARSE's fastest variant in the matrix's own order; NaN if none ran. */
+static double library_seconds(const struct field *f) {
+    double best = NAN;
+    for (int i = f->first_library; i < f->count; i++) best = fmin(best, f->candidates[i]->measured);
+    return best;
 }
 
 static bool print_json(const struct field *f) {
     json_auto_t *list = json_array();
     for (int i = 0; i < f->count; i++) {
         const struct candidate *c = f->candidates[i];
-        json_array_append_new(
-            list,
-            json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:f, s:I}", "kernel",
-                      kernels[c->kernel]->name, "ordering", c->arrangement->ordering->name,
-                      "parameters", candidate_parameters(c), "right", !c->wrong, "seconds",
-                      json_number_or_null(c->measured), "speedup",
-                      json_number_or_null(f->candidates[0]->measured / c->measured), "load_seconds",
-                      c->measured_load, "memory_bytes", (json_int_t)c->bytes));
+        if (c->outcome == OUTCOME_ABSENT) continue;
+        json_t *line = json_pack(
+            "{s:s, s:s, s:o, s:b, s:o, s:o, s:f, s:f, s:I}", "kernel", c->kernel->name, "ordering",
+            c->arrangement->ordering->name, "parameters", candidate_parameters(c), "right",
+            c->outcome == OUTCOME_RIGHT, "seconds", json_number_or_null(c->measured), "speedup",
+            json_number_or_null(f->candidates[0]->measured / c->measured), "order_seconds",
+            c->arrangement->order_seconds, "load_seconds", c->measured_load, "memory_bytes",
+            (json_int_t)c->bytes);
+        if (f->request.machine.target == LARTUNE_TARGET_CUDA)
+            json_object_set_new(line, "over_cusparse",
+                                json_number_or_null(library_seconds(f) / c->measured));
+        json_array_append_new(list, line);
     }
     json_auto_t *root = json_pack("{s:o, s:O}", "machine", machine_to_json(&f->request.machine),
                                   "candidates", list);
@@ -88,14 +107,17 @@ static bool print_json(const struct field *f) {
 }
 
 static void print_table(const struct field *f) {
-    printf("%-10s %-10s %10s %9s %10s %10s  %s\n", "kernel", "ordering", "product", "speed-up",
-           "load", "memory", "check");
+    double library = library_seconds(f);
+    printf("%-13s %-10s %10s %9s%s %10s %10s  %s\n", "kernel", "ordering", "product", "speed-up",
+           isnan(library) ? "" : " over cuSPARSE", "load", "memory", "check");
     for (int i = 0; i < f->count; i++) {
         const struct candidate *c = f->candidates[i];
-        printf("%-10s %-10s %10s %8.2fx %10s %10s  %s\n", kernels[c->kernel]->name,
-               c->arrangement->ordering->name, seconds_text(c->measured).text,
-               f->candidates[0]->measured / c->measured, seconds_text(c->measured_load).text,
-               bytes_text(c->bytes).text, c->wrong ? "WRONG" : "right");
+        if (c->outcome == OUTCOME_ABSENT) continue;
+        printf("%-13s %-10s %10s %8.2fx", c->kernel->name, c->arrangement->ordering->name,
+               seconds_text(c->measured).text, f->candidates[0]->measured / c->measured);
+        if (!isnan(library)) printf(" %12.2fx", library / c->measured);
+        printf(" %10s %10s  %s\n", seconds_text(c->measured_load).text, bytes_text(c->bytes).text,
+               c->outcome == OUTCOME_RIGHT ? "right" : "WRONG");
     }
 }
 
@@ -104,13 +126,17 @@ static bool bench(struct arguments *arguments, struct field *f) {
     const char *manifest = flag_value(arguments, "manifest");
     if (manifest && (f->request.kernel || f->request.ordering))
         return fail("--manifest cannot go with --kernel or --order");
-    if (!add(f, &original, KERNEL_CSR_INDEX) ||
-        !(manifest ? add_from_manifest(f, manifest) : add_all(f)) ||
-        !candidates_measure(f->candidates, f->count, f->a, false))
+    f->registry = registry_of(f->request.machine.target);
+    if (!add(f, &original, KERNEL_CSR_INDEX, f->values) ||
+        !(manifest ? add_from_manifest(f, manifest) : add_all(f)))
         return false;
+    f->first_library = f->count;
+    for (int k = KERNEL_CSR_INDEX + 1; k < f->registry->count; k++)
+        if (is_baseline(f, k)) add(f, &original, k, LARTUNE_VALUES_COPY);
+    if (f->pool.failed || !candidates_measure(f->candidates, f->count, f->a, false)) return false;
     progress_clear();
     for (int i = 0; i < f->count; i++)
-        if (f->candidates[i]->wrong) arguments->exit_status = EXIT_DIFFERENT;
+        if (f->candidates[i]->outcome == OUTCOME_WRONG) arguments->exit_status = EXIT_DIFFERENT;
     if (flag_value(arguments, "json")) return print_json(f);
     print_table(f);
     return true;
@@ -122,7 +148,7 @@ static bool run(struct arguments *arguments) {
     lartune_value_type type = LARTUNE_F64;
     int values = LARTUNE_VALUES_COPY;
     bool ok = flag_choice(arguments, "values", values_names, 2, &values) &&
-              request_from_flags(arguments, &f.request, &type) &&
+              request_from_flags(arguments, true, &f.request, &type) &&
               matrix_read(arguments->operands[0], &f.pool, &a) && csr_set_type(&a, type, &f.pool);
     f.values = values;
     ok = ok && bench(arguments, &f);
@@ -137,6 +163,7 @@ const struct command command_bench = {
     1,
     {
         {"manifest", "FILE", "time the plan that the runtime would take from here"},
+        FLAG_TARGET,
         FLAG_TYPE,
         FLAG_THREADS,
         {"values", "copy|live", "whether the plan owns its values (copy)"},

@@ -45,12 +45,14 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
 /* The flags that tune, bench and features share; a command lists those that it takes. */
 #define FLAG_JSON                                                                                  \
     { "json", NULL, "print JSON" }
+#define FLAG_TARGET                                                                                \
+    { "target", "cpu|cuda", "the processor (cpu)" }
 #define FLAG_TYPE                                                                                  \
     { "type", "f64|f32", "the value type (f64)" }
 #define FLAG_THREADS                                                                               \
     { "threads", "N", "the threads of a product (OpenMP's default)" }
 #define FLAG_MACHINE                                                                               \
-    { "machine", "FILE", "other hardware, as `lartune machine --json` describes it" }
+    { "machine", "FILE", "other hardware: from `lartune machine --json`, or a100, h100, rtx4090" }
 #define FLAG_VECTORS                                                                               \
     { "vectors", "original|permuted", "the order that x and y are kept in (original)" }
 #define FLAG_ORDER                                                                                 \
@@ -58,6 +60,9 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
 #define FLAG_KERNEL                                                                                \
     { "kernel", "NAME", "use only this kernel" }
 
-/* Reads those flags. The request's models are left NULL. */
-bool request_from_flags(const struct arguments *arguments, struct tune_request *request,
-                        lartune_value_type *type);
+/* Leaves *target alone if the flag was not given. */
+bool flag_target(const struct arguments *arguments, lartune_target *target);
+/* Reads those flags, and for the CUDA target starts the analysis on the GPU if there is one. Only a
+ * command that runs kernels needs one. The request's models are left NULL. */
+bool request_from_flags(const struct arguments *arguments, bool runs_kernels,
+                        struct tune_request *request, lartune_value_type *type);

@@ -1,6 +1,9 @@
 #include "tools/explain.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "select/estimate.h"
 
 static struct short_text scaled(double value, double step, const char *const *units, int count) {
     struct short_text result = {"-"};
@@ -22,6 +25,10 @@ static const struct plan_times *best_known(const struct plan_entry *plan) {
     return isnan(plan->measured.seconds) ? &plan->predicted : &plan->measured;
 }
 
+static bool is_untrained(const struct plan_entry *plan) {
+    return strcmp(plan->model, ESTIMATE_ID) == 0;
+}
+
 void explain_decision(const struct plan_entry *plan) {
     char key[KEY_TEXT_LENGTH];
     const struct plan_times *times = best_known(plan);
@@ -30,7 +37,9 @@ void explain_decision(const struct plan_entry *plan) {
     if (times->seconds > 0)
         printf(": %s a product, %.2fx plain CSR (%s)", seconds_text(times->seconds).text,
                times->csr_seconds / times->seconds,
-               times == &plan->measured ? "measured" : "predicted");
+               times == &plan->measured ? "measured"
+               : is_untrained(plan)     ? "estimated from bytes moved"
+                                        : "predicted");
     putchar('\n');
 }
 
@@ -45,7 +54,7 @@ static void explain_cost(const struct plan_entry *plan) {
 
 void explain_reasons(const struct plan_entry *plan) {
     const char *cpu = json_string_value(json_object_get(plan->machine, "cpu"));
-    const char *isa = json_string_value(json_object_get(plan->machine, "isa"));
+    const char *hardware = plan_hardware(plan) ? plan_hardware(plan) : "an unnamed machine";
     printf("  gate       %s", plan->gate_verdict);
     if (isnan(plan->gate_speedup))
         puts(": the matrix is not square");
@@ -54,10 +63,13 @@ void explain_reasons(const struct plan_entry *plan) {
                plan->key.values == LARTUNE_VALUES_LIVE ? " to a copy plan" : "");
     explain_cost(plan);
     if (plan->permutation) printf("  order      %s\n", plan->permutation);
-    printf("  chosen by  %s, with model %s, for %s (%s)\n", plan->chosen_by, plan->model,
-           cpu ? cpu : "an unnamed machine", isa ? isa : "-");
-    printf("    %-10s %-10s %10s %10s\n", "kernel", "ordering", "predicted", "measured");
+    printf("  chosen by  %s, with model %s, for %s%s%s\n", plan->chosen_by, plan->model,
+           cpu ? cpu : "", cpu ? ", " : "", hardware);
+    if (is_untrained(plan))
+        puts("             The gate is the published one, and no timings lie behind the "
+             "predictions.");
+    printf("    %-13s %-10s %10s %10s\n", "kernel", "ordering", "predicted", "measured");
     for (const struct plan_choice *c = plan->choices; c < plan->choices + plan->choice_count; c++)
-        printf("    %-10s %-10s %10s %10s\n", c->kernel, c->ordering,
+        printf("    %-13s %-10s %10s %10s\n", c->kernel, c->ordering,
                seconds_text(c->predicted_seconds).text, seconds_text(c->measured_seconds).text);
 }

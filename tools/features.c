@@ -32,13 +32,13 @@ static bool run(struct arguments *arguments) {
     struct features features, published = {0};
     bool exact = flag_value(arguments, "exact") != NULL;
     double speedup = 0;
-    if (!request_from_flags(arguments, &request, &type) ||
+    if (!request_from_flags(arguments, false, &request, &type) ||
         !matrix_read(arguments->operands[0], &pool, &a) || !csr_set_type(&a, type, &pool) ||
         !features_extract(&a, &request.machine, exact, &features) ||
         !features_add_published_bins(&a, exact, &published) ||
         !gate_predict(&published_gate, &published, &speedup))
         return false;
-    add_kernel_estimates(&a, &request.machine, &features, (double[MAX_KERNELS]){0});
+    add_kernel_estimates(&a, &request.machine, &features, (struct kernel_estimate[MAX_KERNELS]){0});
     features_add(&features, speedup, "published_gate_speedup");
     if (!flag_value(arguments, "json")) {
         print_table(&features);
@@ -58,6 +58,7 @@ const struct command command_features = {
     1,
     {
         {"exact", NULL, "count every reuse distance, instead of a sample"},
+        FLAG_TARGET,
         FLAG_TYPE,
         FLAG_THREADS,
         FLAG_MACHINE,

@@ -46,7 +46,10 @@ int main(int argc, char **argv) {
     progress_clear();
     if (ok && (fflush(stdout) || ferror(stdout)))
         ok = fail("cannot write the output: %s", strerror(errno));
-    if (ok) return exit_status;
+    if (ok) {
+        progress_print_notes();
+        return exit_status;
+    }
     fprintf(stderr, "lartune: %s\n", error_message());
     return exit_status ? exit_status : EXIT_BAD_INPUT;
 }

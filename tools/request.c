@@ -1,13 +1,55 @@
+#include <unistd.h>
+
+#include "core/file.h"
+#include "gpu/device.h"
+#include "select/progress.h"
 #include "tools/command.h"
 
-static bool machine_from_flags(const struct arguments *arguments, struct machine *machine) {
-    const char *path = flag_value(arguments, "machine");
-    if (path) {
-        json_auto_t *description = json_file_read(path);
-        if (!description) return false;
-        if (!machine_from_json(description, machine)) return fail_at("%s", path);
-    } else if (!machine_probe(machine)) {
+bool flag_target(const struct arguments *arguments, lartune_target *target) {
+    int index = (int)*target;
+    if (!flag_choice(arguments, "target", target_names, 2, &index)) return false;
+    *target = index;
+    return true;
+}
+
+static const char *shipped_machine(const char *name, struct pool *pool) {
+    const char *relative = pool_print(pool, "share/lartune/machines/%s.json", name);
+    return relative ? path_from_command(relative, pool) : NULL;
+}
+
+static bool machine_read(const char *path, struct machine *machine) {
+    json_auto_t *description = path ? json_file_read(path) : NULL;
+    return description && (machine_from_json(description, machine) || fail_at("%s", path));
+}
+
+static bool find_machine(const char *given, lartune_target target, bool runs_kernels,
+                         struct machine *machine) {
+    SCOPED_POOL(scratch);
+    if (given) {
+        const char *shipped = access(given, F_OK) == 0 ? NULL : shipped_machine(given, &scratch);
+        return machine_read(shipped && access(shipped, F_OK) == 0 ? shipped : given, machine);
+    }
+    if (target == LARTUNE_TARGET_CPU) return machine_probe(machine);
+    if (gpu_probe(machine)) return true;
+    if (runs_kernels)
+        return fail("cannot time on a GPU: %s; `tune --static` needs none", error_message());
+    progress_note("there is no GPU here, so an H100 was assumed; --machine names another");
+    return machine_read(shipped_machine("h100", &scratch), machine);
+}
+
+static bool machine_from_flags(const struct arguments *arguments, bool runs_kernels,
+                               struct machine *machine) {
+    const char *given = flag_value(arguments, "machine");
+    lartune_target target = LARTUNE_TARGET_CPU;
+    if (!flag_target(arguments, &target) || !find_machine(given, target, runs_kernels, machine))
         return false;
+    if (flag_value(arguments, "target") && machine->target != target)
+        return fail("--machine %s is for the target %s, not %s", given,
+                    target_names[machine->target], target_names[target]);
+    if (machine->target == LARTUNE_TARGET_CUDA) {
+        if (!gpu_analysis_start())
+            progress_note("the matrix was analysed on the CPU: %s", error_message());
+        return !flag_value(arguments, "threads") || fail("--threads does not apply to a GPU");
     }
     int64_t threads = machine->threads;
     if (!flag_integer(arguments, "threads", 1, MAX_THREADS, &threads)) return false;
@@ -15,21 +57,23 @@ static bool machine_from_flags(const struct arguments *arguments, struct machine
     return true;
 }
 
-bool request_from_flags(const struct arguments *arguments, struct tune_request *request,
-                        lartune_value_type *type) {
+bool request_from_flags(const struct arguments *arguments, bool runs_kernels,
+                        struct tune_request *request, lartune_value_type *type) {
+    *request = (struct tune_request){.is_static = !runs_kernels};
+    if (!machine_from_flags(arguments, runs_kernels, &request->machine)) return false;
+    const struct registry *registry = registry_of(request->machine.target);
     const char *kernel_names[MAX_KERNELS], *ordering_names[MAX_ORDERINGS];
-    for (int i = 0; i < kernel_count; i++) kernel_names[i] = kernels[i]->name;
+    for (int i = 0; i < registry->count; i++) kernel_names[i] = registry->kernels[i]->name;
     for (int i = 0; i < ordering_count; i++) ordering_names[i] = orderings[i]->name;
     int type_index = LARTUNE_F64, vectors = LARTUNE_VECTORS_ORIGINAL, kernel = -1, ordering = -1;
     if (!flag_choice(arguments, "type", type_names, 2, &type_index) ||
         !flag_choice(arguments, "vectors", vectors_names, 2, &vectors) ||
-        !flag_choice(arguments, "kernel", kernel_names, kernel_count, &kernel) ||
+        !flag_choice(arguments, "kernel", kernel_names, registry->count, &kernel) ||
         !flag_choice(arguments, "order", ordering_names, ordering_count, &ordering))
         return false;
     *type = type_index;
-    *request = (struct tune_request){.vectors = vectors,
-                                     .is_static = flag_value(arguments, "static") != NULL,
-                                     .ordering = ordering < 0 ? NULL : orderings[ordering],
-                                     .kernel = kernel < 0 ? NULL : kernels[kernel]};
-    return machine_from_flags(arguments, &request->machine);
+    request->vectors = vectors;
+    request->ordering = ordering < 0 ? NULL : orderings[ordering];
+    request->kernel = kernel < 0 ? NULL : registry->kernels[kernel];
+    return true;
 }

@@ -79,7 +79,7 @@ static bool time_generated(const struct collection *c) {
 
 static bool collect(struct collection *c, const char *matrices) {
     json_auto_t *machine = machine_to_json(&c->machine);
-    bool ok = access(c->path, F_OK) != 0 || timings_read(c->path, &c->earlier);
+    bool ok = access(c->path, F_OK) != 0 || timings_read(c->path, c->machine.target, &c->earlier);
     if (ok && c->earlier.machine && !json_equal(c->earlier.machine, machine))
         ok = fail("%s: holds timings of another machine or thread count; choose another folder",
                   c->path);
@@ -93,18 +93,18 @@ static bool collect(struct collection *c, const char *matrices) {
 static bool fit(const struct timings *timings, const char *folder, bool as_json) {
     SCOPED_MODELS(models);
     progress_show(1, "fitting");
+    models.target = timings->target;
     snprintf(models.id, sizeof models.id, "%s", timings->id);
     if (!models_fit(timings->matrices, timings->count, &models)) return false;
-    json_auto_t *scores = timings->count < ENOUGH_TO_VALIDATE
-                              ? json_object()
-                              : models_validate(timings->matrices, timings->count);
+    json_auto_t *scores =
+        timings->count < ENOUGH_TO_VALIDATE ? json_object() : models_validate(timings);
     json_auto_t *origin = json_pack("{s:O, s:i, s:O}", "machine", timings->machine, "matrices",
                                     timings->count, "cross_validation", scores);
     if (!origin || !models_save(folder, &models, origin)) return false;
     progress_clear();
     if (as_json) return json_print(stdout, origin);
-    printf("Fitted model %s to %d matrices; use it with `lartune tune --models %s`\n", models.id,
-           timings->count, folder);
+    printf("Fitted model %s to %d matrices; use it with `lartune tune --target %s --models %s`\n",
+           models.id, timings->count, target_names[models.target], folder);
     const char *name = NULL;
     json_t *score = NULL;
     json_object_foreach(scores, name, score) printf("  %-28s %.3f\n", name, json_real_value(score));
@@ -116,22 +116,26 @@ static bool run(struct arguments *arguments) {
     struct collection c = {.most_nonzeros = 32000000};
     struct tune_request request;
     lartune_value_type type = LARTUNE_F64;
+    lartune_target target = LARTUNE_TARGET_CPU;
     const char *folder = NULL;
     double minutes = 30;
     if (!flag_required(arguments, "output", &folder) ||
         !flag_number(arguments, "minutes", 0, 1e5, &minutes) ||
         !flag_integer(arguments, "nonzeros", 1000, INT64_C(1) << 40, &c.most_nonzeros) ||
-        !request_from_flags(arguments, &request, &type))
+        !flag_target(arguments, &target))
         return false;
-    const char *target = pool_print(&pool, "%s/cpu", folder);
-    c.path = pool_print(&pool, "%s/cpu/timings.jsonl", folder);
-    c.machine = request.machine;
+    const char *subfolder = pool_print(&pool, "%s/%s", folder, target_names[target]);
+    c.path = pool_print(&pool, "%s/%s/timings.jsonl", folder, target_names[target]);
     c.seconds = 60 * minutes;
     if (pool.failed) return false;
-    if (minutes > 0 && !(folder_create(target) && collect(&c, flag_value(arguments, "matrices"))))
-        return false;
+    if (minutes > 0) {
+        if (!request_from_flags(arguments, true, &request, &type)) return false;
+        c.machine = request.machine;
+        if (!folder_create(subfolder) || !collect(&c, flag_value(arguments, "matrices")))
+            return false;
+    }
     __attribute__((cleanup(timings_release))) struct timings timings;
-    return timings_read(c.path, &timings) &&
+    return timings_read(c.path, target, &timings) &&
            fit(&timings, folder, flag_value(arguments, "json") != NULL);
 }
 
@@ -145,6 +149,7 @@ const struct command command_train = {
         {"matrices", "FOLDER", "matrix files to time before the generated ones"},
         {"minutes", "N", "how long to go on timing; 0 only refits (30)"},
         {"nonzeros", "N", "the size of the largest generated matrices (32000000)"},
+        FLAG_TARGET,
         FLAG_THREADS,
         FLAG_JSON,
     },

@@ -78,10 +78,11 @@ static bool read_flags(const struct arguments *arguments, struct job *job) {
     int values = -1, only = 0;
     if (flag_value(arguments, "machine") && !flag_value(arguments, "static"))
         return fail("--machine needs --static: kernels can be timed only on this machine");
-    if (!flag_choice(arguments, "target", (const char *[]){"cpu"}, 1, &only) ||
-        !flag_choice(arguments, "op", (const char *[]){"spmv"}, 1, &only) ||
+    if (!flag_choice(arguments, "op", (const char *[]){"spmv"}, 1, &only) ||
         !flag_choice(arguments, "values", values_names, 2, &values) ||
-        !request_from_flags(arguments, &job->request, &job->type))
+        !request_from_flags(arguments, !flag_value(arguments, "static"), &job->request,
+                            &job->type) ||
+        (job->request.kernel && !kernel_may_be_chosen(job->request.kernel)))
         return false;
     job->wanted[LARTUNE_VALUES_COPY] = values != LARTUNE_VALUES_LIVE;
     job->wanted[LARTUNE_VALUES_LIVE] =
@@ -94,7 +95,8 @@ static bool run(struct arguments *arguments) {
     json_auto_t *results = flag_value(arguments, "json") ? json_array() : NULL;
     struct job job = {.results = results};
     const char *input = arguments->operands[0], *output = flag_value(arguments, "output");
-    if (!read_flags(arguments, &job) || !models_load(flag_value(arguments, "models"), &models))
+    if (!read_flags(arguments, &job) ||
+        !models_load(flag_value(arguments, "models"), job.request.machine.target, &models))
         return false;
     job.request.models = &models;
     return tune_paths(&job, input, output ? output : "") &&
@@ -118,7 +120,7 @@ const struct command command_tune = {
         FLAG_KERNEL,
         FLAG_MACHINE,
         {"models", "FOLDER", "models from `lartune train` (those that came with lartune)"},
-        {"target", "cpu", "the processor"},
+        FLAG_TARGET,
         {"op", "spmv", "the operation"},
         FLAG_JSON,
     },

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/numeric.h"
+#include "gpu/device.h"
 
 enum { RINGS = 16, SECTORS = 4, QUADRANTS = 4, FULL_SIDE = 2048 };
 
@@ -89,18 +90,25 @@ static void add_features(const double *sums, double points, const char *scale, s
     features_add(f, sqrt(fmax(variance, 0)), "fft_%s_energy_deviation", scale);
 }
 
+static bool transform(const struct image *image, fftw_complex *spectrum) {
+    int height = image->height, width = image->width;
+    /* A single line is no 2-D transform to cuFFT, and is no work. */
+    if (gpu_analysis() && height > 1 && width > 1)
+        return gpu_ok(gpu_analysis()->transform(image->pixels, height, width, spectrum[0]));
+    /* An estimated plan times nothing, so the result repeats. */
+    fftw_plan plan = fftw_plan_dft_r2c_2d(height, width, image->pixels, spectrum, FFTW_ESTIMATE);
+    if (!plan) return fail("FFTW cannot transform %d x %d", height, width);
+    fftw_execute(plan);
+    fftw_destroy_plan(plan);
+    return true;
+}
+
 bool spectrum_features(const struct image *image, const char *scale, struct features *features) {
     SCOPED_POOL(scratch);
     size_t half = image->width / 2 + 1;
     fftw_complex *spectrum = pool_take(&scratch, image->height * half, sizeof *spectrum);
     double(*row_sums)[SUMS] = pool_take_zeroed(&scratch, image->height, sizeof *row_sums);
-    if (scratch.failed) return false;
-    /* An estimated plan times nothing, so the result repeats. */
-    fftw_plan plan =
-        fftw_plan_dft_r2c_2d(image->height, image->width, image->pixels, spectrum, FFTW_ESTIMATE);
-    if (!plan) return fail("FFTW cannot transform %d x %d", image->height, image->width);
-    fftw_execute(plan);
-    fftw_destroy_plan(plan);
+    if (scratch.failed || !transform(image, spectrum)) return false;
 #pragma omp parallel for
     for (int i = 0; i < image->height; i++) sum_row(image, spectrum + i * half, i, row_sums[i]);
     for (int i = 1; i < image->height; i++)

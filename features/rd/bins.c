@@ -12,6 +12,9 @@ struct reuse_bins reuse_bins_for(const struct machine *machine, lartune_value_ty
     int64_t l2 = machine->l2_bytes / line, l3 = machine->l3_bytes / line;
     int64_t tlb = machine->tlb_bytes / line;
     struct reuse_bins bins = {0, {1, l1 / 4, l1, l2, 4 * l2, tlb / 2, tlb, l3 / 2, l3}};
+    if (machine->target == LARTUNE_TARGET_CUDA) /* spaced as the paper's are */
+        bins =
+            (struct reuse_bins){0, {1, l1 / 4, l1, l2 / 32, l2 / 16, l2 / 8, l2 / 4, l2 / 2, l2}};
     while ((int64_t)value_size(type) << (bins.line_shift + 1) <= line) bins.line_shift++;
     sort_int64(bins.edges, REUSE_BINS - 1);
     return bins;

@@ -1,10 +1,11 @@
 /* The distance from position p to k is the k - p - 1 touches between them, less those whose line
  * has been touched again since. One pass flags such stale touches in constant time each, and only
  * the sampled positions pay for counting them. Their distances are exact, so the one error is the
- * sampling's; the paper's HyperLogLog scan, made for a GPU, would take minutes here. */
+ * sampling's; the paper's HyperLogLog scan, in sampled.cu, would take minutes on a CPU. */
 #include "core/numeric.h"
 #include "core/random.h"
 #include "features/rd/reuse.h"
+#include "gpu/device.h"
 
 enum { SAMPLES = 1 << 17, FAN_SHIFT = 6, FAN = 1 << FAN_SHIFT, PREFETCH_AHEAD = 16 };
 
@@ -30,7 +31,7 @@ static int64_t count_stale(const struct stale *s, int64_t first, int64_t now) {
     return count;
 }
 
-bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *shares) {
+static bool count_on_cpu(const struct csr *a, const struct reuse_bins *bins, int64_t *counts) {
     SCOPED_POOL(scratch);
     int64_t *last = reuse_new_last_touches(a, bins, &scratch);
     struct stale stale = {
@@ -40,7 +41,7 @@ bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *s
     };
     if (scratch.failed) return false;
     /* One random position in each stretch: a fixed stride could fall into step with the rows. */
-    int64_t counts[REUSE_BINS] = {0}, stretch = max64(1, a->nnz / SAMPLES);
+    int64_t stretch = max64(1, a->nnz / SAMPLES);
     uint64_t seed = 1;
     for (int64_t start = 0; start < a->nnz; start += stretch) {
         int64_t sampled = start + random_below(&seed, stretch),
@@ -56,6 +57,15 @@ bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *s
             mark_stale(&stale, previous);
         }
     }
-    reuse_normalise(counts, shares);
     return true;
+}
+
+bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *shares) {
+    int64_t counts[REUSE_BINS] = {0};
+    const struct gpu_analysis *device = gpu_analysis();
+    bool ok = device
+                  ? gpu_ok(device->reuse(a, bins->line_shift, bins->edges, REUSE_BINS - 1, counts))
+                  : count_on_cpu(a, bins, counts);
+    reuse_normalise(counts, shares);
+    return ok;
 }

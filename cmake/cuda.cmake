@@ -1,0 +1,44 @@
+# The CUDA plugins. The tests also build these sources for their harness, with or without nvcc.
+
+find_sources(lartune_cuda_sources gpu/plugin.cu gpu/permute.cu spmv/cuda/*.cu)
+find_sources(lartune_cusparse_sources spmv/cuda/cusparse.cu)
+find_sources(lartune_cuda_analysis_sources gpu/analysis.cu features/*/*.cu reorder/*.cu)
+list(REMOVE_ITEM lartune_cuda_sources ${lartune_cusparse_sources})
+set(plugins lartune_cuda lartune_cusparse lartune_cuda_analysis)
+
+if(LARTUNE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(NOT LARTUNE_CUDA OR NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "Building without the CUDA plugins")
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 89-real 90) # the last also keeps its PTX, for later GPUs
+endif()
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+enable_language(CUDA)
+find_package(CUDAToolkit 12.4) # for cusparseSpMV_preprocess
+if(NOT CUDAToolkit_FOUND)
+  message(STATUS "Building without the CUDA plugins, which need CUDA 12.4")
+  return()
+endif()
+
+foreach(plugin ${plugins})
+  add_library(${plugin} MODULE ${${plugin}_sources})
+  target_compile_options(${plugin} PRIVATE
+    -Xcompiler=-Wall,-Wextra $<$<BOOL:${LARTUNE_WERROR}>:--Werror=all-warnings -Xcompiler=-Werror>)
+  # A program's own CUDA runtime must not meet the plugin's.
+  target_link_options(${plugin} PRIVATE
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/gpu/plugin.map LINKER:--no-undefined)
+endforeach()
+target_compile_options(lartune_cuda PRIVATE -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
+target_link_libraries(lartune_cusparse PRIVATE CUDA::cusparse)
+target_link_libraries(lartune_cuda_analysis PRIVATE CUDA::cufft)
+
+add_executable(pagerank examples/pagerank.c)
+target_link_libraries(pagerank PRIVATE lartune_shared CUDA::cudart_static m)

@@ -1,0 +1,133 @@
+/* How each GPU kernel's matrix lies in device memory. The builders in C and the kernels in CUDA
+ * share these. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lartune.h"
+
+enum { GPU_WARP = 32, GPU_BLOCK = 256, GPU_WARPS = GPU_BLOCK / GPU_WARP };
+/* The bytes that the memory moves at a time, and the loads that a thread keeps in flight. */
+enum { GPU_SECTOR = 32, GPU_BATCH = 4 };
+
+/* y[i] = alpha weights[i] x[source[i]] + beta y[i]. Either array may be NULL. */
+struct gather_layout {
+    int32_t count;
+    const int32_t *source;
+    const void *weights;
+};
+
+/* An offset is stored as its low 32 bits, and each CSR_GROUP rows share a whole one. */
+enum { CSR_GROUP = 256 };
+
+struct csr_layout {
+    int32_t rows, lanes;
+    const uint32_t *low_offsets;  /* rows + 1 */
+    const int64_t *group_offsets; /* rows / CSR_GROUP + 1 */
+    const int32_t *indices;
+    const void *values;
+};
+
+/* Joins the rows that span parts of the work, in a fixed order. Each part leaves the sum after its
+ * last row end. The row open at the start of part p gets sums[first_part[p]..p), if it ends there;
+ * otherwise first_part[p] is p. Each array is `parts` long. */
+struct carries {
+    int64_t parts;
+    int32_t *row, *first_part;
+    void *sums;
+};
+
+/* A lane owns MERBIT_SIGMA steps of the merge path, a warp one tile, and a block one part. */
+enum { MERBIT_SIGMA = 14, MERBIT_TILE = GPU_WARP * MERBIT_SIGMA };
+
+struct merbit_layout {
+    int64_t steps;
+    int32_t *first_row; /* of each tile, and then rows. Tiles are padded to whole parts */
+    /* For each lane, its first row within the tile << MERBIT_SIGMA, and a bit for each step that
+     * ends a row. Its first entry follows, since every other step is one. */
+    uint32_t *lanes;
+    const int32_t *indices;
+    const void *values;
+    struct carries carries;
+};
+
+/* A warp owns one part. */
+enum { COO_ROUNDS = 8, COO_PART = GPU_WARP * COO_ROUNDS };
+
+struct coo_layout {
+    int32_t rows;
+    int64_t nnz;
+    bool only_adds;   /* an earlier pass has applied beta */
+    int32_t *row_ids; /* nnz, ascending, and then -1 */
+    const int32_t *indices;
+    const void *values;
+    struct carries carries;
+};
+
+/* The formats below are packed: a stream of indices and a stream of values, cut into strips. */
+
+enum gpu_coding { CODING_DICTIONARY, CODING_HALF, CODING_FLOAT, CODING_DOUBLE };
+
+/* A half's bits, moved into a float's fields, give its value over this. */
+#define HALF_SCALE 0x1p112F
+
+struct __attribute__((aligned(16))) strip {
+    int64_t value; /* in the value stream */
+    uint32_t word; /* in the index stream */
+    uint16_t count, flags;
+};
+
+/* Negative zero pads the values, and is masked. A stored one becomes +0, which sums the same. */
+struct packed_layout {
+    int32_t rows, cols;
+    int32_t size;  /* the slice's height, the ELL width, the diagonals, or the block's side */
+    int32_t lanes; /* on one block row */
+    enum gpu_coding coding;
+    const struct strip *strips;
+    const uint32_t *words;
+    const void *values, *dictionary;
+    const int32_t *diagonals; /* size: column - row */
+};
+
+/* Sliced ELL. A strip is a slice of `size` rows, each on GPU_WARP / size adjacent lanes, and counts
+ * its steps. Its indices are: each row's place in the window, if sorted; each step's base column,
+ * unless far; and then, from a multiple of 8 words, the lanes' own. All ones there is padding. */
+enum { SLICE_WINDOW = 256 };
+enum {
+    SLICE_RUN = 0,  /* the column is base + lane */
+    SLICE_NEAR = 1, /* base + a uint16 */
+    SLICE_FAR = 2,  /* an int32 */
+    SLICE_INDEX_MASK = 3,
+    SLICE_UNIFORM = 4, /* a step has one value */
+    SLICE_SORTED = 8,
+};
+
+/* Tiles. A strip is a row of tiles, and counts them. Its indices are two words for each tile (its
+ * first column, and format << 16 | values), and then each tile's bytes. */
+enum { TILE_SIDE = 16 };
+enum tile_format {
+    TILE_DENSE, /* by columns, with no bytes */
+    TILE_ELL,   /* by steps, with a column for each value */
+    TILE_CSR,   /* TILE_SIDE row ends, and a column for each value */
+    TILE_COO,   /* row << 4 | column for each value */
+};
+
+enum library_method {
+    LIBRARY_CSR,
+    LIBRARY_COO,
+    LIBRARY_SELL,
+    LIBRARY_CSR_UNORDERED, /* these two add with atomics */
+    LIBRARY_COO_UNORDERED,
+};
+
+/* cuSPARSE's own forms. */
+struct library_layout {
+    enum library_method method;
+    lartune_value_type type;
+    int32_t rows, cols;
+    int64_t nnz, padded_nnz;
+    const int32_t *structure; /* row offsets, row ids, or the offsets of slices of GPU_WARP rows */
+    const int32_t *indices;
+    const void *values;
+};

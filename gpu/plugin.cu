@@ -1,0 +1,126 @@
+/* liblartune_cuda.so: the device, its memory and its events, and the table. */
+#include <cstdio>
+
+#include "gpu/launch.cuh"
+
+gpu_result permute_matrix(const csr *a, const int32_t *old_index, const int32_t *new_index,
+                          const csr *permuted, void *stream);
+gpu_result describe_merbit(const csr *a, const merbit_layout *layout, void *stream);
+gpu_result describe_coo(const csr *a, const coo_layout *layout, void *stream);
+gpu_multiply multiply_gather, multiply_csr, multiply_merbit, multiply_coo, multiply_sliced,
+    multiply_hybrid, multiply_dia, multiply_bcsr, multiply_tiled;
+
+namespace {
+
+constexpr int OLDEST_MAJOR = 8;
+/* L1 and shared memory are one array. CUDA reports only the part that can be shared. */
+constexpr int64_t NEVER_SHARED_BYTES = 28 << 10;
+
+gpu_result why_unusable(cudaError_t error) {
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (driver == 0) return {GPU_NO_DRIVER, "NVIDIA's libcuda.so.1 is not installed"};
+    bool drivers_fault = error == cudaErrorInsufficientDriver || error == cudaErrorStubLibrary ||
+                         error == cudaErrorSystemDriverMismatch;
+    return {drivers_fault ? GPU_NO_DRIVER : GPU_NO_DEVICE, result_of(error).cause};
+}
+
+gpu_result current_device(int *device) {
+    int major = 0;
+    cudaError_t error = cudaGetDevice(device);
+    if (error != cudaSuccess) return why_unusable(error);
+    GPU_TRY(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, *device));
+    if (major >= OLDEST_MAJOR) return DONE;
+    return {GPU_NO_DEVICE, "the GPU's compute capability is below 8.0"};
+}
+
+gpu_result describe(gpu_properties *properties) {
+    int device = 0, kilohertz = 0, bus_bits = 0;
+    cudaDeviceProp p;
+    GPU_TRY(cudaGetDevice(&device));
+    GPU_TRY(cudaGetDeviceProperties(&p, device));
+    GPU_TRY(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, device));
+    GPU_TRY(cudaDeviceGetAttribute(&bus_bits, cudaDevAttrGlobalMemoryBusWidth, device));
+    snprintf(properties->name, sizeof properties->name, "%.127s", p.name);
+    properties->multiprocessors = p.multiProcessorCount;
+    properties->l1_bytes = static_cast<int64_t>(p.sharedMemPerMultiprocessor) + NEVER_SHARED_BYTES;
+    properties->l2_bytes = p.l2CacheSize;
+    properties->memory_bytes = static_cast<int64_t>(p.totalGlobalMem);
+    properties->bytes_per_second = INT64_C(2000) * kilohertz * (bus_bits / 8); /* double rate */
+    return DONE;
+}
+
+gpu_result allocate(size_t bytes, void **memory) {
+    return result_of(cudaMalloc(memory, bytes));
+}
+
+void release(void *memory) {
+    cudaFree(memory);
+}
+
+gpu_result reaches(const void *memory, bool *from_device) {
+    cudaPointerAttributes attributes;
+    GPU_TRY(cudaPointerGetAttributes(&attributes, memory));
+    *from_device = attributes.devicePointer != nullptr;
+    return DONE;
+}
+
+cudaEvent_t event_of(void *event) {
+    return static_cast<cudaEvent_t>(event);
+}
+
+gpu_result event_create(bool timed, void **event) {
+    cudaEvent_t created = nullptr;
+    GPU_TRY(cudaEventCreateWithFlags(&created, timed ? cudaEventDefault : cudaEventDisableTiming));
+    *event = created;
+    return DONE;
+}
+
+void event_destroy(void *event) {
+    cudaEventSynchronize(event_of(event));
+    cudaEventDestroy(event_of(event));
+}
+
+/* Inside a captured graph, an event that work outside it also uses must be marked external. */
+gpu_result is_captured(void *stream, bool *captured) {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    GPU_TRY(cudaStreamIsCapturing(stream_of(stream), &status));
+    *captured = status != cudaStreamCaptureStatusNone;
+    return DONE;
+}
+
+gpu_result event_record(void *event, void *stream) {
+    bool captured = false;
+    GPU_TRY(is_captured(stream, &captured));
+    return result_of(cudaEventRecordWithFlags(event_of(event), stream_of(stream),
+                                              captured ? cudaEventRecordExternal : 0));
+}
+
+gpu_result event_await(void *event, void *stream) {
+    bool captured = false;
+    GPU_TRY(is_captured(stream, &captured));
+    return result_of(cudaStreamWaitEvent(stream_of(stream), event_of(event),
+                                         captured ? cudaEventWaitExternal : 0));
+}
+
+gpu_result event_seconds(void *start, void *end, double *seconds) {
+    float milliseconds = 0;
+    GPU_TRY(cudaEventSynchronize(event_of(end)));
+    GPU_TRY(cudaEventElapsedTime(&milliseconds, event_of(start), event_of(end)));
+    *seconds = 1e-3 * milliseconds;
+    return DONE;
+}
+
+const gpu_plugin table = {
+    current_device, describe,        allocate,        release,         copy_bytes,
+    reaches,        event_create,    event_destroy,   event_record,    event_await,
+    event_seconds,  permute_matrix,  describe_merbit, describe_coo,    multiply_gather,
+    multiply_csr,   multiply_merbit, multiply_coo,    multiply_sliced, multiply_hybrid,
+    multiply_dia,   multiply_bcsr,   multiply_tiled,
+};
+
+} // namespace
+
+GPU_EXPORT const void *lartune_plugin_table(int version) {
+    return version == GPU_PLUGIN_VERSION ? &table : nullptr;
+}

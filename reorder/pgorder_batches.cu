@@ -1,0 +1,166 @@
+/* One step of pGOrder's first phase: score the rows by A (A^T r), sort those that were reached, and
+ * take the best. The scores are integers and the keys distinct, so the order is the CPU's exactly.
+ */
+#include <cub/device/device_radix_sort.cuh>
+#include <new>
+
+#include "gpu/launch.cuh"
+
+namespace {
+
+constexpr int32_t PLACED = -1;
+constexpr int LIST_LANES = 8;
+
+struct lists {
+    device_array<int64_t> offsets;
+    device_array<int32_t> indices;
+
+    gpu_result upload(const csr &a) {
+        GPU_TRY(offsets.upload(a.offsets, a.rows + size_t{1}));
+        return indices.upload(a.indices, a.nnz);
+    }
+};
+
+/* A vector that lists its nonzero positions. */
+struct sparse_counts {
+    device_array<int32_t> count, reached;
+
+    gpu_result allocate(int32_t n) {
+        GPU_TRY(count.fill(n, 0));
+        return reached.allocate(n);
+    }
+};
+
+struct batching {
+    int32_t n = 0, hub = 0, known = 0; /* order[..known) is marked on the device */
+    lists out, in;
+    sparse_counts columns, rows;
+    device_array<int32_t> order, reached_count;
+    device_array<uint64_t> keys, sorted;
+    device_array<char> sort_scratch;
+    size_t sort_bytes = 0;
+};
+
+struct spreading {
+    const int64_t *offsets;
+    const int32_t *indices, *lists, *weights;
+    int32_t list_count, hub;
+    int32_t *count, *reached, *reached_count;
+};
+
+/* Adds each list's weight, or 1, to the count of each of its members. */
+__global__ void spread(spreading s) {
+    int64_t i = thread_index() / LIST_LANES;
+    if (i >= s.list_count) return;
+    int32_t list = s.lists[i], weight = s.weights ? s.weights[list] : 1;
+    int64_t first = __ldg(s.offsets + list), end = __ldg(s.offsets + list + 1);
+    if (end - first >= s.hub) return;
+    for (int64_t k = first + threadIdx.x % LIST_LANES; k < end; k += LIST_LANES) {
+        int32_t member = __ldg(s.indices + k);
+        if (s.count[member] != PLACED && atomicAdd(s.count + member, weight) == 0)
+            s.reached[atomicAdd(s.reached_count, 1)] = member;
+    }
+}
+
+__global__ void set_counts(int32_t *count, const int32_t *where, int32_t length, int32_t value) {
+    if (thread_index() < length) count[where[thread_index()]] = value;
+}
+
+__device__ uint64_t key_of(int64_t score, int64_t row) {
+    return static_cast<uint64_t>(INT32_MAX - score) << 32 | row;
+}
+
+__global__ void key_by_length(const int64_t *offsets, int32_t n, uint64_t *keys) {
+    int64_t row = thread_index();
+    if (row < n) keys[row] = key_of(offsets[row + 1] - offsets[row], row);
+}
+
+/* Also clears the scores. */
+__global__ void key_by_score(int32_t *count, const int32_t *reached, int32_t length,
+                             uint64_t *keys) {
+    int64_t i = thread_index();
+    if (i >= length) return;
+    keys[i] = key_of(count[reached[i]], reached[i]);
+    count[reached[i]] = 0;
+}
+
+__global__ void take_rows(const uint64_t *sorted, int32_t length, int32_t *count, int32_t *order) {
+    int64_t i = thread_index();
+    if (i >= length) return;
+    order[i] = static_cast<int32_t>(sorted[i] & INT32_MAX);
+    count[order[i]] = PLACED;
+}
+
+gpu_result run_spread(const batching &b, const lists &a, const int32_t *lists, int32_t list_count,
+                      const int32_t *weights, const sparse_counts &into, int32_t *reached) {
+    GPU_TRY(cudaMemsetAsync(b.reached_count.data, 0, sizeof *reached, nullptr));
+    GPU_TRY(launch(spread, int64_t{list_count} * LIST_LANES, nullptr,
+                   spreading{a.offsets.data, a.indices.data, lists, weights, list_count, b.hub,
+                             into.count.data, into.reached.data, b.reached_count.data}));
+    return b.reached_count.download(reached, 1);
+}
+
+/* Fills the keys, and sets *count to how many. */
+gpu_result score(const batching &b, int32_t first, int32_t *count) {
+    int32_t columns = 0;
+    *count = b.n;
+    if (b.known == 0)
+        return launch(key_by_length, b.n, nullptr, b.out.offsets.data, b.n, b.keys.data);
+    GPU_TRY(
+        run_spread(b, b.out, b.order.data + first, b.known - first, nullptr, b.columns, &columns));
+    GPU_TRY(
+        run_spread(b, b.in, b.columns.reached.data, columns, b.columns.count.data, b.rows, count));
+    GPU_TRY(launch(set_counts, columns, nullptr, b.columns.count.data, b.columns.reached.data,
+                   columns, 0));
+    return launch(key_by_score, *count, nullptr, b.rows.count.data, b.rows.reached.data, *count,
+                  b.keys.data);
+}
+
+/* CUB does not promise that fewer keys need less scratch space, so it is asked each time. */
+gpu_result sort_keys(batching &b, int32_t count) {
+    size_t bytes = 0;
+    GPU_TRY(cub::DeviceRadixSort::SortKeys(nullptr, bytes, b.keys.data, b.sorted.data, count));
+    if (bytes > b.sort_bytes) GPU_TRY(b.sort_scratch.allocate(b.sort_bytes = bytes));
+    return result_of(cub::DeviceRadixSort::SortKeys(b.sort_scratch.data, bytes, b.keys.data,
+                                                    b.sorted.data, count));
+}
+
+} // namespace
+
+gpu_result batching_start(const csr *out, const csr *in, int32_t hub, void **state) {
+    *state = new (std::nothrow) batching;
+    if (!*state) return {GPU_OUT_OF_MEMORY, "on the host"};
+    auto &b = *static_cast<batching *>(*state);
+    b.n = out->rows;
+    b.hub = hub;
+    GPU_TRY(b.out.upload(*out));
+    GPU_TRY(b.in.upload(*in));
+    GPU_TRY(b.columns.allocate(b.n));
+    GPU_TRY(b.rows.allocate(b.n));
+    GPU_TRY(b.order.allocate(b.n));
+    GPU_TRY(b.reached_count.allocate(1));
+    GPU_TRY(b.keys.allocate(b.n));
+    return b.sorted.allocate(b.n);
+}
+
+gpu_result batching_step(void *state, int32_t *order, int32_t first, int32_t *placed,
+                         int32_t limit) {
+    auto &b = *static_cast<batching *>(state);
+    int32_t news = *placed - b.known, count = 0;
+    GPU_TRY(copy_bytes(b.order.data + b.known, order + b.known, news * sizeof *order, nullptr));
+    GPU_TRY(
+        launch(set_counts, news, nullptr, b.rows.count.data, b.order.data + b.known, news, PLACED));
+    b.known = *placed;
+    GPU_TRY(score(b, first, &count));
+    if (count == 0) return finish_stream(nullptr);
+    GPU_TRY(sort_keys(b, count));
+    int32_t taken = clamped(count, 0, limit), *added = b.order.data + b.known;
+    GPU_TRY(launch(take_rows, taken, nullptr, b.sorted.data, taken, b.rows.count.data, added));
+    GPU_TRY(copy_bytes(order + b.known, added, taken * sizeof *order, nullptr));
+    *placed = b.known += taken;
+    return DONE;
+}
+
+void batching_end(void *state) {
+    delete static_cast<batching *>(state);
+}

@@ -1,0 +1,78 @@
+#include "select/rig.h"
+
+#include <omp.h>
+
+bool rig_open(struct rig *rig, const struct csr *a, const struct machine *machine) {
+    size_t size = value_size(a->type);
+    bool on_gpu = machine->target == LARTUNE_TARGET_CUDA;
+    *rig = (struct rig){.a = a,
+                        .on_gpu = on_gpu,
+                        .memory_bytes = on_gpu ? (double)machine->memory_bytes : memory_bytes()};
+    rig->x = pool_take(&rig->pool, a->cols, size);
+    rig->y = pool_take(&rig->pool, a->rows, size);
+    if (rig->pool.failed || !on_gpu) return !rig->pool.failed;
+    if (!gpu_open(&(int){0}) || !gpu_matrix_from_host(a, &rig->matrix)) return false;
+    rig->gpu_x = gpu_take(&rig->matrix.memory, a->cols, size);
+    rig->gpu_y = gpu_take(&rig->matrix.memory, a->rows, size);
+    return !rig->matrix.memory.failed && gpu_ok(gpu()->event_create(true, &rig->start)) &&
+           gpu_ok(gpu()->event_create(true, &rig->end));
+}
+
+void rig_close(struct rig *rig) {
+    if (rig->start) gpu()->event_destroy(rig->start);
+    if (rig->end) gpu()->event_destroy(rig->end);
+    gpu_matrix_release(&rig->matrix);
+    pool_release(&rig->pool);
+}
+
+bool rig_build(struct rig *rig, struct candidate *c, struct rigged *p) {
+    const int32_t *order = c->arrangement->old_index;
+    *p = (struct rigged){.rig = rig};
+    bool ok = rig->on_gpu ? gpu_product_build(&p->gpu, &rig->matrix, c->kernel, &c->setup, order,
+                                              c->vectors)
+                          : product_build(&p->cpu, rig->a, c->kernel, &c->setup, order, c->vectors);
+    c->bytes = (double)(p->cpu.pool.bytes + p->gpu.memory.bytes);
+    return ok;
+}
+
+void rigged_release(struct rigged *p) {
+    product_release(&p->cpu);
+    gpu_product_release(&p->gpu);
+}
+
+bool rigged_multiply(const struct rigged *p) {
+    const struct rig *r = p->rig;
+    size_t size = value_size(r->a->type);
+    if (!r->on_gpu) {
+        product_apply(&p->cpu, &(struct operands){1, 0, r->x, r->y});
+        return true;
+    }
+    return gpu_ok(gpu()->copy(r->gpu_x, r->x, r->a->cols * size, NULL)) &&
+           gpu_ok(gpu()->copy(r->gpu_y, r->y, r->a->rows * size, NULL)) &&
+           gpu_product_apply(&p->gpu, &(struct operands){1, 0, r->gpu_x, r->gpu_y}, NULL) &&
+           gpu_ok(gpu()->copy(r->y, r->gpu_y, r->a->rows * size, NULL));
+}
+
+bool rigged_time(const void *state, int calls, double *seconds) {
+    const struct rigged *p = state;
+    const struct rig *r = p->rig;
+    if (!r->on_gpu) {
+        double start = omp_get_wtime();
+        for (int call = 0; call < calls; call++) rigged_multiply(p);
+        *seconds = omp_get_wtime() - start;
+        return true;
+    }
+    bool ok = gpu_ok(gpu()->event_record(r->start, NULL));
+    for (int call = 0; ok && call < calls; call++)
+        ok = gpu_product_apply(&p->gpu, &(struct operands){1, 0, r->gpu_x, r->gpu_y}, NULL);
+    return ok && gpu_ok(gpu()->event_record(r->end, NULL)) &&
+           gpu_ok(gpu()->event_seconds(r->start, r->end, seconds));
+}
+
+bool rigged_time_kernel(const void *state, int calls, double *seconds) {
+    const struct rigged *p = state;
+    struct rigged alone = {p->rig,
+                           {.kernel = p->cpu.kernel, .state = p->cpu.state},
+                           gpu_product_kernel_alone(&p->gpu)};
+    return rigged_time(&alone, calls, seconds);
+}

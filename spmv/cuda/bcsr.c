@@ -1,0 +1,46 @@
+/* Block CSR: the square blocks that are more than half full, and COO for the other entries. A strip
+ * is a row of blocks. It has each block's first column, and its values row by row, so that adjacent
+ * lanes read adjacent values. The variant is the block's side. */
+#include "core/numeric.h"
+#include "spmv/cuda/lanes.h"
+#include "spmv/cuda/packed.h"
+
+enum { LEAST_LANES = 4 }; /* one to write each row of the largest block */
+
+static void pack(struct packing *p, int32_t first, int32_t last) {
+    int64_t side = p->shape->size, *cells = p->scratch, blocks = 0;
+    int64_t count = list_cells(p, first, last, (int)side);
+    int64_t kept = keep_full_blocks(cells, count, side * side / 2 + 1, &blocks);
+    put_strip(p, blocks, 0);
+    int64_t width = blocks * side, values = reserve_values(p, side * width);
+    for (int64_t i = 0, column = -side; i < kept; i++) {
+        if (i == 0 || cell_first_column(cells[i]) != cell_first_column(cells[i - 1])) {
+            put_index(p, cell_first_column(cells[i]), 4);
+            column += side;
+        }
+        place_entry(p, values + cell_row(cells[i]) * width + column + cell_column(cells[i]),
+                    cell_entry(p, first, cells[i]));
+    }
+    p->chain = max64(p->chain, side * divide_up(width, p->shape->lanes));
+}
+
+static struct packed_format format_of(const struct csr *a, int side) {
+    int lanes = lanes_for(ratio((double)a->nnz, a->rows) / 2, LEAST_LANES);
+    return (struct packed_format){{.size = side, .lanes = lanes}, side, pack};
+}
+
+static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
+    struct packed_format format = format_of(a, setup->variant);
+    return packed_estimate(a, &format);
+}
+
+static bool build(struct gpu_build *b) {
+    struct packed_format format = format_of(&b->a->host, b->variant);
+    return gpu_matrix_fetch(b->a) && packed_build(b, &format, gpu()->bcsr);
+}
+
+const struct kernel cuda_bcsr[] = {
+    {.name = "bcsr2", .variant = 2, .estimate = estimate, .build_gpu = build},
+    {.name = "bcsr3", .variant = 3, .estimate = estimate, .build_gpu = build},
+    {.name = "bcsr4", .variant = 4, .estimate = estimate, .build_gpu = build},
+};

@@ -1,0 +1,32 @@
+/* The shortest lossless coding of a matrix's values, for the packed formats. */
+#pragma once
+
+#include "gpu/layouts.h"
+#include "matrix/csr.h"
+
+enum { DICTIONARY_LENGTH = 256, DICTIONARY_SLOTS = 1024 };
+
+struct codec {
+    const struct csr *a;
+    enum gpu_coding coding;
+    /* If each column has one value, and it pays: x is scaled by these, and the values are ones. */
+    const double *column_values;
+    int dictionary_length;
+    double dictionary[DICTIONARY_LENGTH]; /* the padding comes first */
+    uint8_t slots[DICTIONARY_SLOTS];      /* a hash table of codes, with 0 for a free slot */
+};
+
+/* A guess looks at a sample, and is good only for estimates. */
+void codec_choose(const struct csr *a, bool guess, struct pool *pool, struct codec *codec);
+
+static inline size_t codec_size(const struct codec *codec) {
+    return (size_t)1 << codec->coding;
+}
+
+/* What is stored for entry k. Adding 0 turns -0, which means padding, into +0. */
+static inline double codec_value(const struct codec *codec, int64_t k) {
+    return codec->column_values ? 1 : csr_value(codec->a, k) + 0.0;
+}
+
+/* The value is codec_value's, or -0 for padding. */
+void codec_write(const struct codec *codec, void *stream, int64_t at, double value);

@@ -1,0 +1,37 @@
+#include "core/numeric.h"
+#include "spmv/cuda/product.h"
+#include "spmv/entries.h"
+
+bool gpu_describe_coo(struct gpu_build *b, const struct csr *a, struct coo_layout *layout) {
+    *layout = (struct coo_layout){.rows = a->rows,
+                                  .nnz = a->nnz,
+                                  .row_ids = gpu_take(b->memory, a->nnz + 1, sizeof(int32_t)),
+                                  .indices = a->indices,
+                                  .values = a->values,
+                                  .carries = gpu_take_carries(b, divide_up(a->nnz, COO_PART))};
+    return !b->memory->failed && gpu_ok(gpu()->describe_coo(a, layout, b->memory->stream));
+}
+
+bool gpu_add_coo(struct gpu_build *b, const struct csr *a, bool only_adds) {
+    struct coo_layout layout;
+    if (!gpu_describe_coo(b, a, &layout)) return false;
+    layout.only_adds = only_adds;
+    return gpu_add_pass(b, gpu()->coo, &layout, sizeof layout);
+}
+
+/* y is scaled, and then read and written again. */
+static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
+    struct kernel_estimate e = entries_estimate(a, setup->live, (double)a->nnz * sizeof(int32_t));
+    e.moved_bytes += 2.0 * a->rows * (double)value_size(a->type);
+    e.launches = 3;
+    e.chain = COO_ROUNDS;
+    return e;
+}
+
+static bool build(struct gpu_build *b) {
+    struct csr a = gpu_hold_entries(b);
+    return gpu_add_coo(b, &a, false);
+}
+
+const struct kernel cuda_coo = {
+    .name = "coo", .can_be_live = true, .estimate = estimate, .build_gpu = build};

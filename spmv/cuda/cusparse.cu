@@ -1,0 +1,121 @@
+/* liblartune_cusparse.so. It is a plugin of its own, so that only a plan that uses cuSPARSE needs
+ * that library. */
+#include <cusparse.h>
+#include <new>
+
+#include "gpu/launch.cuh"
+
+namespace {
+
+/* cuSPARSE 12 faults on a y that is aligned only to its type. */
+constexpr uintptr_t VECTOR_ALIGNMENT = 16;
+
+using ::result_of;
+
+gpu_result result_of(cusparseStatus_t status) {
+    if (status == CUSPARSE_STATUS_SUCCESS) return DONE;
+    return {status == CUSPARSE_STATUS_ALLOC_FAILED ? GPU_OUT_OF_MEMORY : GPU_FAILED,
+            cusparseGetErrorString(status)};
+}
+
+struct library_state {
+    cusparseHandle_t handle = nullptr;
+    cusparseConstSpMatDescr_t matrix = nullptr;
+    cusparseDnVecDescr_t x = nullptr, y = nullptr;
+    cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_ALG_DEFAULT;
+    cudaDataType type = CUDA_R_64F;
+    size_t x_bytes = 0, y_bytes = 0;
+    device_array<char> buffer, aligned_x, aligned_y;
+};
+
+gpu_result describe_matrix(const library_layout &a, library_state &s) {
+    constexpr cusparseIndexType_t I32 = CUSPARSE_INDEX_32I;
+    constexpr cusparseIndexBase_t ZERO = CUSPARSE_INDEX_BASE_ZERO;
+    constexpr cusparseSpMVAlg_t algorithms[] = {CUSPARSE_SPMV_CSR_ALG2, CUSPARSE_SPMV_COO_ALG2,
+                                                CUSPARSE_SPMV_SELL_ALG1, CUSPARSE_SPMV_CSR_ALG1,
+                                                CUSPARSE_SPMV_COO_ALG1};
+    s.algorithm = algorithms[a.method];
+    if (a.method == LIBRARY_SELL)
+        return result_of(cusparseCreateConstSlicedEll(&s.matrix, a.rows, a.cols, a.nnz,
+                                                      a.padded_nnz, GPU_WARP, a.structure,
+                                                      a.indices, a.values, I32, I32, ZERO, s.type));
+    if (a.method == LIBRARY_COO || a.method == LIBRARY_COO_UNORDERED)
+        return result_of(cusparseCreateConstCoo(&s.matrix, a.rows, a.cols, a.nnz, a.structure,
+                                                a.indices, a.values, I32, ZERO, s.type));
+    return result_of(cusparseCreateConstCsr(&s.matrix, a.rows, a.cols, a.nnz, a.structure,
+                                            a.indices, a.values, I32, I32, ZERO, s.type));
+}
+
+/* The three SpMV functions differ only in their last argument. */
+template <class Function, class Last>
+gpu_result call(Function function, const library_state &s, double alpha, double beta, Last last) {
+    const float narrow[] = {static_cast<float>(alpha), static_cast<float>(beta)};
+    bool wide = s.type == CUDA_R_64F;
+    return result_of(function(s.handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                              wide ? static_cast<const void *>(&alpha) : &narrow[0], s.matrix, s.x,
+                              wide ? static_cast<const void *>(&beta) : &narrow[1], s.y, s.type,
+                              s.algorithm, last));
+}
+
+gpu_result create(const library_layout *a, void *stream, void **state, size_t *bytes) {
+    *state = new (std::nothrow) library_state;
+    if (!*state) return {GPU_OUT_OF_MEMORY, "on the host"};
+    auto &s = *static_cast<library_state *>(*state);
+    size_t size = value_size(a->type), buffer_bytes = 0;
+    s.type = a->type == LARTUNE_F64 ? CUDA_R_64F : CUDA_R_32F;
+    s.x_bytes = size * a->cols;
+    s.y_bytes = size * a->rows;
+    GPU_TRY(s.aligned_x.allocate(s.x_bytes));
+    GPU_TRY(s.aligned_y.allocate(s.y_bytes));
+    GPU_TRY(cusparseCreate(&s.handle));
+    GPU_TRY(cusparseSetStream(s.handle, stream_of(stream)));
+    GPU_TRY(describe_matrix(*a, s));
+    GPU_TRY(cusparseCreateDnVec(&s.x, a->cols, s.aligned_x.data, s.type));
+    GPU_TRY(cusparseCreateDnVec(&s.y, a->rows, s.aligned_y.data, s.type));
+    GPU_TRY(call(cusparseSpMV_bufferSize, s, 1, 0, &buffer_bytes));
+    GPU_TRY(s.buffer.allocate(buffer_bytes));
+    *bytes += buffer_bytes + s.x_bytes + s.y_bytes;
+    if (a->method == LIBRARY_CSR || a->method == LIBRARY_CSR_UNORDERED)
+        GPU_TRY(call(cusparseSpMV_preprocess, s, 1, 0, s.buffer.data));
+    /* One product now makes CUDA load cuSPARSE's code. */
+    GPU_TRY(cudaMemsetAsync(s.aligned_x.data, 0, s.x_bytes, stream_of(stream)));
+    GPU_TRY(call(cusparseSpMV, s, 1, 0, s.buffer.data));
+    return finish_stream(stream);
+}
+
+void destroy(void *state) {
+    auto *s = static_cast<library_state *>(state);
+    if (!s) return;
+    if (s->x) cusparseDestroyDnVec(s->x);
+    if (s->y) cusparseDestroyDnVec(s->y);
+    if (s->matrix) cusparseDestroySpMat(s->matrix);
+    if (s->handle) cusparseDestroy(s->handle);
+    delete s;
+}
+
+gpu_result multiply(const void *state, const gpu_operands *o) {
+    if (o->only_load) return DONE;
+    const auto &s = *static_cast<const library_state *>(state);
+    cudaStream_t stream = stream_of(o->stream);
+    bool moves_x = reinterpret_cast<uintptr_t>(o->x) % VECTOR_ALIGNMENT != 0;
+    bool moves_y = reinterpret_cast<uintptr_t>(o->y) % VECTOR_ALIGNMENT != 0;
+    void *x = moves_x ? s.aligned_x.data : const_cast<void *>(o->x);
+    void *y = moves_y ? s.aligned_y.data : o->y;
+    if (moves_x) GPU_TRY(cudaMemcpyAsync(x, o->x, s.x_bytes, cudaMemcpyDefault, stream));
+    if (moves_y && o->beta != 0)
+        GPU_TRY(cudaMemcpyAsync(y, o->y, s.y_bytes, cudaMemcpyDefault, stream));
+    GPU_TRY(cusparseSetStream(s.handle, stream));
+    GPU_TRY(cusparseDnVecSetValues(s.x, x));
+    GPU_TRY(cusparseDnVecSetValues(s.y, y));
+    GPU_TRY(call(cusparseSpMV, s, o->alpha, o->beta, s.buffer.data));
+    if (moves_y) GPU_TRY(cudaMemcpyAsync(o->y, y, s.y_bytes, cudaMemcpyDefault, stream));
+    return DONE;
+}
+
+const gpu_library table = {create, destroy, multiply};
+
+} // namespace
+
+GPU_EXPORT const void *lartune_plugin_table(int version) {
+    return version == GPU_PLUGIN_VERSION ? &table : nullptr;
+}

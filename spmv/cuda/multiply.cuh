@@ -1,0 +1,103 @@
+/* What the SpMV kernels share. The matrix is read with __ldcs, so that it leaves the caches first
+ * and x stays. */
+#pragma once
+
+#include "gpu/launch.cuh"
+
+template <class Real> struct vectors {
+    Real alpha, beta;
+    const Real *x;
+    Real *y;
+
+    __device__ void finish(int64_t row, Real sum) const {
+        y[row] = beta == 0 ? alpha * sum : alpha * sum + beta * y[row];
+    }
+};
+
+template <class Layout, class Real>
+gpu_result launch_typed(void (*kernel)(Layout, vectors<Real>), int64_t threads,
+                        const Layout &layout, const gpu_operands *o) {
+    cudaFuncAttributes unused;
+    if (o->only_load) return result_of(cudaFuncGetAttributes(&unused, kernel));
+    return launch(kernel, threads, o->stream, layout,
+                  vectors<Real>{static_cast<Real>(o->alpha), static_cast<Real>(o->beta),
+                                static_cast<const Real *>(o->x), static_cast<Real *>(o->y)});
+}
+
+/* Queues the kernel of the operands' type. */
+template <class Layout>
+gpu_result launch_product(void (*f64)(Layout, vectors<double>), void (*f32)(Layout, vectors<float>),
+                          int64_t threads, const Layout &layout, const gpu_operands *o) {
+    return o->type == LARTUNE_F64 ? launch_typed(f64, threads, layout, o)
+                                  : launch_typed(f32, threads, layout, o);
+}
+
+/* A negative column stands for no entry. */
+template <class Real> struct entry {
+    int32_t column;
+    Real value;
+};
+
+__device__ inline bool is_padding(double value) {
+    return __double_as_longlong(value) == INT64_MIN;
+}
+
+__device__ inline bool is_padding(float value) {
+    return __float_as_uint(value) == 0x80000000U;
+}
+
+enum masking { BY_COLUMN, BY_COLUMN_AND_VALUE };
+
+/* The sum of value x[column] over fetch(first), fetch(first + stride), ... before `end`. Each kind
+ * of load is issued GPU_BATCH times before any is used, which hides the memory's latency. */
+template <masking MASKING, class Real, class Fetch>
+__device__ Real dot(const Real *x, uint32_t first, uint32_t end, uint32_t stride, Fetch fetch) {
+    Real sum = 0;
+    for (uint32_t i = first; i < end; i += GPU_BATCH * stride) {
+        entry<Real> entries[GPU_BATCH];
+        Real factors[GPU_BATCH];
+#pragma unroll
+        for (uint32_t b = 0; b < GPU_BATCH; b++)
+            entries[b] = i + b * stride < end ? fetch(i + b * stride) : entry<Real>{-1, 0};
+#pragma unroll
+        for (uint32_t b = 0; b < GPU_BATCH; b++)
+            factors[b] = entries[b].column >= 0 ? __ldg(x + entries[b].column) : 0;
+#pragma unroll
+        for (uint32_t b = 0; b < GPU_BATCH; b++)
+            if (entries[b].column >= 0 && (MASKING == BY_COLUMN || !is_padding(entries[b].value)))
+                sum += entries[b].value * factors[b];
+    }
+    return sum;
+}
+
+/* The products of entries first + lane + GPU_WARP i, and 0 from `first + count` on. */
+template <int ROUNDS, class Real>
+__device__ void load_products(const int32_t *indices, const void *values, int64_t first, int count,
+                              const Real *x, Real (&products)[ROUNDS]) {
+    int32_t columns[ROUNDS];
+    const int32_t *own_indices = indices + first + lane_index();
+    const Real *own_values = static_cast<const Real *>(values) + first + lane_index();
+    int left = count - lane_index();
+#pragma unroll
+    for (int i = 0, at = 0; i < ROUNDS; i++, at += GPU_WARP) {
+        columns[i] = at < left ? __ldcs(own_indices + at) : -1;
+        products[i] = at < left ? __ldcs(own_values + at) : 0;
+    }
+#pragma unroll
+    for (int i = 0; i < ROUNDS; i++) products[i] *= columns[i] >= 0 ? __ldg(x + columns[i]) : 0;
+}
+
+/* The sum from the nearest lane at or before this one whose bit is set in `starts`. */
+template <class Real> __device__ Real segmented_scan(Real value, unsigned starts) {
+    int lane = lane_index();
+    int behind = __clz(static_cast<int>((starts | 1) << (GPU_WARP - 1 - lane)));
+#pragma unroll
+    for (int apart = 1; apart < GPU_WARP; apart *= 2) {
+        Real other = __shfl_up_sync(ALL_LANES, value, apart);
+        if (apart <= behind) value += other;
+    }
+    return value;
+}
+
+/* Adds alpha times the carries to y. */
+gpu_result add_carries(const carries &carries, const gpu_operands *operands);

@@ -1,0 +1,87 @@
+/* What the packed formats share. A format only lays out one window of rows. The same code then
+ * measures the matrix, fills the streams, and estimates from a sample. Whatever entries a format
+ * leaves out go to a COO pass, so every format takes every matrix. */
+#pragma once
+
+#include <string.h>
+
+#include "spmv/cuda/codec.h"
+#include "spmv/cuda/product.h"
+
+/* A format looks at no more of a row than this, which bounds its scratch space. */
+enum { CELL_ROW_LIMIT = 4096, PACKING_SCRATCH = TILE_SIDE * CELL_ROW_LIMIT };
+
+struct extent {
+    int64_t strips, index_bytes, values, entries;
+};
+
+struct packed_streams {
+    struct strip *strips;
+    char *indices;
+    void *values;
+    bool *taken; /* nnz */
+};
+
+struct packing {
+    const struct csr *a;
+    const struct packed_layout *shape; /* with the diagonals on the host */
+    const struct codec *codec;
+    const struct packed_streams *out; /* NULL while only measuring */
+    struct extent at;
+    int64_t chain;    /* the most entries that one thread will take; the format raises it */
+    int64_t *scratch; /* PACKING_SCRATCH */
+};
+
+struct packed_format {
+    struct packed_layout shape; /* its size, lanes and diagonals */
+    int window;                 /* rows; it divides 768 */
+    void (*pack)(struct packing *packing, int32_t first, int32_t last);
+};
+
+struct kernel_estimate packed_estimate(const struct csr *a, const struct packed_format *format);
+/* The matrix has been fetched. */
+bool packed_build(struct gpu_build *build, const struct packed_format *format,
+                  gpu_multiply *multiply);
+
+/* Starts a strip at the streams' present ends. The index stream is at a whole word. */
+void put_strip(struct packing *p, int64_t count, int flags);
+/* Appends the low 1, 2 or 4 bytes. */
+static inline void put_index(struct packing *p, int64_t index, int bytes) {
+    uint32_t little_endian = (uint32_t)index;
+    if (p->out) memcpy(p->out->indices + p->at.index_bytes, &little_endian, bytes);
+    p->at.index_bytes += bytes;
+}
+void align_indices(struct packing *p, int bytes);
+/* Appends padding, and returns where it starts. */
+int64_t reserve_values(struct packing *p, int64_t count);
+/* Puts entry k's value in a reserved place. An entry is placed at most once. */
+static inline void place_entry(struct packing *p, int64_t at, int64_t k) {
+    p->at.entries++;
+    if (!p->out) return;
+    codec_write(p->codec, p->out->values, at, codec_value(p->codec, k));
+    p->out->taken[k] = true;
+}
+
+/* A cell is an entry of a window of `side` rows, keyed so that it sorts by block, row and column.
+ * Lists the window's cells in p->scratch, sorted and without duplicates, and returns how many. */
+int64_t list_cells(struct packing *p, int32_t first, int32_t last, int side);
+/* The number of cells, from the first, that share its block. */
+int64_t cells_in_block(const int64_t *cells, int64_t count);
+/* Drops the blocks of fewer than `least` cells. Returns the cells left, and counts their blocks. */
+int64_t keep_full_blocks(int64_t *cells, int64_t count, int64_t least, int64_t *blocks);
+
+static inline int32_t cell_first_column(int64_t cell) {
+    return (int32_t)(cell >> 32);
+}
+
+static inline int cell_row(int64_t cell) {
+    return (int)(cell >> 20 & 15);
+}
+
+static inline int cell_column(int64_t cell) {
+    return (int)(cell >> 16 & 15);
+}
+
+static inline int64_t cell_entry(const struct packing *p, int32_t first, int64_t cell) {
+    return p->a->offsets[first + cell_row(cell)] + (cell & 0xffff);
+}

@@ -1,0 +1,126 @@
+#include "spmv/cuda/product.h"
+
+#include <string.h>
+
+#include "core/error.h"
+#include "matrix/permute.h"
+
+bool gpu_add_pass(struct gpu_build *build, gpu_multiply *multiply, const void *layout,
+                  size_t size) {
+    struct gpu_product *p = build->product;
+    if (size > 0) layout = pool_copy(&p->pool, layout, 1, size);
+    p->passes[p->pass_count++] = (struct gpu_pass){multiply, layout, build->x, build->y};
+    return layout && !p->memory.failed;
+}
+
+bool gpu_add_gather(struct gpu_build *build, const int32_t *source, const void *weights) {
+    const struct csr *a = &build->a->host;
+    struct gather_layout layout = {a->cols, source, weights};
+    struct gpu_build gather = *build;
+    build->x = gather.y = gpu_take(build->memory, a->cols, value_size(a->type));
+    return gpu_add_pass(&gather, gpu()->gather, &layout, sizeof layout);
+}
+
+struct csr gpu_hold_entries(struct gpu_build *build) {
+    struct csr a = build->a->device;
+    if (!build->live || !build->a->lasting_indices)
+        a.indices = gpu_copy(build->memory, a.indices, a.nnz, sizeof *a.indices);
+    if (!build->live) a.values = gpu_copy(build->memory, a.values, a.nnz, value_size(a.type));
+    return a;
+}
+
+struct carries gpu_take_carries(struct gpu_build *build, int64_t parts) {
+    return (struct carries){parts, gpu_take(build->memory, parts, sizeof(int32_t)),
+                            gpu_take(build->memory, parts, sizeof(int32_t)),
+                            gpu_take(build->memory, parts, value_size(build->product->type))};
+}
+
+static bool build_kernel(struct gpu_build *build, const struct kernel *kernel,
+                         const struct kernel_setup *setup) {
+    return kernel_accepts(kernel, &build->a->host, setup) && kernel->build_gpu(build);
+}
+
+static bool build_reordered(struct gpu_build build, const struct kernel *kernel,
+                            const struct kernel_setup *setup, const int32_t *old_index) {
+    SCOPED_POOL(scratch);
+    SCOPED_GPU_POOL(temporary, build.memory->stream);
+    SCOPED_GPU_MATRIX(permuted);
+    const struct csr *a = &build.a->host;
+    bool shuffles = build.product->shuffles;
+    if (setup->live) return fail("a live plan cannot be reordered");
+    if (a->rows != a->cols) return fail("only a square matrix can be reordered");
+    const int32_t *new_index = permutation_invert(old_index, a->rows, &scratch);
+    if (!new_index) return false;
+    struct gpu_pool *keeper = shuffles ? build.memory : &temporary;
+    old_index = gpu_copy(keeper, old_index, a->rows, sizeof *old_index);
+    new_index = gpu_copy(keeper, new_index, a->rows, sizeof *new_index);
+    if (keeper->failed || !gpu_matrix_permute(build.a, old_index, new_index, &permuted))
+        return false;
+    build.a = &permuted;
+    if (!shuffles) return build_kernel(&build, kernel, setup);
+
+    build.y = gpu_take(build.memory, a->rows, value_size(a->type));
+    if (!gpu_add_gather(&build, old_index, NULL) || !build_kernel(&build, kernel, setup))
+        return false;
+    struct gather_layout back = {a->rows, new_index, NULL};
+    build.x = build.y;
+    build.y = NULL;
+    return gpu_add_pass(&build, gpu()->gather, &back, sizeof back);
+}
+
+static bool run_passes(const struct gpu_product *product, const struct operands *operands,
+                       void *stream, bool only_load) {
+    for (const struct gpu_pass *p = product->passes; p < product->passes + product->pass_count;
+         p++) {
+        struct gpu_operands own = {.alpha = p->y ? 1 : operands->alpha,
+                                   .beta = p->y ? 0 : operands->beta,
+                                   .x = p->x ? p->x : operands->x,
+                                   .y = p->y ? p->y : operands->y,
+                                   .type = product->type,
+                                   .stream = stream,
+                                   .only_load = only_load};
+        if (!gpu_ok(p->multiply(p->layout, &own))) return false;
+    }
+    return true;
+}
+
+bool gpu_product_build(struct gpu_product *product, struct gpu_matrix *a,
+                       const struct kernel *kernel, const struct kernel_setup *setup,
+                       const int32_t *old_index, lartune_vectors vectors) {
+    *product = (struct gpu_product){.shuffles = old_index && vectors == LARTUNE_VECTORS_ORIGINAL,
+                                    .type = a->host.type,
+                                    .memory.stream = a->memory.stream};
+    struct gpu_build build = {a,   kernel->variant, setup->live, product, &product->memory, NULL,
+                              NULL};
+    if ((old_index ? build_reordered(build, kernel, setup, old_index)
+                   : build_kernel(&build, kernel, setup)) &&
+        gpu_ok(gpu()->event_create(false, &product->turn)) &&
+        run_passes(product, &(struct operands){0}, NULL, true))
+        return true;
+    gpu_product_release(product);
+    return false;
+}
+
+bool gpu_product_apply(const struct gpu_product *product, const struct operands *operands,
+                       void *stream) {
+    if (!gpu_ok(gpu()->event_await(product->turn, stream))) return false;
+    bool ran = run_passes(product, operands, stream, false);
+    struct gpu_result recorded = gpu()->event_record(product->turn, stream);
+    return ran && gpu_ok(recorded);
+}
+
+struct gpu_product gpu_product_kernel_alone(const struct gpu_product *product) {
+    struct gpu_product alone = *product;
+    if (!product->shuffles) return alone;
+    alone.pass_count -= 2;
+    memcpy(alone.passes, product->passes + 1, alone.pass_count * sizeof *alone.passes);
+    return alone;
+}
+
+void gpu_product_release(struct gpu_product *product) {
+    if (product->turn) gpu()->event_destroy(product->turn);
+    if (product->library) product->library->destroy(product->library_state);
+    gpu_pool_release(&product->memory);
+    pool_release(&product->pool);
+    *product = (struct gpu_product){0};
+}

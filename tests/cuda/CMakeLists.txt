@@ -1,0 +1,42 @@
+# Each test here is built twice: for the SIMT harness, and for a GPU if there is nvcc. The second
+# reports a skip where there is no GPU.
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/harness)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/harness)
+
+find_sources(harness_sources ../simt/*.cpp)
+add_library(simt SHARED ${harness_sources})
+target_include_directories(simt PUBLIC ../simt/include)
+target_link_libraries(simt PRIVATE Threads::Threads)
+target_compile_options(simt PRIVATE -fcf-protection=none) # a shadow stack cannot follow fibres
+
+# The plugins' own sources, under their own names, so that LD_LIBRARY_PATH swaps them in.
+foreach(plugin ${plugins})
+  set_source_files_properties(${${plugin}_sources} PROPERTIES LANGUAGE CXX)
+  add_library(${plugin}_harness MODULE ${${plugin}_sources})
+  target_compile_options(${plugin}_harness PRIVATE -xc++ -Wno-unknown-pragmas -O2)
+  target_link_libraries(${plugin}_harness PRIVATE simt)
+  set_target_properties(${plugin}_harness PROPERTIES OUTPUT_NAME ${plugin})
+endforeach()
+target_link_libraries(lartune_cuda_analysis_harness PRIVATE fftw3)
+
+add_executable(pagerank_harness ${PROJECT_SOURCE_DIR}/examples/pagerank.c)
+target_link_libraries(pagerank_harness PRIVATE lartune_shared simt)
+
+find_sources(cuda_tests test_*.c)
+foreach(source ${cuda_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name}_harness ${source} device.c)
+  target_link_libraries(${name}_harness PRIVATE test_support simt)
+  add_test(NAME ${name}_harness COMMAND ${name}_harness)
+  set_tests_properties(${name}_harness PROPERTIES
+    ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  if(TARGET lartune_cuda AND NOT name STREQUAL test_cuda_faults)
+    add_executable(${name}_gpu ${source} device.c)
+    target_link_libraries(${name}_gpu PRIVATE test_support CUDA::cudart_static)
+    set_target_properties(${name}_gpu PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests BUILD_RPATH $ORIGIN/../lib)
+    add_test(NAME ${name}_gpu COMMAND ${name}_gpu)
+    set_tests_properties(${name}_gpu PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endforeach()

@@ -1,0 +1,149 @@
+/* CUDA's device language as host C++: one fibre for each thread, and one block at a time. */
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <tuple>
+
+#include "cuda_runtime_api.h"
+
+struct dim3 {
+    unsigned x;
+    constexpr dim3(unsigned x = 1) noexcept : x(x) {}
+};
+
+struct cudaLaunchConfig_t {
+    dim3 gridDim, blockDim;
+    cudaStream_t stream;
+};
+
+struct cudaFuncAttributes {};
+
+#pragma GCC visibility push(default)
+extern dim3 threadIdx, blockIdx, gridDim;
+
+namespace simt {
+
+[[noreturn]] void stop(const char *why);
+/* Queues work, which alone may touch device memory. */
+cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
+cudaError_t launch(const cudaLaunchConfig_t &config, std::function<void()> thread);
+void run_grid(unsigned blocks, unsigned threads, bool backwards,
+              const std::function<void()> &thread);
+
+/* Stops unless the memory is the device's, and aligned. */
+void require_device(const void *memory, size_t alignment);
+void barrier(bool whole_block, const char *file, int line);
+/* Waits for the whole warp, and returns what each lane gave. */
+const uint64_t *exchange(unsigned mask, uint64_t own);
+
+} // namespace simt
+#pragma GCC visibility pop
+
+namespace simt {
+
+template <class To, class From> To same_bits(From from) {
+    To to{};
+    std::memcpy(&to, &from, sizeof to < sizeof from ? sizeof to : sizeof from);
+    return to;
+}
+
+template <class T> T from_lane(unsigned mask, T own, unsigned lane) {
+    return same_bits<T>(exchange(mask, same_bits<uint64_t>(own))[lane % 32]);
+}
+
+template <class T> T update(T *place, T value) {
+    T old = *place;
+    *place = value;
+    return old;
+}
+
+} // namespace simt
+
+template <class... Parameters, class... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
+                               Arguments &&...arguments) {
+    std::tuple<Parameters...> copied(arguments...);
+    return simt::launch(*config, [kernel, copied] { std::apply(kernel, copied); });
+}
+
+template <class Kernel> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, Kernel) {
+    return cudaSuccess;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+#define __global__
+#define __device__
+#define __host__
+#define __shared__ static
+#define __launch_bounds__(...)
+#define __syncthreads() simt::barrier(true, __FILE__, __LINE__)
+#define __syncwarp() simt::barrier(false, __FILE__, __LINE__)
+
+template <class T> T __ldg(const T *memory) {
+    simt::require_device(memory, sizeof(T));
+    return *memory;
+}
+
+template <class T> T __ldcs(const T *memory) {
+    return __ldg(memory);
+}
+
+template <class T> T __shfl_sync(unsigned mask, T value, int lane) {
+    return simt::from_lane(mask, value, lane);
+}
+
+template <class T> T __shfl_xor_sync(unsigned mask, T value, int bits) {
+    return simt::from_lane(mask, value, threadIdx.x ^ bits);
+}
+
+template <class T> T __shfl_up_sync(unsigned mask, T value, unsigned apart) {
+    return simt::from_lane(mask, value,
+                           threadIdx.x % 32 < apart ? threadIdx.x : threadIdx.x - apart);
+}
+
+inline unsigned __ballot_sync(unsigned mask, bool vote) {
+    const uint64_t *votes = simt::exchange(mask, vote);
+    unsigned bits = 0;
+    for (int lane = 0; lane < 32; lane++) bits |= static_cast<unsigned>(votes[lane]) << lane;
+    return bits;
+}
+
+inline int __ffs(int bits) {
+    return __builtin_ffs(bits);
+}
+
+inline int __clz(int bits) {
+    return bits ? __builtin_clz(bits) : 32;
+}
+
+inline int __clzll(long long bits) {
+    return bits ? __builtin_clzll(bits) : 64;
+}
+
+inline long long __double_as_longlong(double value) {
+    return simt::same_bits<long long>(value);
+}
+
+inline unsigned __float_as_uint(float value) {
+    return simt::same_bits<unsigned>(value);
+}
+
+inline float __uint_as_float(unsigned bits) {
+    return simt::same_bits<float>(bits);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+template <class T> T atomicAdd(T *place, T value) {
+    return simt::update<T>(place, *place + value);
+}
+
+template <class T> T atomicMax(T *place, T value) {
+    return simt::update(place, value > *place ? value : *place);
+}
+
+template <class T> T atomicMin(T *place, T value) {
+    return simt::update(place, value < *place ? value : *place);
+}

@@ -1,0 +1,150 @@
+/* A stand-in for cuSPARSE's SpMV, by its documented layouts. It checks how lartune calls the
+ * library, and says nothing about the library itself. */
+#pragma once
+
+#include <vector>
+
+#include "cuda_runtime.h"
+
+enum cusparseStatus_t {
+    CUSPARSE_STATUS_SUCCESS,
+    CUSPARSE_STATUS_ALLOC_FAILED,
+    CUSPARSE_STATUS_INVALID_VALUE
+};
+enum cusparseSpMVAlg_t {
+    CUSPARSE_SPMV_ALG_DEFAULT,
+    CUSPARSE_SPMV_CSR_ALG1,
+    CUSPARSE_SPMV_CSR_ALG2,
+    CUSPARSE_SPMV_COO_ALG1,
+    CUSPARSE_SPMV_COO_ALG2,
+    CUSPARSE_SPMV_SELL_ALG1
+};
+enum cudaDataType { CUDA_R_32F, CUDA_R_64F };
+enum cusparseIndexType_t { CUSPARSE_INDEX_32I };
+enum cusparseIndexBase_t { CUSPARSE_INDEX_BASE_ZERO };
+enum cusparseOperation_t { CUSPARSE_OPERATION_NON_TRANSPOSE };
+
+namespace simt {
+
+constexpr size_t SPMV_BUFFER_BYTES = 64;
+
+struct sparse_matrix {
+    enum { CSR = 1, COO, SELL } format; /* (algorithm + 1) / 2 */
+    int64_t rows, stored, slice;
+    const void *structure, *indices, *values;
+
+    /* The row of stored entry k, given that of the one before. */
+    int64_t row_of(int64_t k, int64_t &cursor) const {
+        const auto *s = static_cast<const int32_t *>(structure);
+        if (format == COO) return __ldg(s + k);
+        while (__ldg(s + cursor + 1) <= k) cursor++;
+        return format == CSR ? cursor : cursor * slice + (k - s[cursor]) % slice;
+    }
+
+    template <class Real> void multiply(Real alpha, const Real *x, Real beta, Real *y) const {
+        std::vector<Real> sums(rows);
+        for (int64_t k = 0, cursor = 0; k < stored; k++) {
+            int32_t column = __ldg(static_cast<const int32_t *>(indices) + k);
+            if (format == SELL && column == -1) continue;
+            sums.at(row_of(k, cursor)) +=
+                __ldg(static_cast<const Real *>(values) + k) * __ldg(x + column);
+        }
+        require_device(y, 16);
+        for (int64_t i = 0; i < rows; i++) y[i] = alpha * sums[i] + (beta == 0 ? 0 : beta * y[i]);
+    }
+
+    template <class Real>
+    void enqueue(cudaStream_t stream, const void *alpha, void *x, const void *beta, void *y) const {
+        simt::enqueue(stream, [matrix = *this, a = *static_cast<const Real *>(alpha), x,
+                               b = *static_cast<const Real *>(beta), y] {
+            matrix.multiply(a, static_cast<const Real *>(x), b, static_cast<Real *>(y));
+        });
+    }
+};
+
+template <class T> cusparseStatus_t create(T **object, T value) {
+    *object = new T(value);
+    return CUSPARSE_STATUS_SUCCESS;
+}
+
+template <class T> cusparseStatus_t destroy(T *object) {
+    delete object;
+    return CUSPARSE_STATUS_SUCCESS;
+}
+
+template <class T> cusparseStatus_t set(T *object, T value) {
+    *object = value;
+    return CUSPARSE_STATUS_SUCCESS;
+}
+
+} // namespace simt
+
+using cusparseHandle_t = cudaStream_t *;
+using cusparseDnVecDescr_t = void **;
+using cusparseConstSpMatDescr_t = const simt::sparse_matrix *;
+
+constexpr auto cusparseDestroy = simt::destroy<cudaStream_t>;
+constexpr auto cusparseDestroyDnVec = simt::destroy<void *>;
+constexpr auto cusparseDestroySpMat = simt::destroy<const simt::sparse_matrix>;
+constexpr auto cusparseSetStream = simt::set<cudaStream_t>;
+constexpr auto cusparseDnVecSetValues = simt::set<void *>;
+
+inline const char *cusparseGetErrorString(cusparseStatus_t) {
+    return "invalid value";
+}
+
+inline cusparseStatus_t cusparseCreate(cusparseHandle_t *handle) {
+    return simt::create<cudaStream_t>(handle, nullptr);
+}
+
+inline cusparseStatus_t cusparseCreateDnVec(cusparseDnVecDescr_t *vector, int64_t, void *values,
+                                            cudaDataType) {
+    return simt::create(vector, values);
+}
+
+inline cusparseStatus_t cusparseCreateConstCsr(cusparseConstSpMatDescr_t *a, int64_t rows, int64_t,
+                                               int64_t nnz, const void *offsets,
+                                               const void *indices, const void *values, ...) {
+    return simt::create(a, {simt::sparse_matrix::CSR, rows, nnz, 0, offsets, indices, values});
+}
+
+inline cusparseStatus_t cusparseCreateConstCoo(cusparseConstSpMatDescr_t *a, int64_t rows, int64_t,
+                                               int64_t nnz, const void *row_ids,
+                                               const void *indices, const void *values, ...) {
+    return simt::create(a, {simt::sparse_matrix::COO, rows, nnz, 0, row_ids, indices, values});
+}
+
+inline cusparseStatus_t cusparseCreateConstSlicedEll(cusparseConstSpMatDescr_t *a, int64_t rows,
+                                                     int64_t, int64_t, int64_t stored,
+                                                     int64_t slice, const void *offsets,
+                                                     const void *indices, const void *values, ...) {
+    return simt::create(a,
+                        {simt::sparse_matrix::SELL, rows, stored, slice, offsets, indices, values});
+}
+
+inline cusparseStatus_t cusparseSpMV_bufferSize(cusparseHandle_t, cusparseOperation_t, const void *,
+                                                cusparseConstSpMatDescr_t, cusparseDnVecDescr_t,
+                                                const void *, cusparseDnVecDescr_t, cudaDataType,
+                                                cusparseSpMVAlg_t, size_t *bytes) {
+    return simt::set(bytes, simt::SPMV_BUFFER_BYTES);
+}
+
+inline cusparseStatus_t cusparseSpMV_preprocess(cusparseHandle_t, cusparseOperation_t, const void *,
+                                                cusparseConstSpMatDescr_t a, cusparseDnVecDescr_t,
+                                                const void *, cusparseDnVecDescr_t, cudaDataType,
+                                                cusparseSpMVAlg_t algorithm, void *buffer) {
+    simt::require_device(buffer, simt::SPMV_BUFFER_BYTES);
+    return (algorithm + 1) / 2 == a->format ? CUSPARSE_STATUS_SUCCESS
+                                            : CUSPARSE_STATUS_INVALID_VALUE;
+}
+
+inline cusparseStatus_t cusparseSpMV(cusparseHandle_t handle, cusparseOperation_t operation,
+                                     const void *alpha, cusparseConstSpMatDescr_t a,
+                                     cusparseDnVecDescr_t x, const void *beta,
+                                     cusparseDnVecDescr_t y, cudaDataType type,
+                                     cusparseSpMVAlg_t algorithm, void *buffer) {
+    if (type == CUDA_R_64F) a->enqueue<double>(*handle, alpha, *x, beta, *y);
+    if (type == CUDA_R_32F) a->enqueue<float>(*handle, alpha, *x, beta, *y);
+    return cusparseSpMV_preprocess(handle, operation, alpha, a, x, beta, y, type, algorithm,
+                                   buffer);
+}
