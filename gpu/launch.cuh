@@ -44,8 +44,10 @@ gpu_result launch(void (*kernel)(Parameters...), int64_t threads, void *stream,
     return result_of(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
-inline gpu_result finish_stream(void *stream) {
-    return result_of(cudaStreamSynchronize(stream_of(stream)));
+/* Waits even if the queueing failed part way, so that the caller may free what the work uses. */
+inline gpu_result finish_stream(void *stream, gpu_result queued = DONE) {
+    gpu_result finished = result_of(cudaStreamSynchronize(stream_of(stream)));
+    return queued.status == GPU_OK ? finished : queued;
 }
 
 inline gpu_result copy_bytes(void *to, const void *from, size_t bytes, void *stream) {
@@ -54,7 +56,7 @@ inline gpu_result copy_bytes(void *to, const void *from, size_t bytes, void *str
     return finish_stream(stream);
 }
 
-/* Device memory that is freed with its owner. */
+/* Device memory that is freed with its owner, once the default stream is done with it. */
 template <class T> struct device_array {
     T *data = nullptr;
 
@@ -62,12 +64,17 @@ template <class T> struct device_array {
     device_array(const device_array &) = delete;
     device_array &operator=(const device_array &) = delete;
     ~device_array() {
-        cudaFree(data);
+        release();
     }
 
-    gpu_result allocate(size_t count) {
+    void release() {
+        if (!data) return;
+        finish_stream(nullptr);
         cudaFree(data);
         data = nullptr;
+    }
+    gpu_result allocate(size_t count) {
+        release();
         return result_of(cudaMalloc(reinterpret_cast<void **>(&data), count * sizeof(T) + !count));
     }
     /* These use the default stream. */

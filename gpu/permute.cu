@@ -23,20 +23,24 @@ __global__ void move_entries(csr a, const int32_t *old_index, const int32_t *new
     static_cast<Real *>(values)[k] = __ldg(static_cast<const Real *>(a.values) + from);
 }
 
+gpu_result queue(const csr &a, const int32_t *old_index, const int32_t *new_index,
+                 const csr &permuted, device_array<char> &scratch, void *stream) {
+    auto *offsets = const_cast<int64_t *>(permuted.offsets);
+    int64_t count = a.rows + INT64_C(1);
+    size_t bytes = 0;
+    GPU_TRY(cub::DeviceScan::ExclusiveSum(nullptr, bytes, offsets, count, stream_of(stream)));
+    GPU_TRY(scratch.allocate(bytes));
+    GPU_TRY(launch(take_lengths, count, stream, a, old_index, offsets));
+    GPU_TRY(cub::DeviceScan::ExclusiveSum(scratch.data, bytes, offsets, count, stream_of(stream)));
+    return launch(a.type == LARTUNE_F64 ? move_entries<double> : move_entries<float>, a.nnz, stream,
+                  a, old_index, new_index, offsets, const_cast<int32_t *>(permuted.indices),
+                  const_cast<void *>(permuted.values));
+}
+
 } // namespace
 
 gpu_result permute_matrix(const csr *a, const int32_t *old_index, const int32_t *new_index,
                           const csr *permuted, void *stream) {
-    auto *offsets = const_cast<int64_t *>(permuted->offsets);
-    int64_t count = a->rows + INT64_C(1);
     device_array<char> scratch;
-    size_t bytes = 0;
-    GPU_TRY(cub::DeviceScan::ExclusiveSum(nullptr, bytes, offsets, count, stream_of(stream)));
-    GPU_TRY(scratch.allocate(bytes));
-    GPU_TRY(launch(take_lengths, count, stream, *a, old_index, offsets));
-    GPU_TRY(cub::DeviceScan::ExclusiveSum(scratch.data, bytes, offsets, count, stream_of(stream)));
-    GPU_TRY(launch(a->type == LARTUNE_F64 ? move_entries<double> : move_entries<float>, a->nnz,
-                   stream, *a, old_index, new_index, offsets,
-                   const_cast<int32_t *>(permuted->indices), const_cast<void *>(permuted->values)));
-    return finish_stream(stream);
+    return finish_stream(stream, queue(*a, old_index, new_index, *permuted, scratch, stream));
 }

@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import re
 import subprocess
 
 import numpy as np
@@ -12,6 +13,10 @@ import scipy.sparse as sp
 ROOT = pathlib.Path(__file__).parent.parent
 BUILD = pathlib.Path(os.environ.get("LARTUNE_BUILD", ROOT / "build"))
 LARTUNE = BUILD / "bin" / "lartune"
+LIB = BUILD / "lib"
+SCHEMA = json.loads((ROOT / "docs" / "manifest.schema.json").read_text())
+# Swaps the CUDA plugins for those built on the SIMT harness.
+IN_HARNESS = {"LD_LIBRARY_PATH": str(BUILD / "tests" / "harness")}
 
 
 def run(*command, status=0, env=None, **options):
@@ -62,3 +67,13 @@ def random_matrix(rows, cols, entries, seed=1):
 
 def snapshot(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def needed(library):
+    names = re.findall(r"NEEDED\s+lib(\w+)", run("objdump", "-p", LIB / library).stdout)
+    return set(names) - {"asan", "ubsan"}
+
+
+def exported(library, *options):
+    lines = run("nm", "--defined-only", "--extern-only", *options, LIB / library).stdout
+    return set(re.findall(r" [A-Z] ([A-Za-z]\w+)$", lines, re.MULTILINE))

@@ -5,8 +5,9 @@ import math
 import os
 import pathlib
 
+import jsonschema
 import pytest
-from harness import lartune, refusal
+from harness import IN_HARNESS, SCHEMA, lartune, lartune_json, refusal
 
 DATA = os.environ.get("LARTUNE_TEST_DATA")
 pytestmark = pytest.mark.skipif(not DATA, reason="LARTUNE_TEST_DATA is not set")
@@ -39,3 +40,13 @@ def test_bad_and_complex_files_are_refused(tmp_path):
     for path, row in listed("invalid", "complex"):
         cause = refusal("convert", path, tmp_path / "out.mtx").split(path.name)[1]
         assert ("complex matrices" in cause) == (row["expected"] == "complex"), path
+
+
+def test_every_real_matrix_can_be_tuned_for_a_gpu_without_one(tmp_path):
+    folder = pathlib.Path(DATA) / "matrices"
+    options = "--target", "cuda", "--static", "-o", tmp_path
+    manifests = lartune_json("tune", folder, *options, env=IN_HARNESS | {"SIMT_HOST": "no_device"})
+    assert len(manifests) == len(list(folder.glob("*.mtx*"))) > 0
+    for manifest in manifests:
+        jsonschema.validate(manifest, SCHEMA)
+        assert [plan["target"] for plan in manifest["plans"]] == ["cuda", "cuda"]

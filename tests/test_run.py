@@ -4,9 +4,8 @@ import re
 import signal
 
 import pytest
-from harness import BUILD, LARTUNE, ROOT, lartune, refusal, run
+from harness import LARTUNE, LIB, ROOT, exported, lartune, needed, refusal, run
 
-LIB = BUILD / "lib"
 SHELL = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
 
 
@@ -49,16 +48,6 @@ def test_the_manual_names_every_option():
         assert f"## {command}" in manual
         for option in re.findall(r"--[a-z]+", lartune(command, "--help")):
             assert option in manual or option == "--output"
-
-
-def needed(library):
-    names = re.findall(r"NEEDED\s+lib(\w+)", run("objdump", "-p", LIB / library).stdout)
-    return set(names) - {"asan", "ubsan"}
-
-
-def exported(library, *options):
-    lines = run("nm", "--defined-only", "--extern-only", *options, LIB / library).stdout
-    return set(re.findall(r" [A-Z] ([A-Za-z]\w+)$", lines, re.MULTILINE))
 
 
 def test_deployments_stay_light():

@@ -9,6 +9,7 @@ import pytest
 from harness import (
     BUILD,
     ROOT,
+    SCHEMA,
     lartune,
     lartune_json,
     random_matrix,
@@ -19,7 +20,6 @@ from harness import (
     write_matrix,
 )
 
-SCHEMA = json.loads((ROOT / "docs" / "manifest.schema.json").read_text())
 STORED = ROOT / "tests" / "stored"
 
 

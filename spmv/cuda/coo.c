@@ -24,7 +24,7 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     struct kernel_estimate e = entries_estimate(a, setup->live, (double)a->nnz * sizeof(int32_t));
     e.moved_bytes += 2.0 * a->rows * (double)value_size(a->type);
     e.launches = 3;
-    e.chain = COO_ROUNDS;
+    e.chain = GPU_BATCH; /* all its loads are in flight at once */
     return e;
 }
 

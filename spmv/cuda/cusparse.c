@@ -47,9 +47,11 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     }
     struct kernel_estimate e = entries_estimate(&stored, setup->live, structure * sizeof(int32_t));
     e.stored_bytes += vector_bytes(a);
-    /* Its insides are unknown, so it is given those of lartune's like kernel. */
+    /* Its insides are unknown. It is given those of lartune's like kernel, and a tenth more bytes
+     * for its workspace, so that a near tie goes to the kernel whose bytes are known. */
+    e.moved_bytes *= 1.1;
     e.launches = setup->variant == LIBRARY_SELL ? 1 : is_coo(setup->variant) ? 3 : 2;
-    e.chain = setup->variant == LIBRARY_SELL ? csr_longest_row(a) : MERBIT_SIGMA;
+    e.chain = setup->variant == LIBRARY_SELL ? csr_longest_row(a) : GPU_BATCH;
     return e;
 }
 

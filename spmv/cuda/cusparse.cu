@@ -57,10 +57,7 @@ gpu_result call(Function function, const library_state &s, double alpha, double 
                               s.algorithm, last));
 }
 
-gpu_result create(const library_layout *a, void *stream, void **state, size_t *bytes) {
-    *state = new (std::nothrow) library_state;
-    if (!*state) return {GPU_OUT_OF_MEMORY, "on the host"};
-    auto &s = *static_cast<library_state *>(*state);
+gpu_result prepare(const library_layout *a, void *stream, library_state &s, size_t *bytes) {
     size_t size = value_size(a->type), buffer_bytes = 0;
     s.type = a->type == LARTUNE_F64 ? CUDA_R_64F : CUDA_R_32F;
     s.x_bytes = size * a->cols;
@@ -79,8 +76,13 @@ gpu_result create(const library_layout *a, void *stream, void **state, size_t *b
         GPU_TRY(call(cusparseSpMV_preprocess, s, 1, 0, s.buffer.data));
     /* One product now makes CUDA load cuSPARSE's code. */
     GPU_TRY(cudaMemsetAsync(s.aligned_x.data, 0, s.x_bytes, stream_of(stream)));
-    GPU_TRY(call(cusparseSpMV, s, 1, 0, s.buffer.data));
-    return finish_stream(stream);
+    return call(cusparseSpMV, s, 1, 0, s.buffer.data);
+}
+
+gpu_result create(const library_layout *a, void *stream, void **state, size_t *bytes) {
+    *state = new (std::nothrow) library_state;
+    if (!*state) return {GPU_OUT_OF_MEMORY, "on the host"};
+    return finish_stream(stream, prepare(a, stream, *static_cast<library_state *>(*state), bytes));
 }
 
 void destroy(void *state) {

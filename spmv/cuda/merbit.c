@@ -11,7 +11,7 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     struct kernel_estimate e =
         entries_estimate(a, setup->live, (double)part_count(a) * (double)part_bytes);
     e.launches = part_count(a) > 1 ? 2 : 1;
-    e.chain = MERBIT_SIGMA;
+    e.chain = GPU_BATCH; /* all its loads are in flight at once */
     return e;
 }
 

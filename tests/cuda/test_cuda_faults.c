@@ -6,7 +6,8 @@
 
 #include "tests/support.h"
 
-static const struct matrix_case graph = {"graph", 300, 300, 8, POWER_LAW, NEARBY, BY_COLUMN};
+/* Its long row overflows into a COO pass. */
+static const struct matrix_case graph = {"graph", 300, 300, 1500, ONE_LONG, NEARBY, BY_COLUMN};
 
 static void a_product_only_queues_on_the_callers_stream(void **state) {
     const struct registry *registry = registry_of(LARTUNE_TARGET_CUDA);

@@ -72,8 +72,9 @@ static void check_variant(struct gpu_matrix *m, const struct kernel *kernel,
     gpu_product_release(&product);
 }
 
-/* The harness is slow, so the kernels take turns at the variants after the first. */
-static void check_case(const struct matrix_case *c, int turn) {
+/* The harness is slow, so the kernels take turns at the variants after the first, and
+ * at the random matrices. */
+static void check_case(const struct matrix_case *c, int turn, int kernel_stride) {
     for (lartune_value_type type = LARTUNE_F64; type <= LARTUNE_F32; type++) {
         SCOPED_POOL(pool);
         SCOPED_GPU_MATRIX(m);
@@ -81,7 +82,7 @@ static void check_case(const struct matrix_case *c, int turn) {
         const struct trial trials[] = {new_trial(&a, -2.5, 0.75, false, &pool),
                                        new_trial(&a, 2, 0, true, &pool)};
         REQUIRE(gpu_matrix_from_host(&a, &m));
-        for (int k = 0; k < KERNEL_COUNT; k++) {
+        for (int k = (turn + (int)type) % kernel_stride; k < KERNEL_COUNT; k += kernel_stride) {
             if (only_kernel && strcmp(KERNELS[k]->name, only_kernel) != 0) continue;
             check_variant(&m, KERNELS[k], variants, trials, COUNT_OF(trials), c->name);
             const struct variant *v = &variants[1 + (turn + k + type) % (COUNT_OF(variants) - 1)];
@@ -93,14 +94,14 @@ static void check_case(const struct matrix_case *c, int turn) {
 
 static void the_table_of_cases(void **state) {
     (void)state;
-    for (int i = 0; i < matrix_case_count; i++) check_case(&matrix_cases[i], i);
+    for (int i = 0; i < matrix_case_count; i++) check_case(&matrix_cases[i], i, 1);
 }
 
 static void seeded_random_matrices(void **state) {
     (void)state;
     for (int seed = 0; seed < 40; seed++) {
         struct matrix_case c = random_case(seed);
-        check_case(&c, seed);
+        check_case(&c, seed, 4);
     }
 }
 

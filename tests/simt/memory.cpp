@@ -13,8 +13,15 @@ simt_counts simt::counts;
 namespace {
 
 constexpr size_t ARENA_BYTES = size_t{1} << 31, ALIGNMENT = 256;
-char *const arena = static_cast<char *>(
-    mmap(nullptr, ARENA_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+
+char *map_arena() noexcept {
+    void *memory =
+        mmap(nullptr, ARENA_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    madvise(memory, ARENA_BYTES, MADV_HUGEPAGE); /* or protecting it would take most of the time */
+    return static_cast<char *>(memory);
+}
+
+char *const arena = map_arena();
 std::map<size_t, size_t> allocations; /* offset to bytes */
 long allocations_to_failure = -1;
 int current_device = 0;

@@ -13,7 +13,7 @@ dim3 threadIdx, blockIdx, gridDim;
 namespace {
 
 constexpr unsigned WARP = 32, MOST_THREADS = 256;
-/* The odd 64 bytes keep the stacks' tops in different cache sets. */
+/* The extra lines keep the stacks' tops in different cache sets. */
 constexpr size_t STACK_BYTES = (32 << 10) + 5 * 64;
 
 enum class wait { EXCHANGE, WARP_BARRIER, BLOCK_BARRIER, FINISHED };
@@ -35,19 +35,24 @@ fibre fibres[MOST_THREADS];
 alignas(64) char stacks[MOST_THREADS][STACK_BYTES];
 uint64_t exchanged[2][WARP]; /* two, since a lane gives again before the later ones have read */
 const std::function<void()> *kernel;
+unsigned last_lane, lane_step; /* of the warp that is running */
 
-void announce_leaving([[maybe_unused]] const context &to, [[maybe_unused]] void **fake_stack) {
+/* AddressSanitizer must be told of each change of stack. It tells what the one just left was. */
 #ifdef __SANITIZE_ADDRESS__
+context *just_left;
+
+void announce_leaving(context &from, const context &to, void **fake_stack) {
+    just_left = &from;
     __sanitizer_start_switch_fiber(fake_stack, to.stack, to.stack_bytes);
-#endif
 }
 
-void announce_arrival([[maybe_unused]] bool from_scheduler, [[maybe_unused]] void *fake_stack) {
-#ifdef __SANITIZE_ADDRESS__
-    __sanitizer_finish_switch_fiber(fake_stack, from_scheduler ? &scheduler.stack : nullptr,
-                                    from_scheduler ? &scheduler.stack_bytes : nullptr);
-#endif
+void announce_arrival(void *fake_stack) {
+    __sanitizer_finish_switch_fiber(fake_stack, &just_left->stack, &just_left->stack_bytes);
 }
+#else
+void announce_leaving(context &, const context &, void **) {}
+void announce_arrival(void *) {}
+#endif
 
 [[gnu::noinline, gnu::no_sanitize_address]] void jump(context &to) {
     __builtin_longjmp(to.registers, 1);
@@ -57,41 +62,38 @@ void announce_arrival([[maybe_unused]] bool from_scheduler, [[maybe_unused]] voi
 [[gnu::noinline, gnu::no_sanitize_address]] void switch_to(context &from, context &to,
                                                            const ucontext_t *start = nullptr) {
     void *fake_stack = nullptr;
-    announce_leaving(to, &fake_stack);
+    announce_leaving(from, to, &fake_stack);
     if (__builtin_setjmp(from.registers) == 0) {
         if (start) setcontext(start);
         jump(to);
     }
-    announce_arrival(&from != &scheduler, fake_stack);
+    announce_arrival(fake_stack);
 }
 
 void suspend(wait what, int line) {
     fibre &self = fibres[threadIdx.x];
     self.waits_for = what;
     self.line = line;
-    switch_to(self, scheduler);
+    switch_to(self, threadIdx.x == last_lane ? scheduler : fibres[threadIdx.x += lane_step]);
 }
 
 void serve() {
-    announce_arrival(true, nullptr);
+    announce_arrival(nullptr);
     for (;;) {
         suspend(wait::FINISHED, 0);
         (*kernel)();
     }
 }
 
-bool start_fibres() {
-    for (unsigned t = 0; t < MOST_THREADS; t++) {
-        ucontext_t start;
-        getcontext(&start);
-        start.uc_stack = {stacks[t], 0, STACK_BYTES};
-        makecontext(&start, serve, 0);
-        fibres[t].stack = stacks[t];
-        fibres[t].stack_bytes = STACK_BYTES;
-        threadIdx.x = t;
-        switch_to(scheduler, fibres[t], &start);
-    }
-    return true;
+[[gnu::noinline]] void start_fibre(unsigned t) {
+    ucontext_t start;
+    getcontext(&start);
+    start.uc_stack = {stacks[t], 0, STACK_BYTES};
+    makecontext(&start, serve, 0);
+    fibres[t].stack = stacks[t];
+    fibres[t].stack_bytes = STACK_BYTES;
+    threadIdx.x = last_lane = t;
+    switch_to(scheduler, fibres[t], &start);
 }
 
 void require_together(unsigned first, unsigned count, const char *complaint) {
@@ -101,11 +103,11 @@ void require_together(unsigned first, unsigned count, const char *complaint) {
 }
 
 void run_warp(unsigned first, bool backwards) {
+    last_lane = backwards ? first : first + WARP - 1;
+    lane_step = backwards ? -1U : 1;
     do {
-        for (unsigned lane = 0; lane < WARP; lane++) {
-            threadIdx.x = first + (backwards ? WARP - 1 - lane : lane);
-            switch_to(scheduler, fibres[threadIdx.x]);
-        }
+        threadIdx.x = backwards ? first + WARP - 1 : first;
+        switch_to(scheduler, fibres[threadIdx.x]);
         require_together(first, WARP, "a warp's lanes wait in different places");
     } while (fibres[first].waits_for < wait::BLOCK_BARRIER);
 }
@@ -138,7 +140,7 @@ const uint64_t *simt::exchange(unsigned mask, uint64_t own) {
 
 void simt::run_grid(unsigned blocks, unsigned threads, bool backwards,
                     const std::function<void()> &thread) {
-    [[maybe_unused]] static const bool started = start_fibres();
+    for (static unsigned started = 0; started < MOST_THREADS; started++) start_fibre(started);
     if (threads > MOST_THREADS || threads % WARP) stop("a block must be 1 to 8 whole warps");
     kernel = &thread;
     gridDim.x = blocks;
