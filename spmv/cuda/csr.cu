@@ -2,7 +2,7 @@
 
 namespace {
 
-template <class Real> __global__ void csr_rows(csr_layout a, vectors<Real> v) {
+template <class Real> BATCHED_KERNEL csr_rows(csr_layout a, vectors<Real> v) {
     int64_t row = thread_index() >> (__ffs(a.lanes) - 1);
     int sub = lane_index() & (a.lanes - 1);
     Real sum = 0;

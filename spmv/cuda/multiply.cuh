@@ -46,6 +46,9 @@ __device__ inline bool is_padding(float value) {
     return __float_as_uint(value) == 0x80000000U;
 }
 
+/* For kernels that use dot. Left alone, ptxas saves registers by waiting between its loads. */
+#define BATCHED_KERNEL __global__ void __launch_bounds__(GPU_BLOCK, 5)
+
 enum masking { BY_COLUMN, BY_COLUMN_AND_VALUE };
 
 /* The sum of value x[column] over fetch(first), fetch(first + stride), ... before `end`. Each kind

@@ -24,7 +24,7 @@ template <class Real, gpu_coding CODING> struct coded_values {
 };
 
 template <class Format, class Real, gpu_coding CODING>
-__global__ void multiply_packed(packed_layout a, vectors<Real> v) {
+BATCHED_KERNEL multiply_packed(packed_layout a, vectors<Real> v) {
     Format::multiply(
         a, coded_values<Real, CODING>{a.values, static_cast<const Real *>(a.dictionary)}, v);
 }

@@ -40,9 +40,9 @@ struct sliced {
         int64_t slice = thread_index() / GPU_WARP, first_row = slice * a.size;
         if (first_row >= a.rows) return;
         const strip s = a.strips[slice];
-        int lanes = GPU_WARP / a.size, place = lane_index() / lanes;
+        int lanes = GPU_WARP >> (__ffs(a.size) - 1), place = lane_index() * a.size / GPU_WARP;
         int64_t row = first_row + place, word = s.word;
-        bool writes = row < a.rows && lane_index() % lanes == 0;
+        bool writes = row < a.rows && (lane_index() & (lanes - 1)) == 0;
         if (s.flags & SLICE_SORTED) {
             row = first_row / SLICE_WINDOW * SLICE_WINDOW +
                   __ldcs(reinterpret_cast<const uint8_t *>(a.words + word) + place);
