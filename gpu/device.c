@@ -10,10 +10,11 @@ static const void *_Atomic runtime_table, *_Atomic library_table, *_Atomic analy
 
 /* By its bare name, so the loader looks in LD_LIBRARY_PATH and then in lartune's run path. */
 static const void *open_plugin(const char *name, const void *_Atomic *table) {
-    if (*table) return *table;
+    const void *found = *table;
+    if (found) return found;
     void *plugin = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     gpu_plugin_entry *entry = plugin ? (gpu_plugin_entry *)dlsym(plugin, GPU_PLUGIN_ENTRY) : NULL;
-    const void *found = entry ? entry(GPU_PLUGIN_VERSION) : NULL;
+    found = entry ? entry(GPU_PLUGIN_VERSION) : NULL;
     if (found) return *table = found;
     error_set(LARTUNE_NO_DEVICE, "no CUDA plugin: cannot use %s (%s)", name,
               entry ? "it is from another version of lartune" : dlerror());

@@ -83,9 +83,9 @@ static int64_t column(const struct matrix_case *c, int32_t row, int64_t position
     case REPEATED:
         return row + random_below(seed, 3);
     case BLOCKS:
-        return row / 12 * 12 + position / 12 * 60 + position % 12;
+        return row - row % 12 + position / 12 * 60 + position % 12;
     case TILES:
-        return row / 16 * 16 + position * (1 + row / 64 % 4 * 2);
+        return row - row % 16 + position * (1 + row / 64 % 4 * 2);
     default:
         return 9 + position % 2 * (UINT16_MAX + row / 8 % 2);
     }

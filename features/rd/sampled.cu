@@ -40,7 +40,8 @@ __global__ void find_first_touches(job j) {
 /* Each sample has its own hash, so that their errors do not all lean one way. */
 __device__ void insert(unsigned *registers, int32_t line) {
     uint64_t hash = mixed((uint64_t{blockIdx.x} + 1) << 32 | static_cast<uint32_t>(line));
-    int rank = clamped(__clzll(static_cast<long long>(hash << PRECISION)) + 1, 1, TOP_RANK);
+    uint64_t rest = hash << PRECISION;
+    int rank = clamped(__clzll(static_cast<long long>(rest)) + 1, 1, TOP_RANK);
     atomicMax(registers + (hash >> (64 - PRECISION)), static_cast<unsigned>(rank));
 }
 
