@@ -29,7 +29,7 @@ foreach(source ${cuda_tests})
   add_executable(${name}_harness ${source} device.c)
   target_link_libraries(${name}_harness PRIVATE test_support simt)
   add_test(NAME ${name}_harness COMMAND ${name}_harness)
-  set_tests_properties(${name}_harness PROPERTIES
+  set_tests_properties(${name}_harness PROPERTIES COST 100 # the longest start first
     ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
   if(TARGET lartune_cuda AND NOT name STREQUAL test_cuda_faults)
     add_executable(${name}_gpu ${source} device.c)
