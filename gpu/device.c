@@ -15,7 +15,10 @@ static const void *open_plugin(const char *name, const void *_Atomic *table) {
     void *plugin = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     gpu_plugin_entry *entry = plugin ? (gpu_plugin_entry *)dlsym(plugin, GPU_PLUGIN_ENTRY) : NULL;
     found = entry ? entry(GPU_PLUGIN_VERSION) : NULL;
-    if (found) return *table = found;
+    if (found) {
+        *table = found;
+        return found;
+    }
     error_set(LARTUNE_NO_DEVICE, "no CUDA plugin: cannot use %s (%s)", name,
               entry ? "it is from another version of lartune" : dlerror());
     if (plugin) dlclose(plugin);
