@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/numeric.h"
+
 /* Most sorts here are of one matrix row, where qsort's calls cost more than insertion's moves. */
 enum { INSERTION_LIMIT = 32 };
 
@@ -33,6 +35,21 @@ void sort_int64(int64_t *items, int64_t count) {
         for (; j > 0 && items[j - 1] > item; j--) items[j] = items[j - 1];
         items[j] = item;
     }
+}
+
+uint64_t *sort_by_field(uint64_t *keys, uint64_t *spare, int64_t count, int shift, int64_t limit) {
+    enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+    for (int64_t left = limit - 1; count > 1 && left > 0;
+         left >>= DIGIT_BITS, shift += DIGIT_BITS) {
+        int64_t next[DIGITS + 1] = {0};
+        for (int64_t i = 0; i < count; i++) next[(keys[i] >> shift) % DIGITS + 1]++;
+        accumulate_counts(next, DIGITS);
+        for (int64_t i = 0; i < count; i++) spare[next[(keys[i] >> shift) % DIGITS]++] = keys[i];
+        uint64_t *sorted = spare;
+        spare = keys;
+        keys = sorted;
+    }
+    return keys;
 }
 
 double median(double *items, int64_t count) {

@@ -5,6 +5,12 @@
 
 #include "lartune.h"
 
+/* How a matrix's values are stored, in 1 << coding bytes each. spmv/codec.h chooses. */
+enum coding { CODING_DICTIONARY, CODING_HALF, CODING_FLOAT, CODING_DOUBLE };
+
+/* A half's bits, moved into a float's fields, give its value over this. */
+#define HALF_SCALE 0x1p112F
+
 static inline size_t value_size(lartune_value_type type) {
     return type == LARTUNE_F64 ? sizeof(double) : sizeof(float);
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "lartune.h"
+#include "core/values.h"
 
 enum { GPU_WARP = 32, GPU_BLOCK = 256, GPU_WARPS = GPU_BLOCK / GPU_WARP };
 /* The bytes that the memory moves at a time, and the loads that a thread keeps in flight. */
@@ -67,11 +67,6 @@ struct coo_layout {
 
 /* The formats below are packed: a stream of indices and a stream of values, cut into strips. */
 
-enum gpu_coding { CODING_DICTIONARY, CODING_HALF, CODING_FLOAT, CODING_DOUBLE };
-
-/* A half's bits, moved into a float's fields, give its value over this. */
-#define HALF_SCALE 0x1p112F
-
 struct __attribute__((aligned(16))) strip {
     int64_t value; /* in the value stream */
     uint32_t word; /* in the index stream */
@@ -83,7 +78,7 @@ struct packed_layout {
     int32_t rows, cols;
     int32_t size;  /* the slice's height, the ELL width, the diagonals, or the block's side */
     int32_t lanes; /* on one block row */
-    enum gpu_coding coding;
+    enum coding coding;
     const struct strip *strips;
     const uint32_t *words;
     const void *values, *dictionary;

@@ -43,7 +43,8 @@ json_t *timings_measure(const char *name, const struct csr *a, const struct mach
         if (!arrangement || !c) return NULL;
         arrangements[arranged++] = arrangement;
         for (int k = 0; k < kernel_count; k++)
-            if (candidate_init(&c[k], a, arrangement, k, machine, LARTUNE_VALUES_COPY,
+            if (!arrangement->estimates[k].unsuited &&
+                candidate_init(&c[k], a, arrangement, k, machine, LARTUNE_VALUES_COPY,
                                LARTUNE_VECTORS_ORIGINAL))
                 candidates[count++] = &c[k];
     }

@@ -49,6 +49,7 @@ static bool enter(struct study *study, const struct arrangement *arrangement, la
         const struct kernel *kernel = registry->kernels[k];
         if ((request->kernel && kernel != request->kernel) || !kernel_may_be_chosen(kernel))
             continue;
+        if (!request->kernel && arrangement->estimates[k].unsuited) continue;
         struct candidate *c = k == KERNEL_CSR_INDEX && arrangement == contest->plain.arrangement
                                   ? &contest->plain
                                   : pool_take(&study->pool, 1, sizeof *c);

@@ -25,6 +25,7 @@ struct kernel_setup {
 struct kernel_estimate {
     double stored_bytes;
     double moved_bytes; /* in one product, with x and y counted once */
+    bool unsuited;      /* it works, but is not for this kind of matrix: try it only if asked */
     int launches;       /* on a GPU */
     double chain;       /* on a GPU: the most entries that one thread takes in turn */
 };

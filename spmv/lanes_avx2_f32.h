@@ -21,6 +21,10 @@ ALWAYS_INLINE lanes lanes_load_floats(const float *p) {
     return lanes_load(p);
 }
 
+ALWAYS_INLINE lanes lanes_load_halves(const uint16_t *p) {
+    return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)p));
+}
+
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {
     _mm256_storeu_ps(p, a);
 }

@@ -23,6 +23,11 @@ ALWAYS_INLINE lanes lanes_load_floats(const float *p) {
     return (lanes){_mm256_cvtps_pd(_mm_loadu_ps(p)), _mm256_cvtps_pd(_mm_loadu_ps(p + 4))};
 }
 
+ALWAYS_INLINE lanes lanes_load_halves(const uint16_t *p) {
+    return (lanes){_mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64((const __m128i *)p))),
+                   _mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64((const __m128i *)(p + 4))))};
+}
+
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {
     _mm256_storeu_pd(p, a.low);
     _mm256_storeu_pd(p + 4, a.high);

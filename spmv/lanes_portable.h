@@ -21,6 +21,17 @@ ALWAYS_INLINE lanes lanes_load_floats(const float *p) {
     return lanes_of(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
 }
 
+/* Finite halves, by integers, so that a program which flushes subnormals loses none. */
+ALWAYS_INLINE lanes lanes_load_halves(const uint16_t *p) {
+    lanes a;
+    for (int i = 0; i < LANES; i++) {
+        int32_t exponent = p[i] >> 10 & 31, fraction = (p[i] & 1023) | (exponent ? 1024 : 0);
+        real scale = (real)(1 << (exponent ? exponent : 1)) * (real)0x1p-25;
+        a.at[i] = (real)(p[i] >> 15 ? -fraction : fraction) * scale;
+    }
+    return a;
+}
+
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {
     for (int i = 0; i < LANES; i++) p[i] = a.at[i];
 }

@@ -2,6 +2,7 @@
  * chose with REAL_BITS and ISA. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -39,6 +40,14 @@ ALWAYS_INLINE const void *mask_of_first(int count) {
 #include "spmv/lanes_avx2_f32.h"
 #endif
 
+ALWAYS_INLINE lanes lanes_gather8(const real *x, const uint8_t *at) {
+    uint32_t halves[2];
+    memcpy(halves, at, sizeof halves);
+    uint32_t a = halves[0], b = halves[1];
+    return lanes_of(x[a & 255], x[a >> 8 & 255], x[a >> 16 & 255], x[a >> 24], x[b & 255],
+                    x[b >> 8 & 255], x[b >> 16 & 255], x[b >> 24]);
+}
+
 ALWAYS_INLINE lanes lanes_gather16(const real *x, const uint16_t *at) {
     return lanes_of(x[at[0]], x[at[1]], x[at[2]], x[at[3]], x[at[4]], x[at[5]], x[at[6]], x[at[7]]);
 }
@@ -61,6 +70,22 @@ ALWAYS_INLINE void put_rows(real *y, real alpha, const real *sums, real beta, in
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) put_lanes(y + i, alpha, lanes_load(sums + i), beta);
     for (; i < count; i++) put_row(y + i, alpha, sums[i], beta);
+}
+
+/* put_rows for a y that may be too large to stay in cache. If so, and beta = 0, whole lines bypass
+ * the cache, and so are not first read. lanes_fence must then follow. */
+ALWAYS_INLINE void put_block(real *y, real alpha, const real *sums, real beta, int64_t count,
+                             bool is_large) {
+    if (!is_large || beta != 0) {
+        put_rows(y, alpha, sums, beta, count);
+        return;
+    }
+    enum { LINE = 64 / sizeof(real) };
+    int64_t i = 0;
+    for (; i < count && (uintptr_t)(y + i) % 64; i++) y[i] = alpha * sums[i];
+    for (int64_t end = i + (count - i) / LINE * LINE; i < end; i += LANES)
+        lanes_stream(y + i, lanes_multiply(lanes_broadcast(alpha), lanes_load(sums + i)));
+    for (; i < count; i++) y[i] = alpha * sums[i];
 }
 
 /* The address may lie past the array's end, which pointer arithmetic does not allow. */

@@ -4,7 +4,7 @@
 #include "core/numeric.h"
 #include "spmv/kernel.h"
 
-extern const struct kernel kernel_csr, kernel_merbit, kernel_sliced, kernel_twophase;
+extern const struct kernel kernel_csr, kernel_merbit, kernel_sliced, kernel_twophase, kernel_bcsr;
 extern const struct kernel cuda_csr[], cuda_merbit, cuda_coo, cuda_sliced[], cuda_hybrid, cuda_dia,
     cuda_bcsr[], cuda_tiled, cuda_cusparse[];
 
@@ -13,6 +13,7 @@ static const struct kernel *const cpu_kernels[] = {
     &kernel_merbit,
     &kernel_sliced,
     &kernel_twophase,
+    &kernel_bcsr,
 };
 
 // clang-format off

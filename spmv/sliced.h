@@ -3,6 +3,7 @@
  * across the lanes. Each slice picks the shortest lossless coding of its columns and values. */
 #pragma once
 
+#include "spmv/codec.h"
 #include "spmv/lane_count.h"
 #include "spmv/parts.h"
 
@@ -20,6 +21,9 @@ enum value_coding {
     VALUE_UNIFORM, /* one real, shared by the lanes */
     VALUE_NARROW,  /* LANES floats */
     VALUE_FULL,    /* LANES reals */
+    VALUE_LISTED,  /* LANES bytes, which index the dictionary */
+    VALUE_HALF,    /* LANES halves */
+    VALUE_CODINGS,
 };
 
 enum slice_shape {
@@ -36,10 +40,10 @@ struct slice {
     uint16_t ragged_steps;
     uint8_t coding; /* SLICE_CODING */
     uint8_t shape : 4, row_count : 4;
-    uint8_t rows[LANES]; /* from window_row */
+    uint8_t rows[LANES]; /* from window_row; the first again after row_count */
 };
 
-#define SLICE_CODING(index_coding, value_coding) (3 * (index_coding) + (value_coding))
+#define SLICE_CODING(index_coding, value_coding) (VALUE_CODINGS * (index_coding) + (value_coding))
 
 /* Positions in the three streams: in slices, bytes and bytes. */
 struct slice_cursor {
@@ -49,9 +53,12 @@ struct slice_cursor {
 struct sliced_state {
     struct split split;
     part_loop *loop;
+    bool streams_y;
+    int32_t *first_row;          /* parts + 1 */
     struct slice_cursor *starts; /* parts + 1 */
     struct slice *slices;
     char *indices, *values;
+    void *dictionary; /* DICTIONARY_LENGTH reals, if any slice is listed */
 };
 
 static inline int64_t index_step_bytes(enum index_coding coding) {
@@ -59,12 +66,15 @@ static inline int64_t index_step_bytes(enum index_coding coding) {
 }
 
 static inline int64_t value_step_bytes(enum value_coding coding, size_t real_size) {
-    return (int64_t)(coding == VALUE_UNIFORM ? real_size
-                                             : LANES * (coding == VALUE_NARROW ? 4 : real_size));
+    if (coding == VALUE_UNIFORM) return (int64_t)real_size;
+    return LANES * (coding == VALUE_LISTED   ? 1
+                    : coding == VALUE_HALF   ? 2
+                    : coding == VALUE_NARROW ? 4
+                                             : (int64_t)real_size);
 }
 
 /* Encodes rows [first, last) at the cursor, and advances it. With no state it only measures. */
-void sliced_encode(const struct csr *a, int32_t first, int32_t last, const struct sliced_state *s,
-                   struct slice_cursor *cursor);
+void sliced_encode(const struct codec *codec, int32_t first, int32_t last,
+                   const struct sliced_state *s, struct slice_cursor *cursor);
 
 part_loop LOOP_VARIANTS(sliced_loop);

@@ -48,6 +48,7 @@ static struct slice group_rows(const struct csr *a, int32_t window_row, const ui
         total += e->length[lane] = csr_row_length(a, window_row + order[lane]);
         adjacent &= order[lane] == order[0] + lane;
     }
+    for (int lane = slice.row_count; lane < LANES; lane++) slice.rows[lane] = order[0];
     slice.shape = adjacent ? SHAPE_ADJACENT : SHAPE_SCATTERED;
 
     int64_t longest = e->length[0], padded = LANES * longest;
@@ -107,15 +108,20 @@ static bool is_narrow(const struct csr *a, const struct lane_entries *e) {
     return true;
 }
 
-static enum value_coding choose_value_coding(const struct csr *a, const struct lane_entries *e) {
+static enum value_coding choose_value_coding(const struct codec *codec,
+                                             const struct lane_entries *e) {
+    const struct csr *a = codec->a;
     if (is_uniform(a, e)) return VALUE_UNIFORM;
+    if (codec->coding == CODING_DICTIONARY) return VALUE_LISTED;
+    if (codec->coding == CODING_HALF) return VALUE_HALF;
     return a->type == LARTUNE_F64 && is_narrow(a, e) ? VALUE_NARROW : VALUE_FULL;
 }
 
 /* Padding repeats the first lane's entry, which is in range and already on its way to the cache. */
-static void write_steps(const struct csr *a, const struct lane_entries *e,
+static void write_steps(const struct codec *codec, const struct lane_entries *e,
                         const struct slice *slice, enum index_coding index_coding,
                         enum value_coding value_coding, char *indices, char *values) {
+    const struct csr *a = codec->a;
     lartune_value_type stored = value_coding == VALUE_NARROW ? LARTUNE_F32 : a->type;
     int32_t active = LANES;
     for (int32_t step = 0; step < e->length[0]; step++) {
@@ -130,7 +136,9 @@ static void write_steps(const struct csr *a, const struct lane_entries *e,
                 ((uint16_t *)indices)[lane] = (uint16_t)(a->indices[k] - slice->first_column);
             else if (index_coding == INDEX_FAR || lane == 0)
                 ((int32_t *)indices)[lane] = a->indices[k];
-            if (value_coding != VALUE_UNIFORM || lane == 0)
+            if (value_coding >= VALUE_LISTED)
+                codec_write(codec, values, lane, codec_value(codec, k));
+            else if (value_coding != VALUE_UNIFORM || lane == 0)
                 value_set(values, stored, lane, csr_value(a, k));
         }
         indices += index_step_bytes(index_coding);
@@ -138,8 +146,9 @@ static void write_steps(const struct csr *a, const struct lane_entries *e,
     }
 }
 
-void sliced_encode(const struct csr *a, int32_t first, int32_t last, const struct sliced_state *s,
-                   struct slice_cursor *cursor) {
+void sliced_encode(const struct codec *codec, int32_t first, int32_t last,
+                   const struct sliced_state *s, struct slice_cursor *cursor) {
+    const struct csr *a = codec->a;
     for (int64_t window = first; window < last; window += WINDOW) {
         uint8_t order[WINDOW] = {0};
         int count = (int)min64(WINDOW, last - window);
@@ -148,12 +157,12 @@ void sliced_encode(const struct csr *a, int32_t first, int32_t last, const struc
             struct lane_entries e;
             struct slice slice = group_rows(a, (int32_t)window, order + taken, count - taken, &e);
             enum index_coding index_coding = choose_index_coding(a, &e, &slice);
-            enum value_coding value_coding = choose_value_coding(a, &e);
+            enum value_coding value_coding = choose_value_coding(codec, &e);
             slice.coding = SLICE_CODING(index_coding, value_coding);
             if (s) {
                 s->slices[cursor->slice] = slice;
-                write_steps(a, &e, &slice, index_coding, value_coding, s->indices + cursor->index,
-                            s->values + cursor->value);
+                write_steps(codec, &e, &slice, index_coding, value_coding,
+                            s->indices + cursor->index, s->values + cursor->value);
             }
             cursor->slice++;
             cursor->index += e.length[0] * index_step_bytes(index_coding) +

@@ -1,3 +1,4 @@
+#include "core/numeric.h"
 #include "spmv/real.h"
 #include "spmv/sliced.h"
 
@@ -5,6 +6,7 @@ enum { PREFETCH_BYTES = 2048 };
 
 struct streams {
     const char *indices, *values;
+    const real *dictionary;
 };
 
 ALWAYS_INLINE lanes next_x(struct streams *at, const real *x, enum index_coding coding) {
@@ -21,6 +23,8 @@ ALWAYS_INLINE lanes next_values(struct streams *at, enum value_coding coding) {
     at->values += value_step_bytes(coding, sizeof(real));
     if (coding == VALUE_UNIFORM) return lanes_broadcast(*(const real *)step);
     prefetch_ahead(step, PREFETCH_BYTES);
+    if (coding == VALUE_LISTED) return lanes_gather8(at->dictionary, (const uint8_t *)step);
+    if (coding == VALUE_HALF) return lanes_load_halves((const uint16_t *)step);
     if (coding == VALUE_NARROW) return lanes_load_floats((const float *)step);
     return lanes_load((const real *)step);
 }
@@ -49,26 +53,35 @@ ALWAYS_INLINE lanes sum_steps(const struct slice *slice, struct streams *at, con
     return sums;
 }
 
+#define CASE(indices, values)                                                                      \
+    case SLICE_CODING(indices, values):                                                            \
+        return sum_steps(slice, at, x, indices, values)
+#define CASES(indices)                                                                             \
+    CASE(indices, VALUE_UNIFORM);                                                                  \
+    CASE(indices, VALUE_NARROW);                                                                   \
+    CASE(indices, VALUE_FULL);                                                                     \
+    CASE(indices, VALUE_LISTED);                                                                   \
+    CASE(indices, VALUE_HALF)
+
 ALWAYS_INLINE lanes sum_slice(const struct slice *slice, struct streams *at, const real *x) {
     switch (slice->coding) {
-    case SLICE_CODING(INDEX_RUN, VALUE_UNIFORM):
-        return sum_steps(slice, at, x, INDEX_RUN, VALUE_UNIFORM);
-    case SLICE_CODING(INDEX_RUN, VALUE_NARROW):
-        return sum_steps(slice, at, x, INDEX_RUN, VALUE_NARROW);
-    case SLICE_CODING(INDEX_RUN, VALUE_FULL):
-        return sum_steps(slice, at, x, INDEX_RUN, VALUE_FULL);
-    case SLICE_CODING(INDEX_NEAR, VALUE_UNIFORM):
-        return sum_steps(slice, at, x, INDEX_NEAR, VALUE_UNIFORM);
-    case SLICE_CODING(INDEX_NEAR, VALUE_NARROW):
-        return sum_steps(slice, at, x, INDEX_NEAR, VALUE_NARROW);
-    case SLICE_CODING(INDEX_NEAR, VALUE_FULL):
-        return sum_steps(slice, at, x, INDEX_NEAR, VALUE_FULL);
-    case SLICE_CODING(INDEX_FAR, VALUE_UNIFORM):
-        return sum_steps(slice, at, x, INDEX_FAR, VALUE_UNIFORM);
-    case SLICE_CODING(INDEX_FAR, VALUE_NARROW):
-        return sum_steps(slice, at, x, INDEX_FAR, VALUE_NARROW);
+        CASES(INDEX_RUN);
+        CASES(INDEX_NEAR);
+        CASES(INDEX_FAR);
     default:
-        return sum_steps(slice, at, x, INDEX_FAR, VALUE_FULL);
+        __builtin_unreachable();
+    }
+}
+
+ALWAYS_INLINE void put_slice(const struct slice *slice, lanes sums, real *window) {
+    if (slice->shape == SHAPE_ADJACENT) {
+        lanes_store(window + slice->rows[0], sums);
+    } else if (slice->shape == SHAPE_LONG_ROW) {
+        window[slice->rows[0]] = lanes_sum(sums);
+    } else { /* backwards, so that the first row overwrites what the missing ones leave there */
+        real sum[LANES];
+        lanes_store(sum, sums);
+        for (int lane = LANES - 1; lane >= 0; lane--) window[slice->rows[lane]] = sum[lane];
     }
 }
 
@@ -77,22 +90,19 @@ void VARIANT(sliced_loop)(const void *state, const struct operands *operands, in
     (void)worker;
     const struct sliced_state *s = state;
     const real alpha = (real)operands->alpha, beta = (real)operands->beta, *x = operands->x;
-    real *all_y = operands->y;
-    struct streams at = {s->indices + s->starts[part].index, s->values + s->starts[part].value};
+    real *y = operands->y;
+    struct streams at = {s->indices + s->starts[part].index, s->values + s->starts[part].value,
+                         s->dictionary};
+    const struct slice *slice = s->slices + s->starts[part].slice;
     const struct slice *end = s->slices + s->starts[part + 1].slice;
-    for (const struct slice *slice = s->slices + s->starts[part].slice; slice < end; slice++) {
-        prefetch_ahead(slice, PREFETCH_BYTES / 4);
-        lanes sums = sum_slice(slice, &at, x);
-        real *y = all_y + slice->window_row;
-        if (slice->shape == SHAPE_ADJACENT) {
-            put_lanes(y + slice->rows[0], alpha, sums, beta);
-        } else if (slice->shape == SHAPE_LONG_ROW) {
-            put_row(y + slice->rows[0], alpha, lanes_sum(sums), beta);
-        } else {
-            real sum[LANES];
-            lanes_store(sum, sums);
-            for (int lane = 0; lane < slice->row_count; lane++)
-                put_row(y + slice->rows[lane], alpha, sum[lane], beta);
+    for (int64_t first = s->first_row[part], last = s->first_row[part + 1]; first < last;
+         first += WINDOW) {
+        real window[WINDOW];
+        for (; slice < end && slice->window_row == first; slice++) {
+            prefetch_ahead(slice, PREFETCH_BYTES / 4);
+            put_slice(slice, sum_slice(slice, &at, x), window);
         }
+        put_block(y + first, alpha, window, beta, min64(WINDOW, last - first), s->streams_y);
     }
+    if (s->streams_y) lanes_fence();
 }

@@ -1,26 +1,25 @@
 #include "spmv/twophase.h"
 
-#include <omp.h>
+#include <math.h>
 
 #include "core/error.h"
 #include "core/numeric.h"
 
 enum { TILE_ROWS, TILE_COLS };
-enum { DEFAULT_SIDE = 16384, MIN_SIDE = 8, MAX_SIDE = 32768, FREE_TILES = 4096 };
-
-struct grid {
-    int row_shift, col_shift;
-    int64_t row_blocks, col_blocks;
-};
+enum { DEFAULT_SIDE = 16384, MIN_SIDE = 8, MAX_SIDE = 32768, FREE_TILES = 4096, SAMPLED_BINS = 8 };
 
 static int side(const struct kernel_setup *setup, int which) {
     return setup->parameters[which] ? setup->parameters[which] : DEFAULT_SIDE;
 }
 
-static struct grid grid_of(const struct csr *a, const struct kernel_setup *setup) {
+static struct twophase_state shape_of(const struct csr *a, const struct kernel_setup *setup) {
     int rows = side(setup, TILE_ROWS), cols = side(setup, TILE_COLS);
-    return (struct grid){__builtin_ctz(rows), __builtin_ctz(cols), divide_up(a->rows, rows),
-                         divide_up(a->cols, cols)};
+    return (struct twophase_state){.rows = a->rows,
+                                   .cols = a->cols,
+                                   .tile_rows = rows,
+                                   .tile_cols = cols,
+                                   .row_blocks = (int)divide_up(a->rows, rows),
+                                   .col_blocks = (int)divide_up(a->cols, cols)};
 }
 
 /* A block of x or y takes a quarter of L2, which leaves room for the streams that pass through. */
@@ -36,127 +35,75 @@ static bool accepts(const struct csr *a, const struct kernel_setup *setup) {
         if (length < MIN_SIDE || length > MAX_SIDE || (length & (length - 1)))
             return fail("a tile's side must be a power of two from %d to %d", MIN_SIDE, MAX_SIDE);
     }
-    struct grid grid = grid_of(a, setup);
-    int64_t tiles = grid.row_blocks * grid.col_blocks;
+    struct twophase_state shape = shape_of(a, setup);
+    int64_t tiles = (int64_t)shape.row_blocks * shape.col_blocks;
     if (tiles > a->nnz / 4 + FREE_TILES) return fail("the matrix is too sparse to tile");
     return a->nnz / LANES + tiles <= UINT32_MAX || fail("the matrix has too many nonzeros");
 }
 
+/* Messages for each entry, in a few blocks of rows. */
+static double sampled_messages(const struct csr *a, const struct twophase_state *s) {
+    SCOPED_POOL(scratch);
+    uint64_t *seen = pool_take_zeroed(&scratch, a->cols / 64 + 1, sizeof *seen);
+    struct tile_count *tiles = pool_take_zeroed(&scratch, s->col_blocks, sizeof *tiles),
+                      total = {0};
+    if (scratch.failed) return 1;
+    int64_t samples = min64(s->row_blocks, SAMPLED_BINS);
+    for (int64_t i = 0; i < samples; i++)
+        twophase_count_tiles(a, s, (2 * i + 1) * s->row_blocks / (2 * samples), seen, tiles);
+    for (int c = 0; c < s->col_blocks; c++) {
+        total.entries += tiles[c].entries;
+        total.messages += tiles[c].messages;
+    }
+    return twophase_shares(total) ? (double)total.messages / (double)total.entries : 1;
+}
+
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
     SCOPED_POOL(scratch);
+    struct twophase_state s = shape_of(a, setup);
     const double *column_values = NULL;
+    struct codec codec;
+    codec_choose(a, CODING_HALF, true, &codec);
     bool by_column = csr_column_values(a, true, &scratch, &column_values);
-    struct grid grid = grid_of(a, setup);
-    double size = (double)value_size(a->type);
-    double tiles = (double)min64(grid.row_blocks * grid.col_blocks, a->nnz);
-    double entries = (double)a->nnz + tiles * LANES / 2;
-    double stored = entries * (2 * sizeof(uint16_t) + size + (by_column ? 0 : size)) +
-                    tiles * sizeof(struct twophase_tile) + (column_values ? a->cols * size : 0);
-    return (struct kernel_estimate){.stored_bytes = stored,
-                                    .moved_bytes = stored + entries * size + vector_bytes(a)};
-}
-
-/* A tile's place in each phase's streams, while they are filled. */
-struct placement {
-    int64_t count, scatter_at, gather_at;
-};
-
-static int64_t padded(int64_t count) {
-    return divide_up(count, LANES) * LANES;
-}
-
-static int32_t block_end(const struct twophase_state *s, int block) {
-    return (int32_t)min64((block + 1L) * s->tile_rows, s->rows);
-}
-
-/* Lays the tiles out in both orders, and returns the number of entries with their padding. */
-static int64_t place_tiles(struct twophase_state *s, struct placement *grid) {
-    int64_t at = 0, tiles = 0;
-    for (int64_t r = 0; r < s->row_blocks; r++) {
-        s->bin_start[r] = at;
-        for (int64_t c = 0; c < s->col_blocks; c++) {
-            grid[r * s->col_blocks + c].gather_at = at;
-            at += padded(grid[r * s->col_blocks + c].count);
-        }
+    double size = (double)value_size(a->type), value = by_column ? 0 : size, in_long = 0, runs = 0;
+    for (int32_t i = 0; i < a->rows; i++) {
+        if (!twophase_is_long(&s, csr_row_length(a, i))) continue;
+        in_long += csr_row_length(a, i);
+        runs += s.col_blocks;
     }
-    s->bin_start[s->row_blocks] = at;
-    at = 0;
-    for (int64_t c = 0; c <= s->col_blocks; c++) {
-        s->first_tile[c] = tiles;
-        s->first_entry[c] = at;
-        for (int64_t r = 0; c < s->col_blocks && r < s->row_blocks; r++) {
-            struct placement *tile = &grid[r * s->col_blocks + c];
-            tile->scatter_at = at;
-            at += padded(tile->count);
-            if (tile->count > 0)
-                s->tiles[tiles++] =
-                    (struct twophase_tile){tile->gather_at / LANES, padded(tile->count) / LANES};
-        }
-    }
-    return at;
-}
-
-static void put_entry(const struct twophase_state *s, struct placement *tile, int32_t row,
-                      int32_t column, lartune_value_type type, double value) {
-    if (s->values) value_set(s->values, type, tile->scatter_at, value);
-    s->columns[tile->scatter_at++] = (uint16_t)column;
-    s->bin_rows[tile->gather_at++] = (uint16_t)row;
-}
-
-static void fill_row_block(const struct csr *a, const struct twophase_state *s, int col_shift,
-                           int block, struct placement *tiles) {
-    int32_t first = block * s->tile_rows;
-    for (int32_t i = first; i < block_end(s, block); i++)
-        for (int64_t k = a->offsets[i]; k < a->offsets[i + 1]; k++)
-            put_entry(s, &tiles[a->indices[k] >> col_shift], i - first,
-                      a->indices[k] & (s->tile_cols - 1), a->type, csr_value(a, k));
-    for (int c = 0; c < s->col_blocks; c++)
-        while (tiles[c].gather_at % LANES) put_entry(s, &tiles[c], s->tile_rows, 0, a->type, 0);
+    double entries = (double)a->nnz - in_long;
+    double tiles = fmin((double)s.row_blocks * s.col_blocks, entries), padding = tiles * LANES / 2;
+    double messages = entries * sampled_messages(a, &s) + padding;
+    double stored =
+        (entries + padding) *
+            (sizeof(uint16_t) + (codec.coding == CODING_DICTIONARY ? fmin(value, 1) : value)) +
+        messages * (sizeof(uint16_t) + size) + tiles * sizeof(struct twophase_tile) +
+        (in_long + runs * LANES / 2) * (sizeof(uint16_t) + value) +
+        runs * (sizeof(int32_t) + size) + (column_values ? a->cols * size : 0);
+    return (struct kernel_estimate){
+        .stored_bytes = stored, .moved_bytes = stored + (messages + runs) * size + vector_bytes(a)};
 }
 
 static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
     SCOPED_POOL(scratch);
-    struct grid shape = grid_of(a, setup);
-    size_t size = value_size(a->type), tiles = shape.row_blocks * shape.col_blocks;
-    struct twophase_state s = {
-        .workers = split_work(csr_steps(a), setup->threads).workers,
-        .scatter = LOOP_FOR(twophase_scatter, a->type, setup->isa),
-        .gather = LOOP_FOR(twophase_gather, a->type, setup->isa),
-        .rows = a->rows,
-        .cols = a->cols,
-        .tile_rows = side(setup, TILE_ROWS),
-        .tile_cols = side(setup, TILE_COLS),
-        .row_blocks = (int)shape.row_blocks,
-        .col_blocks = (int)shape.col_blocks,
-        .first_tile = pool_take(pool, shape.col_blocks + 1, sizeof *s.first_tile),
-        .first_entry = pool_take(pool, shape.col_blocks + 1, sizeof *s.first_entry),
-        .tiles = pool_take(pool, tiles, sizeof *s.tiles),
-        .bin_start = pool_take(pool, shape.row_blocks + 1, sizeof *s.bin_start),
-    };
-    struct placement *grid = pool_take_zeroed(&scratch, tiles, sizeof *grid);
-    if (pool->failed || !grid) return NULL;
-#pragma omp parallel for schedule(dynamic) num_threads(s.workers)
-    for (int r = 0; r < s.row_blocks; r++)
-        for (int64_t k = a->offsets[(int64_t)r * s.tile_rows]; k < a->offsets[block_end(&s, r)];
-             k++)
-            grid[r * shape.col_blocks + (a->indices[k] >> shape.col_shift)].count++;
-    int64_t entries = place_tiles(&s, grid);
-
+    size_t size = value_size(a->type);
+    struct twophase_state s = shape_of(a, setup);
+    s.workers = split_work(csr_steps(a), setup->threads).workers;
+    s.streams_y = s.row_blocks >= 64; /* 16 times L2 */
+    s.scatter = LOOP_FOR(twophase_scatter, a->type, setup->isa);
+    s.gather = LOOP_FOR(twophase_gather, a->type, setup->isa);
     const double *column_values = NULL;
-    if (!csr_column_values(a, false, &scratch, &column_values))
-        s.values = pool_take(pool, entries, size);
+    struct codec codec;
+    bool with_values = !csr_column_values(a, false, &scratch, &column_values);
+    if (with_values) codec_choose(a, CODING_HALF, false, &codec);
     if (column_values) s.column_values = pool_take(pool, a->cols, size);
-    s.columns = pool_take(pool, entries, sizeof *s.columns);
-    s.bin_rows = pool_take(pool, entries, sizeof *s.bin_rows);
-    s.products = pool_take(pool, entries, size);
     s.block_length = max64(s.tile_rows, s.tile_cols) + 2L * LANES;
     s.blocks = pool_take(pool, s.workers * s.block_length, size);
-    if (pool->failed) return NULL;
+    if (pool->failed || !twophase_build_tiles(a, with_values ? &codec : NULL, &s, pool) ||
+        !twophase_build_long_rows(a, with_values, &s, pool))
+        return NULL;
     for (int32_t j = 0; column_values && j < a->cols; j++)
         value_set(s.column_values, a->type, j, column_values[j]);
-#pragma omp parallel for schedule(dynamic) num_threads(s.workers)
-    for (int r = 0; r < s.row_blocks; r++)
-        fill_row_block(a, &s, shape.col_shift, r, grid + r * shape.col_blocks);
     return pool_copy(pool, &s, 1, sizeof s);
 }
 

@@ -44,6 +44,10 @@ struct variant {
 static const struct variant variants[] = {
     {"one thread", 1, 0, false, false, LARTUNE_VECTORS_ORIGINAL},
     {"three threads, small parameters", 3, 64, false, false, LARTUNE_VECTORS_ORIGINAL},
+    {"a parameter of 2", 2, 2, false, false, LARTUNE_VECTORS_ORIGINAL},
+    {"a parameter of 3", 1, 3, false, false, LARTUNE_VECTORS_ORIGINAL},
+    {"a parameter of 4", 5, 4, false, false, LARTUNE_VECTORS_ORIGINAL},
+    {"the largest tiles", 2, 32768, false, false, LARTUNE_VECTORS_ORIGINAL},
     {"live", 2, 0, true, false, LARTUNE_VECTORS_ORIGINAL},
     {"reordered", 2, 0, false, true, LARTUNE_VECTORS_ORIGINAL},
     {"permuted vectors, 64 threads", 64, 0, false, true, LARTUNE_VECTORS_PERMUTED},
@@ -74,7 +78,8 @@ static void check_variant(const struct csr *a, const struct kernel *kernel, enum
     SCOPED_POOL(pool);
     struct kernel_setup setup = {v->threads, isa, v->live, {v->parameter, v->parameter}, 0};
     if ((v->reordered && a->rows != a->cols) || (v->live && !kernel->can_be_live)) return;
-    if (v->parameter && !kernel_accepts(kernel, a, &setup)) return;
+    if (v->parameter && !kernel->parameter_names[0]) return;
+    if ((v->parameter || a->cols < 2) && !kernel_accepts(kernel, a, &setup)) return;
     const int32_t *order = v->reordered ? random_permutation(a->rows, 5, &pool) : NULL;
     const char *label =
         pool_print(&pool, "%s (%d x %d), %s, %s, %d-bit, %s", name, a->rows, a->cols, kernel->name,
@@ -155,13 +160,13 @@ static void compression_is_lossless(void **state) {
     int32_t indices[ROWS] = {0};
     double values[ROWS], y[ROWS];
     for (int i = 0; i < ROWS; i++) offsets[i + 1] = i + 1;
-    struct csr a = {ROWS, 1, ROWS, offsets, indices, values, LARTUNE_F64};
+    struct csr a = {ROWS, 4, ROWS, offsets, indices, values, LARTUNE_F64};
     for (int trial = 0; trial < COUNT_OF(odd) * CPU_KERNEL_COUNT; trial++) {
         for (int i = 0; i < ROWS; i++) values[i] = i == 37 ? odd[trial % COUNT_OF(odd)] : 1;
         struct product product;
         struct kernel_setup setup = {.threads = 1, .isa = isa_supported()};
         REQUIRE(product_build(&product, &a, CPU_KERNELS[trial / COUNT_OF(odd)], &setup, NULL, 0));
-        product_apply(&product, &(struct operands){1, 0, &(double){1}, y});
+        product_apply(&product, &(struct operands){1, 0, (double[]){1, 1, 1, 1}, y});
         for (int i = 0; i < ROWS; i++) assert_true(row_is_right(y[i], values[i], 0));
         product_release(&product);
     }

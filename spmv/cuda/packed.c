@@ -22,7 +22,7 @@ static void pack_window(struct packing *p, const struct packed_format *format, i
 struct kernel_estimate packed_estimate(const struct csr *a, const struct packed_format *format) {
     SCOPED_POOL(scratch);
     struct codec codec;
-    codec_choose(a, true, &scratch, &codec);
+    codec_choose_or_scale(a, true, &scratch, &codec);
     struct packing p = {.a = a, .shape = &format->shape, .codec = &codec};
     p.scratch = pool_take(&scratch, PACKING_SCRATCH, sizeof *p.scratch);
     double packed = 0, rest = p.scratch ? 0 : (double)a->nnz, size = (double)value_size(a->type);
@@ -44,8 +44,10 @@ struct kernel_estimate packed_estimate(const struct csr *a, const struct packed_
     double scaling = codec.column_values ? a->cols * size : 0;
     double stored = packed + rest * (2 * sizeof(int32_t) + size) + 2 * scaling;
     double y_again = 2 * (rest * GPU_SECTOR < a->rows * size ? rest * GPU_SECTOR : a->rows * size);
-    return (struct kernel_estimate){stored, stored + scaling + y_again + vector_bytes(a),
-                                    1 + (scaling > 0) + 2 * (rest > 0), (double)p.chain};
+    return (struct kernel_estimate){.stored_bytes = stored,
+                                    .moved_bytes = stored + scaling + y_again + vector_bytes(a),
+                                    .launches = 1 + (scaling > 0) + 2 * (rest > 0),
+                                    .chain = (double)p.chain};
 }
 
 struct job {
@@ -140,7 +142,7 @@ bool packed_build(struct gpu_build *b, const struct packed_format *format, gpu_m
     SCOPED_POOL(scratch);
     const struct csr *a = &b->a->host;
     struct codec codec;
-    codec_choose(a, false, &scratch, &codec);
+    codec_choose_or_scale(a, false, &scratch, &codec);
     struct job job = {format,
                       {.a = a, .shape = &format->shape, .codec = &codec},
                       divide_up(a->rows, CHUNK_ROWS),

@@ -5,7 +5,7 @@
 
 #include "spmv/cuda/multiply.cuh"
 
-template <class Real, gpu_coding CODING> struct coded_values {
+template <class Real, coding CODING> struct coded_values {
     const void *stream;
     const Real *dictionary;
 
@@ -23,13 +23,13 @@ template <class Real, gpu_coding CODING> struct coded_values {
     }
 };
 
-template <class Format, class Real, gpu_coding CODING>
+template <class Format, class Real, coding CODING>
 BATCHED_KERNEL multiply_packed(packed_layout a, vectors<Real> v) {
     Format::multiply(
         a, coded_values<Real, CODING>{a.values, static_cast<const Real *>(a.dictionary)}, v);
 }
 
-template <class Format, gpu_coding CODING>
+template <class Format, coding CODING>
 gpu_result launch_coded(int64_t threads, const packed_layout &a, const gpu_operands *o) {
     return launch_product(multiply_packed<Format, double, CODING>,
                           multiply_packed<Format, float, CODING>, threads, a, o);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "spmv/cuda/codec.h"
+#include "spmv/codec.h"
 #include "spmv/cuda/product.h"
 
 /* A format looks at no more of a row than this, which bounds its scratch space. */

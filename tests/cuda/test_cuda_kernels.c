@@ -106,7 +106,7 @@ static void seeded_random_matrices(void **state) {
 }
 
 /* The values of a diagonal matrix, times ones, must come back exactly, in the expected coding. */
-static void assert_lossless(const double *values, int32_t n, enum gpu_coding coding) {
+static void assert_lossless(const double *values, int32_t n, enum coding coding) {
     SCOPED_POOL(pool);
     SCOPED_GPU_MATRIX(m);
     int64_t *offsets = take(&pool, n + 1L, sizeof *offsets);
@@ -135,7 +135,7 @@ static void compression_is_lossless_and_is_used(void **state) {
     enum { ROWS = 300 };
     static const struct {
         double value;
-        enum gpu_coding coding;
+        enum coding coding;
     } odd[] = {
         {65504, CODING_HALF},         {0x1p-24, CODING_HALF}, {-0.0, CODING_HALF},
         {0x1p-25, CODING_FLOAT},      {2049, CODING_FLOAT},   {0x1p17, CODING_FLOAT},

@@ -1,8 +1,9 @@
-#include "spmv/cuda/codec.h"
+#include "spmv/codec.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { SAMPLES = 1 << 14 };
+enum { SAMPLES = 1 << 14, LARGEST_HALF = 65504 };
 /* Scaling x reads it and the column values, writes it, and costs a launch. */
 enum { SCALING_VECTORS = 4 };
 
@@ -23,7 +24,7 @@ static bool is_half(double value) {
     uint32_t half = half_of(value), bits = (half & 0x8000) << 16 | (half & 0x7fff) << 13;
     float scaled = 0;
     memcpy(&scaled, &bits, sizeof scaled);
-    return bits_of(scaled * HALF_SCALE) == bits_of(value);
+    return fabs(value) <= LARGEST_HALF && bits_of(scaled * HALF_SCALE) == bits_of(value);
 }
 
 /* The slot that holds the value's code, or else the free one where it would go. */
@@ -51,19 +52,25 @@ static bool all_fit(struct codec *c, int64_t stride) {
     return true;
 }
 
-void codec_choose(const struct csr *a, bool guess, struct pool *pool, struct codec *c) {
-    const struct codec fresh = {.a = a, .dictionary_length = 1, .dictionary = {-0.0}};
-    enum gpu_coding widest = a->type == LARTUNE_F64 ? CODING_DOUBLE : CODING_FLOAT;
+static struct codec fresh_codec(const struct csr *a) {
+    return (struct codec){.a = a, .dictionary_length = 1, .dictionary = {-0.0}};
+}
+
+void codec_choose(const struct csr *a, enum coding widest, bool guess, struct codec *c) {
     int64_t stride = guess ? a->nnz / SAMPLES | 1 : 1;
-    *c = fresh;
+    *c = fresh_codec(a);
     while (c->coding < widest && !all_fit(c, stride)) c->coding++;
+}
+
+void codec_choose_or_scale(const struct csr *a, bool guess, struct pool *pool, struct codec *c) {
+    codec_choose(a, a->type == LARTUNE_F64 ? CODING_DOUBLE : CODING_FLOAT, guess, c);
     const double *column_values = NULL;
     if ((double)a->nnz * (double)codec_size(c) <=
             SCALING_VECTORS * (double)a->cols * (double)value_size(a->type) ||
         c->dictionary_length <= 2 || !csr_column_values(a, guess, pool, &column_values) ||
         !column_values)
         return;
-    *c = fresh;
+    *c = fresh_codec(a);
     c->column_values = column_values;
     fits(c, 1);
 }
@@ -75,4 +82,12 @@ void codec_write(const struct codec *c, void *stream, int64_t at, double value) 
         ((uint16_t *)stream)[at] = half_of(value);
     else
         value_set(stream, c->coding == CODING_FLOAT ? LARTUNE_F32 : LARTUNE_F64, at, value);
+}
+
+void *codec_dictionary(const struct codec *c, struct pool *pool) {
+    if (c->coding != CODING_DICTIONARY) return NULL;
+    void *values = pool_take(pool, DICTIONARY_LENGTH, value_size(c->a->type));
+    for (int i = 0; values && i < DICTIONARY_LENGTH; i++)
+        value_set(values, c->a->type, i, c->dictionary[i]);
+    return values;
 }

@@ -1,14 +1,13 @@
-/* The shortest lossless coding of a matrix's values, for the packed formats. */
+/* The shortest lossless coding of a matrix's values. */
 #pragma once
 
-#include "gpu/layouts.h"
 #include "matrix/csr.h"
 
 enum { DICTIONARY_LENGTH = 256, DICTIONARY_SLOTS = 1024 };
 
 struct codec {
     const struct csr *a;
-    enum gpu_coding coding;
+    enum coding coding;
     /* If each column has one value, and it pays: x is scaled by these, and the values are ones. */
     const double *column_values;
     int dictionary_length;
@@ -16,8 +15,10 @@ struct codec {
     uint8_t slots[DICTIONARY_SLOTS];      /* a hash table of codes, with 0 for a free slot */
 };
 
-/* A guess looks at a sample, and is good only for estimates. */
-void codec_choose(const struct csr *a, bool guess, struct pool *pool, struct codec *codec);
+/* Codings from `widest` on are not tried. A guess looks at a sample, and serves only estimates. */
+void codec_choose(const struct csr *a, enum coding widest, bool guess, struct codec *codec);
+/* Tries every coding of the matrix's type, and then scaling x. */
+void codec_choose_or_scale(const struct csr *a, bool guess, struct pool *pool, struct codec *codec);
 
 static inline size_t codec_size(const struct codec *codec) {
     return (size_t)1 << codec->coding;
@@ -30,3 +31,5 @@ static inline double codec_value(const struct codec *codec, int64_t k) {
 
 /* The value is codec_value's, or -0 for padding. */
 void codec_write(const struct codec *codec, void *stream, int64_t at, double value);
+/* DICTIONARY_LENGTH values of the matrix's type; NULL for another coding, or if the pool fails. */
+void *codec_dictionary(const struct codec *codec, struct pool *pool);
