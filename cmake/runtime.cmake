@@ -14,7 +14,7 @@ set(runtime_objects $<TARGET_OBJECTS:runtime_objects>)
 set(instruction_sets portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND instruction_sets avx2)
-  set(avx2_flags -mavx2 -mfma -mf16c)
+  set(avx2_flags -mavx2 -mfma -mf16c) # every CPU with the first two has the third
 endif()
 foreach(isa ${instruction_sets})
   foreach(bits 64 32)

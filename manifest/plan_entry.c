@@ -70,7 +70,7 @@ json_t *plan_entry_to_json(const struct plan_entry *plan) {
     const struct plan_choice *winner = &plan->choices[0];
     // clang-format off
     return json_pack("{s:s, s:b, s:s, s:s, s:i, s:s, s:s, s:s, s:O, s:s, s:s?, s:s, s:{s:s, s:o},"
-                     " s:o, s:o, s:I, s:o, s:O, s:s}",
+                     " s:o, s:o, s:o*, s:I, s:o, s:O, s:s}",
                      "operation", key->operation,
                      "transposed", key->transposed,
                      "target", key->target,
@@ -87,6 +87,7 @@ json_t *plan_entry_to_json(const struct plan_entry *plan) {
                              "predicted_speedup", json_number_or_null(plan->gate_speedup),
                      "predicted", times_to_json(&plan->predicted),
                      "measured", times_to_json(&plan->measured),
+                     "expected_calls", plan->expected_calls ? json_integer(plan->expected_calls) : NULL,
                      "memory_bytes", (json_int_t)plan->memory_bytes,
                      "runners_up", runners_up_to_json(plan),
                      "machine", plan->machine,
@@ -174,6 +175,7 @@ bool plan_entry_from_json(json_t *object, struct plan_entry *plan) {
     if (!json_is_array(runners_up)) return fail("runners_up must be a list");
     plan->gate_speedup = json_number_or_nan(speedup);
     plan->memory_bytes = memory;
+    plan->expected_calls = json_integer_value(json_object_get(object, "expected_calls"));
     plan->choices[0].predicted_seconds = plan->predicted.seconds;
     plan->choices[0].measured_seconds = plan->measured.seconds;
     for (size_t i = 0; i < json_array_size(runners_up) && plan->choice_count < MAX_CHOICES; i++)

@@ -37,6 +37,7 @@ struct plan_entry {
     const char *gate_verdict;
     double gate_speedup;
     struct plan_times predicted, measured;
+    int64_t expected_calls; /* 0 if not given */
     int64_t memory_bytes;
     json_t *machine; /* kept as JSON: other targets describe theirs with other fields */
     const char *model;

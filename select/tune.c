@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/error.h"
+#include "core/numeric.h"
 #include "select/progress.h"
 
 enum { SHORTLIST = 4 };
@@ -84,19 +85,24 @@ static bool predict(struct study *study, lartune_values values, struct contest *
     return contest->count > 0; /* or else the forced kernel has said why it declines */
 }
 
-/* Those that were timed come first. */
-static bool ranks_before(const struct candidate *a, const struct candidate *b) {
-    if (!isnan(a->measured) || !isnan(b->measured))
-        return isnan(b->measured) || a->measured < b->measured;
-    return handicapped(a->predicted, a->arrangement->old_index != NULL) <
-           handicapped(b->predicted, b->arrangement->old_index != NULL);
+/* The time of a product, with its share of the loading. */
+static double cost_of(const struct candidate *c, int64_t calls) {
+    if (!isnan(c->measured)) return c->measured + ratio(c->measured_load, (double)calls);
+    return handicapped(c->predicted, c->arrangement->old_index != NULL) +
+           ratio(c->predicted_load, (double)calls);
 }
 
-static void rank(struct contest *contest) {
+/* Those that were timed come first. */
+static bool ranks_before(const struct candidate *a, const struct candidate *b, int64_t calls) {
+    if (isnan(a->measured) != isnan(b->measured)) return isnan(b->measured);
+    return cost_of(a, calls) < cost_of(b, calls);
+}
+
+static void rank(struct contest *contest, int64_t calls) {
     for (int i = 1; i < contest->count; i++) {
         struct candidate *c = contest->ranked[i];
         int at = i;
-        for (; at > 0 && ranks_before(c, contest->ranked[at - 1]); at--)
+        for (; at > 0 && ranks_before(c, contest->ranked[at - 1], calls); at--)
             contest->ranked[at] = contest->ranked[at - 1];
         contest->ranked[at] = c;
     }
@@ -127,7 +133,7 @@ static bool confirm(const struct study *study, struct contest *contest) {
                         ? error_message()
                         : "its product is outside the guarantees");
     contest->count = kept;
-    rank(contest);
+    rank(contest, study->request->calls);
     return true;
 }
 
@@ -160,6 +166,7 @@ static void record(struct study *study, const struct contest *contest, lartune_v
         .gate_speedup = contest->gate_speedup,
         .predicted = {winner->predicted, contest->plain.predicted, winner->predicted_load},
         .measured = {winner->measured, contest->plain.measured, winner->measured_load},
+        .expected_calls = request->calls,
         .memory_bytes = llround(winner->bytes),
         .machine = kept(study, machine_to_json(&request->machine)),
         .model = request->models->id,
@@ -179,7 +186,7 @@ static void record(struct study *study, const struct contest *contest, lartune_v
 bool tune_plan(struct study *study, lartune_values values, struct new_plan *plan) {
     struct contest contest = {0};
     if (!predict(study, values, &contest)) return false;
-    rank(&contest);
+    rank(&contest, study->request->calls);
     if (!study->request->is_static && !confirm(study, &contest)) return false;
     record(study, &contest, values, plan);
     return true;

@@ -8,7 +8,8 @@ struct tune_request {
     struct machine machine; /* with the threads to tune for */
     const struct models *models;
     lartune_vectors vectors;
-    bool is_static;                  /* run no kernel */
+    int64_t calls;  /* expected for each load; 0 for so many that loading does not count */
+    bool is_static; /* run no kernel */
     const struct ordering *ordering; /* forced, or NULL */
     const struct kernel *kernel;     /* forced, or NULL */
 };

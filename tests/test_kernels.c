@@ -151,24 +151,40 @@ static void a_large_matrix(void **state) {
                       c.name);
 }
 
-/* Each row holds one value that is nearly compressible, and times 1 it must come back exactly. */
+/* Times 1, each row's one value must come back exactly. */
+static void assert_lossless(const double *values, int32_t rows) {
+    SCOPED_POOL(pool);
+    int64_t *offsets = take(&pool, rows + 1L, sizeof *offsets);
+    double *y = take(&pool, rows, sizeof *y);
+    for (int i = 0; i < rows; i++) offsets[i + 1] = i + 1;
+    struct csr a = {rows,   4,          rows, offsets, take(&pool, rows, sizeof(int32_t)),
+                    values, LARTUNE_F64};
+    for (int trial = 0; trial < CPU_KERNEL_COUNT * 4; trial++) {
+        const struct kernel *kernel = CPU_KERNELS[trial / 4];
+        struct kernel_setup setup = {.threads = 1,
+                                     .isa = trial % 2 ? isa_supported() : ISA_PORTABLE,
+                                     .parameters = {trial / 2 % 2}}; /* a cache of 1 KiB */
+        struct product product;
+        if (setup.parameters[0] && !kernel_accepts(kernel, &a, &setup)) continue;
+        REQUIRE(product_build(&product, &a, kernel, &setup, NULL, 0));
+        product_apply(&product, &(struct operands){1, 0, (double[]){1, 1, 1, 1}, y});
+        for (int i = 0; i < rows; i++) assert_true(row_is_right(y[i], values[i], 0));
+        product_release(&product);
+    }
+}
+
+/* One value is nearly compressible, among ones and then among distinct halves. */
 static void compression_is_lossless(void **state) {
     (void)state;
-    enum { ROWS = 64 };
-    const double odd[] = {1 + DBL_EPSILON, 1e-42, 1e300, DBL_TRUE_MIN, 0.1, INFINITY, NAN, 0};
-    int64_t offsets[ROWS + 1] = {0};
-    int32_t indices[ROWS] = {0};
-    double values[ROWS], y[ROWS];
-    for (int i = 0; i < ROWS; i++) offsets[i + 1] = i + 1;
-    struct csr a = {ROWS, 4, ROWS, offsets, indices, values, LARTUNE_F64};
-    for (int trial = 0; trial < COUNT_OF(odd) * CPU_KERNEL_COUNT; trial++) {
-        for (int i = 0; i < ROWS; i++) values[i] = i == 37 ? odd[trial % COUNT_OF(odd)] : 1;
-        struct product product;
-        struct kernel_setup setup = {.threads = 1, .isa = isa_supported()};
-        REQUIRE(product_build(&product, &a, CPU_KERNELS[trial / COUNT_OF(odd)], &setup, NULL, 0));
-        product_apply(&product, &(struct operands){1, 0, (double[]){1, 1, 1, 1}, y});
-        for (int i = 0; i < ROWS; i++) assert_true(row_is_right(y[i], values[i], 0));
-        product_release(&product);
+    enum { ROWS = 300 };
+    const double odd[] = {1 + DBL_EPSILON, 1e-42, 1e300,   DBL_TRUE_MIN, 0.1, INFINITY, NAN, 0,
+                          65504,           65536, 0x1p-24, 0x1p-25,      2049};
+    double values[ROWS];
+    for (int trial = 0; trial < 2 * COUNT_OF(odd); trial++) {
+        for (int i = 0; i < ROWS; i++) values[i] = trial % 2 ? i - 100 : 1;
+        values[37] = odd[trial / 2];
+        assert_lossless(values, 64);
+        assert_lossless(values, ROWS);
     }
 }
 
@@ -190,6 +206,37 @@ static void estimates_are_close_to_what_is_built(void **state) {
     }
 }
 
+/* A format that stored everything in full would still be right. */
+static void each_format_is_compact_on_the_matrices_that_it_is_for(void **state) {
+    (void)state;
+    static const struct {
+        const char *kernel;
+        struct matrix_case matrix;
+        double most_bytes; /* for each entry; CSR has 12 */
+    } fits[] = {
+        {"bcsr", {"", 1200, 1500, 48, EQUAL, BLOCKS, ANY_VALUE}, 8.3},
+        {"sliced", {"", 3000, 3000, 40, EQUAL, ANYWHERE, OF_255}, 3.2},
+        {"sliced", {"", 3000, 3000, 40, EQUAL, ANYWHERE, HALVES}, 4.2},
+        {"twophase", {"", 30000, 30000, 40, EQUAL, NEARBY, OF_255}, 3.6},
+        {"twophase", {"", 30, 30000, 30000, EQUAL, ANYWHERE, ONES}, 2.2},
+    };
+    for (int i = 0; i < COUNT_OF(fits); i++) {
+        SCOPED_POOL(pool);
+        struct csr a = case_matrix(&fits[i].matrix, LARTUNE_F64, &pool);
+        const struct kernel *kernel =
+            CPU_KERNELS[kernel_find(registry_of(LARTUNE_TARGET_CPU), fits[i].kernel)];
+        struct kernel_setup setup = {.threads = 1, .parameters = {!strcmp(kernel->name, "sliced")}};
+        struct product product;
+        REQUIRE(product_build(&product, &a, kernel, &setup, NULL, 0));
+        double bytes = (double)product.pool.bytes / (double)a.nnz;
+        if (bytes > fits[i].most_bytes) fail_msg("%s: %g bytes an entry", kernel->name, bytes);
+        assert_near(kernel->estimate(&a, &setup).stored_bytes / (double)product.pool.bytes, 1,
+                    0.15);
+        assert_false(kernel->estimate(&a, &setup).unsuited);
+        product_release(&product);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_oracle_matches_a_product_worked_by_hand),
@@ -198,6 +245,7 @@ int main(void) {
         cmocka_unit_test(a_large_matrix),
         cmocka_unit_test(compression_is_lossless),
         cmocka_unit_test(estimates_are_close_to_what_is_built),
+        cmocka_unit_test(each_format_is_compact_on_the_matrices_that_it_is_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

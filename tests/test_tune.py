@@ -6,6 +6,7 @@ import shutil
 import jsonschema
 import numpy as np
 import pytest
+import scipy.io
 from harness import (
     BUILD,
     ROOT,
@@ -71,6 +72,50 @@ def test_the_permutation_lists_old_indices(tmp_path, mesh, tuned):
     assert np.abs(reordered.row - reordered.col).max() < 150
 
 
+def test_convert_renumbers_by_the_plan_for_permuted_vectors(tmp_path, mesh, tuned):
+    lartune("convert", mesh, tmp_path / "a.mtx")
+    a = read_matrix(tmp_path / "a.mtx")
+    for options in ((), ("--vectors", "permuted", "--order", "pgorder")):
+        plan = (tune(mesh, tuned, "--static", *options) if options else json.loads(tuned.read_text()))["plans"][-1]
+        order = np.load(tuned.parent / plan["permutation"])
+        lartune("convert", mesh, tmp_path / "b.mtx", "--manifest", tuned)
+        b = scipy.io.mmread(str(tmp_path / "b.mtx"))
+        assert (b != a[order][:, order]).nnz == 0
+        assert (np.diff(b.row.astype(int) * 2500 + b.col) > 0).all()
+    before = snapshot(tuned.parent)
+    options = tuned.parent / "c.mtx", "--manifest", tuned
+    assert "no manifest for this matrix" in refusal("convert", tmp_path / "b.mtx", *options)
+    assert "no plan for spmv on cuda" in refusal("convert", mesh, *options, "--target", "cuda")
+    assert "need --manifest" in refusal("convert", mesh, options[0], "--type", "f32")
+    assert snapshot(tuned.parent) == before
+
+
+def test_few_calls_choose_what_loads_fastest(tmp_path):
+    matrix, path = tmp_path / "a.petsc", tmp_path / "a.json"
+    lartune("generate", "stencil27", "--rows", 64000, "--weights", "constant", "-o", matrix)
+    options = "--static", "--values", "copy"
+    (many,), (one,) = (tune(matrix, path, *options, "--calls", n)["plans"] for n in (10**9, 1))
+    assert (many["kernel"], one["kernel"], one["expected_calls"]) == ("sliced", "csr", 1)
+    assert 1 < many["predicted"]["break_even_calls"] < 10**9
+    assert "; tuned for 1\n" in lartune("inspect", path)
+    assert "expected_calls" not in tune(matrix, path, *options)["plans"][0]
+
+
+def test_a_kernel_that_the_models_lack_is_judged_by_its_bytes(tmp_path):
+    shutil.copytree(ROOT / "models", tmp_path / "models")
+    index = tmp_path / "models" / "cpu" / "model.json"
+    model = json.loads(index.read_text())
+    del model["load_ns"]["bcsr"]
+    index.write_text(json.dumps(model))
+    matrix = tmp_path / "a.petsc"
+    lartune("generate", "mesh2d", "--rows", 3000, "--block", 3, "-o", matrix)
+    options = "--static", "--kernel", "bcsr", "--order", "none", "--models", tmp_path / "models"
+    times = tune(matrix, tmp_path / "a.json", *options)["plans"][0]["predicted"]
+    features = lartune_json("features", matrix)
+    share = features["bcsr_bytes_per_step"] / features["csr_bytes_per_step"]
+    assert times["seconds"] / times["csr_seconds"] == pytest.approx(share, rel=1e-4)
+
+
 def test_only_plans_with_the_same_key_are_replaced(mesh, tuned):
     earlier = json.loads(tuned.read_text())
     earlier["plans"][0]["from_a_later_version"] = True
@@ -110,6 +155,7 @@ def test_a_folder_of_awkward_matrices(tmp_path):
         ("--kernel best", "not one of: csr, merbit"),
         ("--order best", "not one of: none, pgorder"),
         ("--threads 0", "--threads"),
+        ("--calls 0", "--calls"),
         ("--threads", "needs a value"),
         ("--stat", "unknown option --stat"),
         ("--target gpu", "not one of: cpu, cuda"),

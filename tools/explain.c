@@ -49,6 +49,7 @@ static void explain_cost(const struct plan_entry *plan) {
     printf("  cost       %s of memory; %s to load", bytes_text((double)plan->memory_bytes).text,
            seconds_text(times->load_seconds).text);
     if (isfinite(calls)) printf(", repaid after %.0f products", calls);
+    if (plan->expected_calls > 0) printf("; tuned for %lld", (long long)plan->expected_calls);
     putchar('\n');
 }
 

@@ -82,6 +82,7 @@ static bool read_flags(const struct arguments *arguments, struct job *job) {
         !flag_choice(arguments, "values", values_names, 2, &values) ||
         !request_from_flags(arguments, !flag_value(arguments, "static"), &job->request,
                             &job->type) ||
+        !flag_integer(arguments, "calls", 1, INT64_C(1) << 53, &job->request.calls) ||
         (job->request.kernel && !kernel_may_be_chosen(job->request.kernel)))
         return false;
     job->wanted[LARTUNE_VALUES_COPY] = values != LARTUNE_VALUES_LIVE;
@@ -116,6 +117,7 @@ const struct command command_tune = {
         FLAG_THREADS,
         {"values", "copy|live", "whether the plan owns its values (one plan of each)"},
         FLAG_VECTORS,
+        {"calls", "N", "products for each load: minimise the loading plus N of them"},
         FLAG_ORDER,
         FLAG_KERNEL,
         FLAG_MACHINE,
