@@ -35,6 +35,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(RUNTIME_NEEDS REQUIRED IMPORTED_TARGET jansson libxxhash)
 # XGBoost's own CMake package is broken on Debian.
 pkg_check_modules(ANALYSER_NEEDS REQUIRED IMPORTED_TARGET xgboost lapacke fftw3 libarchive hwloc)
+find_library(METIS metis REQUIRED)
 find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
 
 function(find_sources variable)

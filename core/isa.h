@@ -1,7 +1,7 @@
 /* The instruction sets that hot loops are compiled for. */
 #pragma once
 
-enum isa { ISA_PORTABLE, ISA_AVX2, ISA_COUNT };
+enum isa { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_COUNT };
 
 extern const char *const isa_names[ISA_COUNT];
 

@@ -6,6 +6,7 @@
 #include "features/fft/spectral.h"
 #include "features/rd/reuse.h"
 #include "features/spatial/compactness.h"
+#include "features/spatial/symmetry.h"
 #include "features/spatial/wise.h"
 
 static void add_sizes(const struct csr *a, const struct machine *machine, struct features *f) {
@@ -61,12 +62,24 @@ static bool add_locality(const struct csr *a, const struct machine *machine, boo
     return true;
 }
 
+/* An ordering can bring far pairs within the symmetric kernel's reach, which saves bytes. */
+static bool add_symmetry(const struct csr *a, struct features *f) {
+    struct symmetry symmetry = sampled_symmetry(a);
+    double compactness = 0, size = 0;
+    if (!features_get(f, "compactness", &compactness) || !features_get(f, "csr_over_l3", &size))
+        return false;
+    features_add(f, symmetry.share, "symmetric_share");
+    features_add(f, symmetry.far_share, "far_symmetric_share");
+    features_add(f, symmetry.far_share * compactness * fmin(size, 1), "headroom_symmetry");
+    return true;
+}
+
 bool features_extract(const struct csr *a, const struct machine *machine, bool exact,
                       struct features *features) {
     features->count = 0;
     add_sizes(a, machine, features);
-    return add_locality(a, machine, exact, features) && wise_features(a, features) &&
-           spectral_features(a, features);
+    return add_locality(a, machine, exact, features) && add_symmetry(a, features) &&
+           wise_features(a, features) && spectral_features(a, features);
 }
 
 bool features_add_published_bins(const struct csr *a, bool exact, struct features *features) {

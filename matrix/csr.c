@@ -16,6 +16,30 @@ int32_t csr_row_at_step(const struct csr *a, int64_t steps) {
     return low;
 }
 
+int32_t csr_row_of_entry(const struct csr *a, int64_t k) {
+    int32_t low = 0, high = a->rows - 1;
+    while (low < high) {
+        int32_t middle = high - (high - low) / 2;
+        if (a->offsets[middle] <= k)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+int64_t csr_find_mirror(const struct csr *a, int32_t row, int64_t k) {
+    enum { LONGEST_SEARCH = 512 };
+    int32_t length = csr_row_length(a, a->indices[k]), found = 0;
+    int64_t first = a->offsets[a->indices[k]];
+    if (length > LONGEST_SEARCH) return -1;
+    for (int32_t i = 0; i < length; i++) { /* with no exit, so that it vectorises */
+        int32_t place = a->indices[first + i] == row ? i + 1 : 0;
+        found = place > found ? place : found;
+    }
+    return found && csr_value(a, first + found - 1) == csr_value(a, k) ? first + found - 1 : -1;
+}
+
 int32_t csr_longest_row(const struct csr *a) {
     int64_t longest = 0;
     for (int32_t i = 0; i < a->rows; i++) longest = max64(longest, csr_row_length(a, i));

@@ -38,7 +38,12 @@ bool view_take_indices(const lartune_csr *view, struct pool *pool, struct csr *a
 
 /* The number of rows that end within the first `steps` steps of the merge path. */
 int32_t csr_row_at_step(const struct csr *a, int64_t steps);
+int32_t csr_row_of_entry(const struct csr *a, int64_t k);
 int32_t csr_longest_row(const struct csr *a);
+
+/* For entry k, at (row, j): the last entry at (j, row) if it has the same value, and otherwise -1.
+ * Row j must exist. A very long one is not searched. */
+int64_t csr_find_mirror(const struct csr *a, int32_t row, int64_t k);
 
 /* Rounds the values to another type. */
 bool csr_set_type(struct csr *a, lartune_value_type type, struct pool *pool);

@@ -26,10 +26,9 @@ int32_t *permutation_invert(const int32_t *old_index, int32_t n, struct pool *po
 
 bool csr_permute(const struct csr *a, const int32_t *old_index, struct pool *pool,
                  struct csr *permuted) {
-    if (a->rows != a->cols) return fail("only a square matrix can be reordered");
     SCOPED_POOL(scratch);
     size_t size = value_size(a->type);
-    const int32_t *new_index = permutation_invert(old_index, a->rows, &scratch);
+    const int32_t *new_index = permutation_invert(column_order(a, old_index), a->cols, &scratch);
     if (!new_index) return false;
     int64_t *offsets = pool_take(pool, (size_t)a->rows + 1, sizeof *offsets);
     int32_t *indices = pool_take(pool, a->nnz, sizeof *indices);

@@ -1,11 +1,20 @@
-/* A permutation is an array old_index, in which element i is the old index of new row i. */
+/* A permutation is an array old_index, in which element i is the old index of new row i. It orders
+ * a square matrix's columns too. For another matrix, the columns' own order follows the rows'. */
 #pragma once
 
 #include "matrix/csr.h"
 
-/* The new index of each old row. Fails unless old_index is a bijection on [0, n). */
+static inline int64_t permutation_length(int64_t rows, int64_t cols) {
+    return rows == cols ? rows : rows + cols;
+}
+
+static inline const int32_t *column_order(const struct csr *a, const int32_t *old_index) {
+    return old_index && a->rows != a->cols ? old_index + a->rows : old_index;
+}
+
+/* The new index of each old one. Fails unless old_index is a bijection on [0, n). */
 int32_t *permutation_invert(const int32_t *old_index, int32_t n, struct pool *pool);
 
-/* P A P^T of a square matrix. Each row keeps the order of its entries. */
+/* P A Q^T. Each row keeps the order of its entries. */
 bool csr_permute(const struct csr *a, const int32_t *old_index, struct pool *pool,
                  struct csr *permuted);

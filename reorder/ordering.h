@@ -1,5 +1,6 @@
-/* The interface and the registry of orderings. They renumber a square matrix's rows and columns
- * together, and give the same result for any number of threads. */
+/* The interface and the registry of orderings. They renumber a graph's vertices, and give the same
+ * result for any number of threads. A rectangular matrix's rows and columns are separate vertices.
+ */
 #pragma once
 
 #include "matrix/csr.h"
@@ -14,6 +15,8 @@ struct graph {
 struct ordering {
     const char *name;
     bool automatic; /* cheap enough for the tuner to try unasked */
+    /* Whether it is worth trying unasked on this matrix. NULL suits all. */
+    bool (*suits)(const struct csr *a);
     /* Fills old_index. NULL for the ordering that changes nothing. */
     bool (*compute)(const struct graph *graph, int32_t *old_index);
 };
@@ -23,6 +26,8 @@ extern const int ordering_count;
 extern const struct ordering ordering_none;
 
 const struct ordering *ordering_find(const char *name);
-/* Sets *old_index to the permutation, or to NULL for ordering_none. */
+/* Whether it is automatic, and suits the matrix. */
+bool ordering_is_tried(const struct ordering *ordering, const struct csr *a);
+/* Sets *old_index to the permutation (see matrix/permute.h), or to NULL for ordering_none. */
 bool ordering_compute(const struct ordering *ordering, const struct csr *a, struct pool *pool,
                       const int32_t **old_index);

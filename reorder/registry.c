@@ -2,9 +2,11 @@
 
 #include "core/error.h"
 #include "core/numeric.h"
+#include "matrix/permute.h"
 #include "reorder/ordering.h"
 
-extern const struct ordering ordering_pgorder, ordering_rcm, ordering_gorder;
+extern const struct ordering ordering_pgorder, ordering_rcm, ordering_gorder, ordering_degree,
+    ordering_metis;
 const struct ordering ordering_none = {.name = "none", .automatic = true};
 
 const struct ordering *const orderings[] = {
@@ -12,6 +14,8 @@ const struct ordering *const orderings[] = {
     &ordering_pgorder,
     &ordering_rcm,
     &ordering_gorder,
+    &ordering_degree,
+    &ordering_metis,
 };
 const int ordering_count = COUNT_OF(orderings);
 _Static_assert(COUNT_OF(orderings) <= MAX_ORDERINGS, "raise MAX_ORDERINGS");
@@ -22,17 +26,54 @@ const struct ordering *ordering_find(const char *name) {
     return NULL;
 }
 
+bool ordering_is_tried(const struct ordering *ordering, const struct csr *a) {
+    return ordering->automatic && (!ordering->suits || ordering->suits(a));
+}
+
+/* The pattern of [0 A; A^T 0], whose first vertices are the rows and whose last are the columns. */
+static bool bipartite_graph(const struct csr *a, struct pool *pool, struct graph *graph) {
+    SCOPED_POOL(scratch);
+    int64_t n = (int64_t)a->rows + a->cols;
+    if (n > INT32_MAX)
+        return fail("a rectangular matrix can be reordered only if its rows and columns number "
+                    "under 2^31 together");
+    struct csr transpose;
+    int64_t *offsets = pool_take(pool, n + 1, sizeof *offsets);
+    int32_t *indices = pool_take(pool, 2 * a->nnz, sizeof *indices);
+    if (!offsets || !indices || !csr_transpose_pattern(a, &scratch, &transpose)) return false;
+    memcpy(offsets, a->offsets, a->rows * sizeof *offsets);
+    for (int64_t j = 0; j <= a->cols; j++) offsets[a->rows + j] = a->nnz + transpose.offsets[j];
+    for (int64_t k = 0; k < a->nnz; k++) indices[k] = a->rows + a->indices[k];
+    memcpy(indices + a->nnz, transpose.indices, a->nnz * sizeof *indices);
+    graph->out = graph->in =
+        (struct csr){(int32_t)n, (int32_t)n, 2 * a->nnz, offsets, indices, NULL, a->type};
+    return true;
+}
+
+static bool order_both_sides(const struct ordering *ordering, const struct csr *a, int32_t *order) {
+    SCOPED_POOL(scratch);
+    struct graph graph;
+    if (!bipartite_graph(a, &scratch, &graph)) return false;
+    int32_t *mixed = pool_take(&scratch, graph.out.rows, sizeof *mixed), *columns = order + a->rows;
+    if (!mixed || !ordering->compute(&graph, mixed)) return false;
+    for (int32_t i = 0; i < graph.out.rows; i++) {
+        if (mixed[i] < a->rows)
+            *order++ = mixed[i];
+        else
+            *columns++ = mixed[i] - a->rows;
+    }
+    return true;
+}
+
 bool ordering_compute(const struct ordering *ordering, const struct csr *a, struct pool *pool,
                       const int32_t **old_index) {
     *old_index = NULL;
     if (!ordering->compute) return true;
-    if (a->rows != a->cols)
-        return fail("ordering %s needs a square matrix, and this one is %d x %d", ordering->name,
-                    a->rows, a->cols);
     SCOPED_POOL(scratch);
     struct graph graph = {.out = *a};
-    int32_t *order = pool_take(pool, a->rows, sizeof *order);
+    int32_t *order = pool_take(pool, permutation_length(a->rows, a->cols), sizeof *order);
     *old_index = order;
-    return order && csr_transpose_pattern(a, &scratch, &graph.in) &&
-           ordering->compute(&graph, order);
+    if (!order) return false;
+    if (a->rows != a->cols) return order_both_sides(ordering, a, order);
+    return csr_transpose_pattern(a, &scratch, &graph.in) && ordering->compute(&graph, order);
 }

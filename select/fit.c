@@ -8,9 +8,10 @@
 /* The paper's gate has the bins alone. They cannot tell what an ordering could recover, what
  * permuting x and y would cost, or how much compression the present order allows. */
 static const char *const gate_inputs[] = {
-    "target_rd_0", "target_rd_1",  "target_rd_2", "target_rd_3",    "target_rd_4", "target_rd_5",
-    "target_rd_6", "target_rd_7",  "target_rd_8", "target_rd_9",    "compactness", "headroom_l1",
-    "headroom_l2", "headroom_tlb", "row_share",   "log_least_bytes"};
+    "target_rd_0",     "target_rd_1",      "target_rd_2", "target_rd_3",  "target_rd_4",
+    "target_rd_5",     "target_rd_6",      "target_rd_7", "target_rd_8",  "target_rd_9",
+    "compactness",     "headroom_l1",      "headroom_l2", "headroom_tlb", "row_share",
+    "log_least_bytes", "headroom_symmetry"};
 
 static const char *const shuffle_inputs[] = {"rows", "x_over_l2", "x_over_l3", "csr_over_l3"};
 

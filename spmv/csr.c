@@ -12,11 +12,12 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
         .first_row = split_rows(a, split.parts, pool),
         .first_entry = pool_take(pool, split.parts, sizeof *s.first_entry),
         .lengths = pool_take(pool, a->rows, sizeof *s.lengths),
-        .entries = entries_hold(a, setup->live, pool),
+        .entries = entries_hold(a, setup->live, split, pool),
     };
     if (pool->failed) return NULL;
     for (int part = 0; part < split.parts; part++)
         s.first_entry[part] = a->offsets[s.first_row[part]];
+#pragma omp parallel for schedule(static) num_threads(split.workers)
     for (int32_t i = 0; i < a->rows; i++) s.lengths[i] = csr_row_length(a, i);
     return pool_copy(pool, &s, 1, sizeof s);
 }

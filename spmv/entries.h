@@ -1,17 +1,23 @@
 /* For kernels that keep columns and values in CSR order, and so can be live. */
 #pragma once
 
-#include "spmv/kernel.h"
+#include "spmv/parts.h"
 
 struct entries {
     const int32_t *indices; /* nnz */
     const void *values;     /* nnz */
 };
 
-static inline struct entries entries_hold(const struct csr *a, bool live, struct pool *pool) {
-    if (live) return (struct entries){a->indices, a->values};
-    return (struct entries){pool_copy(pool, a->indices, a->nnz, sizeof *a->indices),
-                            pool_copy(pool, a->values, a->nnz, value_size(a->type))};
+static inline const void *values_hold(const struct csr *a, bool live, struct split split,
+                                      struct pool *pool) {
+    return live ? a->values : copy_in_parts(a->values, a->nnz, value_size(a->type), split, pool);
+}
+
+static inline struct entries entries_hold(const struct csr *a, bool live, struct split split,
+                                          struct pool *pool) {
+    return (struct entries){
+        live ? a->indices : copy_in_parts(a->indices, a->nnz, sizeof *a->indices, split, pool),
+        values_hold(a, live, split, pool)};
 }
 
 /* own_bytes is what the kernel stores beside the entries. */

@@ -43,6 +43,7 @@ struct kernel {
     enum kernel_role role;
     int variant; /* tells apart the kernels that share their functions */
     bool can_be_live;
+    bool only_unordered; /* it is meant for live plans, so is not tried on an ordering unasked */
     const char *parameter_names[MAX_PARAMETERS];
     /* Sets the parameters that suit a machine. NULL if there are none. */
     void (*suggest)(const struct machine *machine, lartune_value_type type, int *parameters);

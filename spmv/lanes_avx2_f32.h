@@ -25,6 +25,13 @@ ALWAYS_INLINE lanes lanes_load_halves(const uint16_t *p) {
     return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)p));
 }
 
+ALWAYS_INLINE lanes lanes_load_trimmed(const char *p, real least) {
+    __m256i spread = _mm256_setr_epi8(4, 5, 6, -1, 7, 8, 9, -1, 10, 11, 12, -1, 13, 14, 15, -1, 0,
+                                      1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1);
+    __m256i rises = _mm256_shuffle_epi8(_mm256_loadu_si256((const __m256i *)(p - 4)), spread);
+    return _mm256_castsi256_ps(_mm256_add_epi32(rises, _mm256_castps_si256(_mm256_set1_ps(least))));
+}
+
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {
     _mm256_storeu_ps(p, a);
 }

@@ -28,6 +28,17 @@ ALWAYS_INLINE lanes lanes_load_halves(const uint16_t *p) {
                    _mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64((const __m128i *)(p + 4))))};
 }
 
+ALWAYS_INLINE __m256d four_trimmed(const char *p, real least) {
+    __m256i spread = _mm256_setr_epi8(2, 3, 4, 5, 6, 7, 8, -1, 9, 10, 11, 12, 13, 14, 15, -1, 0, 1,
+                                      2, 3, 4, 5, 6, -1, 7, 8, 9, 10, 11, 12, 13, -1);
+    __m256i rises = _mm256_shuffle_epi8(_mm256_loadu_si256((const __m256i *)(p - 2)), spread);
+    return _mm256_castsi256_pd(_mm256_add_epi64(rises, _mm256_castpd_si256(_mm256_set1_pd(least))));
+}
+
+ALWAYS_INLINE lanes lanes_load_trimmed(const char *p, real least) {
+    return (lanes){four_trimmed(p, least), four_trimmed(p + 28, least)};
+}
+
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {
     _mm256_storeu_pd(p, a.low);
     _mm256_storeu_pd(p + 4, a.high);

@@ -32,6 +32,20 @@ ALWAYS_INLINE lanes lanes_load_halves(const uint16_t *p) {
     return a;
 }
 
+/* Adds LANES whole numbers, each a byte shorter than a real, to the bits of `least`. It may read 4
+ * bytes before them and 8 after. */
+ALWAYS_INLINE lanes lanes_load_trimmed(const char *p, real least) {
+    real_bits base = 0, bits[LANES];
+    memcpy(&base, &least, sizeof base);
+    for (int i = 0; i < LANES; i++) {
+        memcpy(&bits[i], p + i * (sizeof(real) - 1), sizeof(real));
+        bits[i] = base + (bits[i] & (real_bits)-1 >> 8);
+    }
+    lanes a;
+    memcpy(&a, bits, sizeof a);
+    return a;
+}
+
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {
     for (int i = 0; i < LANES; i++) p[i] = a.at[i];
 }

@@ -2,9 +2,12 @@
 
 #include "core/numeric.h"
 
+double merbit_tile_bytes(const struct csr *a) {
+    return (double)divide_up(csr_steps(a), TILE_STEPS) * sizeof(struct merbit_tile);
+}
+
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
-    double tiles = (double)divide_up(csr_steps(a), TILE_STEPS);
-    return entries_estimate(a, setup->live, tiles * sizeof(struct merbit_tile));
+    return entries_estimate(a, setup->live, merbit_tile_bytes(a));
 }
 
 static struct merbit_tile describe_tile(const struct csr *a, int64_t first_step) {
@@ -18,28 +21,35 @@ static struct merbit_tile describe_tile(const struct csr *a, int64_t first_step)
     return tile;
 }
 
-static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
+bool merbit_describe(const struct csr *a, const struct kernel_setup *setup, struct pool *pool,
+                     struct merbit_state *s) {
     struct split split = split_work(csr_steps(a), setup->threads);
     int64_t tile_count = divide_up(csr_steps(a), TILE_STEPS);
-    struct merbit_state s = {
+    *s = (struct merbit_state){
         .split = split,
-        .loop = LOOP_FOR(merbit_loop, a->type, setup->isa),
         .type = a->type,
         .tile_count = tile_count,
-        .tiles = pool_take(pool, tile_count + 1, sizeof *s.tiles),
-        .edges = pool_take(pool, split.parts, sizeof *s.edges),
-        .entries = entries_hold(a, setup->live, pool),
+        .tiles = pool_take(pool, tile_count + 1, sizeof *s->tiles),
+        .edges = pool_take(pool, split.parts, sizeof *s->edges),
     };
-    if (pool->failed) return NULL;
-#pragma omp parallel for num_threads(split.workers)
+    if (pool->failed) return false;
+#pragma omp parallel for schedule(static) num_threads(split.workers)
     for (int64_t tile = 0; tile < tile_count; tile++)
-        s.tiles[tile] = describe_tile(a, tile * TILE_STEPS);
-    s.tiles[tile_count] = (struct merbit_tile){a->nnz, a->rows, {0}};
-    return pool_copy(pool, &s, 1, sizeof s);
+        s->tiles[tile] = describe_tile(a, tile * TILE_STEPS);
+    s->tiles[tile_count] = (struct merbit_tile){a->nnz, a->rows, {0}};
+    return true;
+}
+
+static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
+    struct merbit_state s;
+    if (!merbit_describe(a, setup, pool, &s)) return NULL;
+    s.loop = LOOP_FOR(merbit_loop, a->type, setup->isa);
+    s.entries = entries_hold(a, setup->live, s.split, pool);
+    return pool->failed ? NULL : pool_copy(pool, &s, 1, sizeof s);
 }
 
 /* Each part's first row is finished afterwards, in a fixed order, so the bits repeat. */
-static void apply(const void *state, const struct operands *operands) {
+void merbit_apply(const void *state, const struct operands *operands) {
     const struct merbit_state *s = state;
     run_parts(s->split, s->loop, s, operands);
     double carry = 0;
@@ -56,5 +66,8 @@ static void apply(const void *state, const struct operands *operands) {
     }
 }
 
-const struct kernel kernel_merbit = {
-    .name = "merbit", .can_be_live = true, .estimate = estimate, .build = build, .apply = apply};
+const struct kernel kernel_merbit = {.name = "merbit",
+                                     .can_be_live = true,
+                                     .estimate = estimate,
+                                     .build = build,
+                                     .apply = merbit_apply};

@@ -38,4 +38,10 @@ static inline int64_t merbit_first_tile(const struct merbit_state *s, int part) 
     return s->tile_count * part / s->split.parts;
 }
 
+double merbit_tile_bytes(const struct csr *a);
+/* Fills all but the loop and the entries. */
+bool merbit_describe(const struct csr *a, const struct kernel_setup *setup, struct pool *pool,
+                     struct merbit_state *s);
+void merbit_apply(const void *state, const struct operands *operands);
+
 part_loop LOOP_VARIANTS(merbit_loop);

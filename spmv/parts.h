@@ -14,13 +14,20 @@ typedef void part_loop(const void *state, const struct operands *operands, int p
 struct split split_work(int64_t steps, int threads);
 /* The first row of each part and then a->rows, sharing the merge path evenly between whole rows. */
 int32_t *split_rows(const struct csr *a, int parts, struct pool *pool);
+/* A part goes to the same worker at each call, unless that one falls behind. Builders fill their
+ * arrays through this too, with NULL operands, so that pages lie near the cores that read them. */
 void run_parts(struct split split, part_loop *loop, const void *state,
                const struct operands *operands);
+/* pool_copy, with each worker writing its own share. */
+void *copy_in_parts(const void *source, int64_t count, size_t size, struct split split,
+                    struct pool *pool);
 
-/* A *_loop.c file is compiled once for each value type and instruction set. */
+/* A *_loop.c file is compiled once for each value type and instruction set. LANES floats fill only
+ * an AVX2 register, so AVX-512 has no loops of its own for them. */
 #ifdef __x86_64__
 #define LOOP_VARIANTS(name)                                                                        \
-    name##_f64_portable, name##_f32_portable, name##_f64_avx2, name##_f32_avx2
+    name##_f64_portable, name##_f32_portable, name##_f64_avx2, name##_f32_avx2, name##_f64_avx512, \
+        name##_f32_avx2
 #else
 #define LOOP_VARIANTS(name) name##_f64_portable, name##_f32_portable
 #endif

@@ -7,10 +7,16 @@
 struct product {
     const struct kernel *kernel;
     const void *state;
-    struct shuffle to_plan, from_plan; /* only when x and y are permuted at each call */
+    struct shuffle to_plan, from_plan; /* for x and for y, if permuted at each call */
     void *x, *y;                       /* scratch in the plan's order, likewise */
     struct pool pool;
 };
+
+/* Whether a reordered product moves x itself. Callers are given only the order of the rows, so
+ * with a rectangular matrix they keep x in their own. */
+static inline bool permutes_x(const struct csr *a, lartune_vectors vectors) {
+    return vectors == LARTUNE_VECTORS_ORIGINAL || a->rows != a->cols;
+}
 
 /* old_index may be NULL, for the matrix's own order. A failure leaves nothing to release. */
 bool product_build(struct product *product, const struct csr *a, const struct kernel *kernel,

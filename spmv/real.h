@@ -8,10 +8,10 @@
 
 #if REAL_BITS == 64
 typedef double real;
-typedef int64_t real_bits;
+typedef uint64_t real_bits;
 #else
 typedef float real;
-typedef int32_t real_bits;
+typedef uint32_t real_bits;
 #endif
 
 #define VARIANT_JOINED(name, bits, isa) name##_f##bits##_##isa
@@ -32,8 +32,10 @@ ALWAYS_INLINE const void *mask_of_first(int count) {
     return edge + MAX_MASKED - count;
 }
 
-#if !defined(ISA_IS_avx2)
+#if defined(ISA_IS_portable)
 #include "spmv/lanes_portable.h"
+#elif defined(ISA_IS_avx512)
+#include "spmv/lanes_avx512_f64.h"
 #elif REAL_BITS == 64
 #include "spmv/lanes_avx2_f64.h"
 #else

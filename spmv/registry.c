@@ -4,7 +4,8 @@
 #include "core/numeric.h"
 #include "spmv/kernel.h"
 
-extern const struct kernel kernel_csr, kernel_merbit, kernel_sliced, kernel_twophase, kernel_bcsr;
+extern const struct kernel kernel_csr, kernel_merbit, kernel_sliced, kernel_twophase, kernel_bcsr,
+    kernel_stencil, kernel_symmetric, kernel_relay;
 extern const struct kernel cuda_csr[], cuda_merbit, cuda_coo, cuda_sliced[], cuda_hybrid, cuda_dia,
     cuda_bcsr[], cuda_tiled, cuda_cusparse[];
 
@@ -14,6 +15,9 @@ static const struct kernel *const cpu_kernels[] = {
     &kernel_sliced,
     &kernel_twophase,
     &kernel_bcsr,
+    &kernel_stencil,
+    &kernel_symmetric,
+    &kernel_relay,
 };
 
 // clang-format off

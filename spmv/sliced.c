@@ -1,20 +1,9 @@
 #include "spmv/sliced.h"
 
 #include "core/numeric.h"
+#include "spmv/cache.h"
 
-enum { CACHE_KIB };
-enum { SAMPLED_WINDOWS = 256, DEFAULT_CACHE_KIB = 8192 };
-
-static void suggest(const struct machine *machine, lartune_value_type type, int *parameters) {
-    (void)type;
-    parameters[CACHE_KIB] = (int)max64(1, min64(machine->l3_bytes / 4 >> 10, INT32_MAX));
-}
-
-static bool outgrows_cache(int64_t count, lartune_value_type type,
-                           const struct kernel_setup *setup) {
-    int64_t kib = setup->parameters[CACHE_KIB] ? setup->parameters[CACHE_KIB] : DEFAULT_CACHE_KIB;
-    return count * (int64_t)value_size(type) > kib << 10;
-}
+enum { SAMPLED_WINDOWS = 256 };
 
 /* A dictionary costs a second gather, which pays only if the values would come from memory. */
 static struct codec codec_for(const struct csr *a, const struct kernel_setup *setup, bool guess) {
@@ -23,7 +12,7 @@ static struct codec codec_for(const struct csr *a, const struct kernel_setup *se
     return codec;
 }
 
-static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
+double sliced_bytes(const struct csr *a, const struct kernel_setup *setup) {
     struct codec codec = codec_for(a, setup, true);
     struct slice_cursor size = {0};
     int64_t windows = divide_up(a->rows, WINDOW), samples = min64(windows, SAMPLED_WINDOWS);
@@ -34,45 +23,63 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
         sliced_encode(&codec, first, last, NULL, &size);
         sampled_steps += a->offsets[last] - a->offsets[first] + last - first;
     }
-    double bytes = (double)(size.slice * (int64_t)sizeof(struct slice) + size.index + size.value) *
-                   ratio((double)csr_steps(a), (double)sampled_steps);
+    return (double)(size.slice * (int64_t)sizeof(struct slice) + size.index + size.value) *
+           ratio((double)csr_steps(a), (double)sampled_steps);
+}
+
+static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
+    double bytes = sliced_bytes(a, setup);
     return (struct kernel_estimate){.stored_bytes = bytes, .moved_bytes = bytes + vector_bytes(a)};
 }
 
-static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
-    struct split split = split_work(csr_steps(a), setup->threads);
-    struct codec codec = codec_for(a, setup, false);
-    int32_t *first_row = split_rows(a, split.parts, pool);
-    struct sliced_state s = {
+struct encoding {
+    struct codec codec;
+    const struct sliced_state *s;
+};
+
+/* With no streams yet, it measures the part into the next one's start. */
+static void encode_part(const void *state, const struct operands *unused, int part, int worker) {
+    (void)unused, (void)worker;
+    const struct encoding *e = state;
+    const struct sliced_state *s = e->s;
+    struct slice_cursor cursor = s->slices ? s->starts[part] : (struct slice_cursor){0};
+    sliced_encode(&e->codec, s->first_row[part], s->first_row[part + 1], s->slices ? s : NULL,
+                  &cursor);
+    if (!s->slices) s->starts[part + 1] = cursor;
+}
+
+bool sliced_build(const struct csr *a, const struct kernel_setup *setup, struct split split,
+                  const int32_t *first_row, struct pool *pool, struct sliced_state *s) {
+    struct encoding encoding = {codec_for(a, setup, false), s};
+    *s = (struct sliced_state){
         .split = split,
         .first_row = first_row,
         .streams_y = outgrows_cache(a->rows, a->type, setup),
         .loop = LOOP_FOR(sliced_loop, a->type, setup->isa),
-        .starts = pool_take_zeroed(pool, (size_t)split.parts + 1, sizeof *s.starts),
+        .starts = pool_take_zeroed(pool, (size_t)split.parts + 1, sizeof *s->starts),
     };
-    if (!first_row || !s.starts) return NULL;
-#pragma omp parallel for schedule(dynamic) num_threads(split.workers)
+    if (!s->starts) return false;
+    run_parts(split, encode_part, &encoding, NULL);
     for (int part = 0; part < split.parts; part++) {
-        struct slice_cursor size = {0};
-        sliced_encode(&codec, first_row[part], first_row[part + 1], NULL, &size);
-        s.starts[part + 1] = size;
+        s->starts[part + 1].slice += s->starts[part].slice;
+        s->starts[part + 1].index += s->starts[part].index;
+        s->starts[part + 1].value += s->starts[part].value;
     }
-    for (int part = 0; part < split.parts; part++) {
-        s.starts[part + 1].slice += s.starts[part].slice;
-        s.starts[part + 1].index += s.starts[part].index;
-        s.starts[part + 1].value += s.starts[part].value;
-    }
-    struct slice_cursor total = s.starts[split.parts];
-    s.slices = pool_take(pool, total.slice, sizeof *s.slices);
-    s.indices = pool_take(pool, total.index, 1);
-    s.values = pool_take(pool, total.value, 1);
-    s.dictionary = codec_dictionary(&codec, pool);
-    if (pool->failed) return NULL;
-#pragma omp parallel for schedule(dynamic) num_threads(split.workers)
-    for (int part = 0; part < split.parts; part++) {
-        struct slice_cursor cursor = s.starts[part];
-        sliced_encode(&codec, first_row[part], first_row[part + 1], &s, &cursor);
-    }
+    struct slice_cursor total = s->starts[split.parts];
+    s->slices = pool_take(pool, total.slice, sizeof *s->slices);
+    s->indices = pool_take(pool, total.index, 1);
+    s->values = pool_take(pool, total.value, 1);
+    s->dictionary = codec_dictionary(&encoding.codec, pool);
+    if (pool->failed) return false;
+    run_parts(split, encode_part, &encoding, NULL);
+    return true;
+}
+
+static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
+    struct split split = split_work(csr_steps(a), setup->threads);
+    const int32_t *first_row = split_rows(a, split.parts, pool);
+    struct sliced_state s;
+    if (!first_row || !sliced_build(a, setup, split, first_row, pool, &s)) return NULL;
     return pool_copy(pool, &s, 1, sizeof s);
 }
 
@@ -83,7 +90,7 @@ static void apply(const void *state, const struct operands *operands) {
 
 const struct kernel kernel_sliced = {.name = "sliced",
                                      .parameter_names = {"cache_kib"},
-                                     .suggest = suggest,
+                                     .suggest = suggest_cache,
                                      .estimate = estimate,
                                      .build = build,
                                      .apply = apply};

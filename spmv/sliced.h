@@ -54,7 +54,7 @@ struct sliced_state {
     struct split split;
     part_loop *loop;
     bool streams_y;
-    int32_t *first_row;          /* parts + 1 */
+    const int32_t *first_row;    /* parts + 1 */
     struct slice_cursor *starts; /* parts + 1 */
     struct slice *slices;
     char *indices, *values;
@@ -76,5 +76,11 @@ static inline int64_t value_step_bytes(enum value_coding coding, size_t real_siz
 /* Encodes rows [first, last) at the cursor, and advances it. With no state it only measures. */
 void sliced_encode(const struct codec *codec, int32_t first, int32_t last,
                    const struct sliced_state *s, struct slice_cursor *cursor);
+
+/* An estimate of the three streams' size. */
+double sliced_bytes(const struct csr *a, const struct kernel_setup *setup);
+/* first_row (parts + 1) is kept. */
+bool sliced_build(const struct csr *a, const struct kernel_setup *setup, struct split split,
+                  const int32_t *first_row, struct pool *pool, struct sliced_state *s);
 
 part_loop LOOP_VARIANTS(sliced_loop);

@@ -1,33 +1,5 @@
 #include "core/numeric.h"
-#include "spmv/real.h"
-#include "spmv/sliced.h"
-
-enum { PREFETCH_BYTES = 2048 };
-
-struct streams {
-    const char *indices, *values;
-    const real *dictionary;
-};
-
-ALWAYS_INLINE lanes next_x(struct streams *at, const real *x, enum index_coding coding) {
-    const char *step = at->indices;
-    at->indices += index_step_bytes(coding);
-    if (coding == INDEX_RUN) return lanes_load(x + *(const int32_t *)step);
-    prefetch_ahead(step, PREFETCH_BYTES);
-    if (coding == INDEX_NEAR) return lanes_gather16(x, (const uint16_t *)step);
-    return lanes_gather32(x, (const int32_t *)step);
-}
-
-ALWAYS_INLINE lanes next_values(struct streams *at, enum value_coding coding) {
-    const char *step = at->values;
-    at->values += value_step_bytes(coding, sizeof(real));
-    if (coding == VALUE_UNIFORM) return lanes_broadcast(*(const real *)step);
-    prefetch_ahead(step, PREFETCH_BYTES);
-    if (coding == VALUE_LISTED) return lanes_gather8(at->dictionary, (const uint8_t *)step);
-    if (coding == VALUE_HALF) return lanes_load_halves((const uint16_t *)step);
-    if (coding == VALUE_NARROW) return lanes_load_floats((const float *)step);
-    return lanes_load((const real *)step);
-}
+#include "spmv/sliced_steps.h"
 
 ALWAYS_INLINE lanes sum_steps(const struct slice *slice, struct streams *at, const real *x,
                               enum index_coding indices, enum value_coding values) {
@@ -56,12 +28,6 @@ ALWAYS_INLINE lanes sum_steps(const struct slice *slice, struct streams *at, con
 #define CASE(indices, values)                                                                      \
     case SLICE_CODING(indices, values):                                                            \
         return sum_steps(slice, at, x, indices, values)
-#define CASES(indices)                                                                             \
-    CASE(indices, VALUE_UNIFORM);                                                                  \
-    CASE(indices, VALUE_NARROW);                                                                   \
-    CASE(indices, VALUE_FULL);                                                                     \
-    CASE(indices, VALUE_LISTED);                                                                   \
-    CASE(indices, VALUE_HALF)
 
 ALWAYS_INLINE lanes sum_slice(const struct slice *slice, struct streams *at, const real *x) {
     switch (slice->coding) {
@@ -73,35 +39,26 @@ ALWAYS_INLINE lanes sum_slice(const struct slice *slice, struct streams *at, con
     }
 }
 
-ALWAYS_INLINE void put_slice(const struct slice *slice, lanes sums, real *window) {
-    if (slice->shape == SHAPE_ADJACENT) {
-        lanes_store(window + slice->rows[0], sums);
-    } else if (slice->shape == SHAPE_LONG_ROW) {
-        window[slice->rows[0]] = lanes_sum(sums);
-    } else { /* backwards, so that the first row overwrites what the missing ones leave there */
-        real sum[LANES];
-        lanes_store(sum, sums);
-        for (int lane = LANES - 1; lane >= 0; lane--) window[slice->rows[lane]] = sum[lane];
+void VARIANT(sliced_sum_window)(struct streams *streams, int64_t first, const real *x,
+                                real *window) {
+    struct streams at = *streams;
+    for (; at.slice < at.end && at.slice->window_row == first; at.slice++) {
+        prefetch_ahead(at.slice, SLICES_AHEAD_BYTES);
+        put_slice(at.slice, sum_slice(at.slice, &at, x), window);
     }
+    *streams = at;
 }
 
 void VARIANT(sliced_loop)(const void *state, const struct operands *operands, int part,
                           int worker) {
     (void)worker;
     const struct sliced_state *s = state;
-    const real alpha = (real)operands->alpha, beta = (real)operands->beta, *x = operands->x;
-    real *y = operands->y;
-    struct streams at = {s->indices + s->starts[part].index, s->values + s->starts[part].value,
-                         s->dictionary};
-    const struct slice *slice = s->slices + s->starts[part].slice;
-    const struct slice *end = s->slices + s->starts[part + 1].slice;
+    const real alpha = (real)operands->alpha, beta = (real)operands->beta;
+    real *y = operands->y, window[WINDOW];
+    struct streams at = streams_of(s, part);
     for (int64_t first = s->first_row[part], last = s->first_row[part + 1]; first < last;
          first += WINDOW) {
-        real window[WINDOW];
-        for (; slice < end && slice->window_row == first; slice++) {
-            prefetch_ahead(slice, PREFETCH_BYTES / 4);
-            put_slice(slice, sum_slice(slice, &at, x), window);
-        }
+        VARIANT(sliced_sum_window)(&at, first, operands->x, window);
         put_block(y + first, alpha, window, beta, min64(WINDOW, last - first), s->streams_y);
     }
     if (s->streams_y) lanes_fence();

@@ -7,19 +7,29 @@
 
 enum { TILE_ROWS, TILE_COLS };
 enum { DEFAULT_SIDE = 16384, MIN_SIDE = 8, MAX_SIDE = 32768, FREE_TILES = 4096, SAMPLED_BINS = 8 };
+enum { MIN_SHARED_SIDE = 1024, BLOCKS_PER_WORKER = 4 };
 
 static int side(const struct kernel_setup *setup, int which) {
     return setup->parameters[which] ? setup->parameters[which] : DEFAULT_SIDE;
 }
 
+/* Blocks are the parts, so they shrink until each worker has a few. */
+static int shared_side(int length, int32_t extent, int workers) {
+    while (workers > 1 && length > MIN_SHARED_SIDE && extent / length < BLOCKS_PER_WORKER * workers)
+        length /= 2;
+    return length;
+}
+
 static struct twophase_state shape_of(const struct csr *a, const struct kernel_setup *setup) {
-    int rows = side(setup, TILE_ROWS), cols = side(setup, TILE_COLS);
-    return (struct twophase_state){.rows = a->rows,
-                                   .cols = a->cols,
-                                   .tile_rows = rows,
-                                   .tile_cols = cols,
-                                   .row_blocks = (int)divide_up(a->rows, rows),
-                                   .col_blocks = (int)divide_up(a->cols, cols)};
+    int workers = split_work(csr_steps(a), setup->threads).workers;
+    int rows = shared_side(side(setup, TILE_ROWS), a->rows, workers);
+    int cols = shared_side(side(setup, TILE_COLS), a->cols, workers);
+    return (struct twophase_state){
+        .workers = workers,
+        .rows = a->rows,
+        .tile_rows = rows,
+        .messages = {
+            .cols = a->cols, cols, (int)divide_up(a->cols, cols), (int)divide_up(a->rows, rows)}};
 }
 
 /* A block of x or y takes a quarter of L2, which leaves room for the streams that pass through. */
@@ -36,7 +46,7 @@ static bool accepts(const struct csr *a, const struct kernel_setup *setup) {
             return fail("a tile's side must be a power of two from %d to %d", MIN_SIDE, MAX_SIDE);
     }
     struct twophase_state shape = shape_of(a, setup);
-    int64_t tiles = (int64_t)shape.row_blocks * shape.col_blocks;
+    int64_t tiles = (int64_t)shape.messages.bins * shape.messages.col_blocks;
     if (tiles > a->nnz / 4 + FREE_TILES) return fail("the matrix is too sparse to tile");
     return a->nnz / LANES + tiles <= UINT32_MAX || fail("the matrix has too many nonzeros");
 }
@@ -45,17 +55,14 @@ static bool accepts(const struct csr *a, const struct kernel_setup *setup) {
 static double sampled_messages(const struct csr *a, const struct twophase_state *s) {
     SCOPED_POOL(scratch);
     uint64_t *seen = pool_take_zeroed(&scratch, a->cols / 64 + 1, sizeof *seen);
-    struct tile_count *tiles = pool_take_zeroed(&scratch, s->col_blocks, sizeof *tiles),
-                      total = {0};
+    int64_t *entries = pool_take_zeroed(&scratch, s->messages.col_blocks, sizeof *entries);
+    int64_t *messages = pool_take_zeroed(&scratch, s->messages.col_blocks, sizeof *messages);
     if (scratch.failed) return 1;
-    int64_t samples = min64(s->row_blocks, SAMPLED_BINS);
+    int64_t samples = min64(s->messages.bins, SAMPLED_BINS);
     for (int64_t i = 0; i < samples; i++)
-        twophase_count_tiles(a, s, (2 * i + 1) * s->row_blocks / (2 * samples), seen, tiles);
-    for (int c = 0; c < s->col_blocks; c++) {
-        total.entries += tiles[c].entries;
-        total.messages += tiles[c].messages;
-    }
-    return twophase_shares(total) ? (double)total.messages / (double)total.entries : 1;
+        twophase_count_tiles(a, s, (2 * i + 1) * s->messages.bins / (2 * samples), seen, entries,
+                             messages);
+    return twophase_message_share(entries, messages, s->messages.col_blocks);
 }
 
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
@@ -69,15 +76,16 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     for (int32_t i = 0; i < a->rows; i++) {
         if (!twophase_is_long(&s, csr_row_length(a, i))) continue;
         in_long += csr_row_length(a, i);
-        runs += s.col_blocks;
+        runs += s.messages.col_blocks;
     }
     double entries = (double)a->nnz - in_long;
-    double tiles = fmin((double)s.row_blocks * s.col_blocks, entries), padding = tiles * LANES / 2;
+    double tiles = fmin((double)s.messages.bins * s.messages.col_blocks, entries),
+           padding = tiles * LANES / 2;
     double messages = entries * sampled_messages(a, &s) + padding;
     double stored =
         (entries + padding) *
             (sizeof(uint16_t) + (codec.coding == CODING_DICTIONARY ? fmin(value, 1) : value)) +
-        messages * (sizeof(uint16_t) + size) + tiles * sizeof(struct twophase_tile) +
+        messages * (sizeof(uint16_t) + size) + tiles * sizeof(struct message_tile) +
         (in_long + runs * LANES / 2) * (sizeof(uint16_t) + value) +
         runs * (sizeof(int32_t) + size) + (column_values ? a->cols * size : 0);
     return (struct kernel_estimate){
@@ -88,8 +96,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     SCOPED_POOL(scratch);
     size_t size = value_size(a->type);
     struct twophase_state s = shape_of(a, setup);
-    s.workers = split_work(csr_steps(a), setup->threads).workers;
-    s.streams_y = s.row_blocks >= 64; /* 16 times L2 */
+    s.streams_y = a->rows / side(setup, TILE_ROWS) >= 64; /* 16 times L2 */
     s.scatter = LOOP_FOR(twophase_scatter, a->type, setup->isa);
     s.gather = LOOP_FOR(twophase_gather, a->type, setup->isa);
     const double *column_values = NULL;
@@ -97,7 +104,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     bool with_values = !csr_column_values(a, false, &scratch, &column_values);
     if (with_values) codec_choose(a, CODING_HALF, false, &codec);
     if (column_values) s.column_values = pool_take(pool, a->cols, size);
-    s.block_length = max64(s.tile_rows, s.tile_cols) + 2L * LANES;
+    s.block_length = max64(s.tile_rows, s.messages.block_cols) + 2L * LANES;
     s.blocks = pool_take(pool, s.workers * s.block_length, size);
     if (pool->failed || !twophase_build_tiles(a, with_values ? &codec : NULL, &s, pool) ||
         !twophase_build_long_rows(a, with_values, &s, pool))
@@ -109,8 +116,8 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
 
 static void apply(const void *state, const struct operands *operands) {
     const struct twophase_state *s = state;
-    run_parts((struct split){s->col_blocks, s->workers}, s->scatter, s, operands);
-    run_parts((struct split){s->row_blocks, s->workers}, s->gather, s, operands);
+    run_parts((struct split){s->messages.col_blocks, s->workers}, s->scatter, s, operands);
+    run_parts((struct split){s->messages.bins, s->workers}, s->gather, s, operands);
 }
 
 const struct kernel kernel_twophase = {

@@ -10,19 +10,14 @@
 #pragma once
 
 #include "spmv/codec.h"
-#include "spmv/lane_count.h"
+#include "spmv/messages.h"
 #include "spmv/parts.h"
-
-/* A non-empty tile's place among the messages, in groups. */
-struct twophase_tile {
-    uint32_t first_group, groups;
-};
 
 /* The long rows' entries, row after row within each block of columns. */
 struct twophase_long_rows {
     int32_t count;
     int32_t *rows;        /* count, ascending */
-    int32_t *first;       /* row_blocks + 1, among those */
+    int32_t *first;       /* bins + 1, among those */
     int64_t *first_entry; /* col_blocks */
     int32_t *groups;      /* col_blocks x count */
     uint16_t *columns;
@@ -34,26 +29,20 @@ struct twophase_state {
     int workers;
     bool streams_y;
     part_loop *scatter, *gather;
-    int32_t rows, cols, tile_rows, tile_cols;
-    int row_blocks, col_blocks;
+    int32_t rows, tile_rows;
 
-    /* The first phase's streams, tile after tile down each block of columns. */
-    int64_t *first_tile;   /* col_blocks + 1 */
-    int64_t *first_column; /* col_blocks + 1 */
-    struct twophase_tile *tiles;
-    uint16_t *columns;
+    struct messages messages; /* a bin for each block of rows */
     void *column_values; /* cols, when each column has one value; NULL if not, or if all are 1 */
     struct twophase_long_rows long_rows;
 
-    /* The second phase's, tile after tile along each block of rows. */
-    int64_t *first_entry, *first_message; /* row_blocks + 1 */
+    /* The second phase's streams, tile after tile along each block of rows. */
+    int64_t *first_entry; /* bins + 1 */
     uint16_t *entry_rows;
     /* A bit for each entry, set if it takes the next message and not the same one again. NULL if no
      * message is shared. */
     uint8_t *advances;
     void *values;     /* NULL when each column has one value */
     void *dictionary; /* if not NULL, the values are bytes that index it */
-    void *messages;   /* scratch */
 
     int64_t block_length;
     void *blocks; /* workers x block_length; scratch for a block of x or y */
@@ -61,7 +50,8 @@ struct twophase_state {
 
 /* A row is long if it averages two groups in a tile, which repays the branch that ends each. */
 static inline bool twophase_is_long(const struct twophase_state *s, int64_t length) {
-    return length >= 2L * LANES * (s->col_blocks > 16 ? s->col_blocks : 16) || length >= 1 << 18;
+    return length >= 2L * LANES * (s->messages.col_blocks > 16 ? s->messages.col_blocks : 16) ||
+           length >= 1 << 18;
 }
 
 static inline int32_t twophase_block_end(const struct twophase_state *s, int64_t block) {
@@ -69,18 +59,13 @@ static inline int32_t twophase_block_end(const struct twophase_state *s, int64_t
     return (int32_t)(end < s->rows ? end : s->rows);
 }
 
-struct tile_count {
-    int64_t entries, messages; /* without the long rows' */
-};
-
-/* Adds to the counts of a block of rows' tiles (col_blocks). `seen` has a bit for each column, all
- * clear before and after. */
+/* Adds to the counts of a block of rows' tiles (col_blocks), leaving out the long rows. `seen` has
+ * a bit for each column, all clear before and after. */
 void twophase_count_tiles(const struct csr *a, const struct twophase_state *s, int64_t block,
-                          uint64_t *seen, struct tile_count *tiles);
-/* Sorting a tile costs time at loading, so sharing must save a tenth. */
-static inline bool twophase_shares(struct tile_count total) {
-    return 10 * total.messages < 9 * total.entries;
-}
+                          uint64_t *seen, int64_t *entries, int64_t *messages);
+/* Messages for each entry. Sorting tiles costs time at loading, so this is 1 unless sharing saves
+ * a tenth. */
+double twophase_message_share(const int64_t *entries, const int64_t *messages, int64_t tiles);
 
 /* Each fills its part of a state that has its shape. With a NULL codec no values are stored. */
 bool twophase_build_tiles(const struct csr *a, const struct codec *codec, struct twophase_state *s,

@@ -1,30 +1,18 @@
-#include "core/numeric.h"
-#include "spmv/real.h"
+#include "spmv/messages_send.h"
 #include "spmv/twophase.h"
 
 enum { PREFETCH_BYTES = 2048 };
 
 /* Reading the block in order is what brings it into the cache at full speed. */
 static void load_block(const struct twophase_state *s, const real *x, int block, real *loaded) {
-    int64_t first = (int64_t)block * s->tile_cols, count = min64(s->tile_cols, s->cols - first);
+    int64_t first = (int64_t)block * s->messages.block_cols,
+            count = min64(s->messages.block_cols, s->messages.cols - first);
     const real *scale = s->column_values;
     if (!scale) {
         memcpy(loaded, x + first, count * sizeof *x);
         return;
     }
     for (int64_t j = 0; j < count; j++) loaded[j] = scale[first + j] * x[first + j];
-}
-
-static void send_messages(const struct twophase_state *s, int block, const real *x) {
-    const uint16_t *columns = s->columns + s->first_column[block];
-    for (int64_t t = s->first_tile[block]; t < s->first_tile[block + 1]; t++) {
-        real *out = (real *)s->messages + (int64_t)s->tiles[t].first_group * LANES;
-        for (uint32_t left = s->tiles[t].groups; left > 0; left--, columns += LANES, out += LANES) {
-            prefetch_ahead(columns, PREFETCH_BYTES / 2);
-            lanes_stream(out, lanes_gather16(x, columns));
-        }
-    }
-    lanes_fence();
 }
 
 static void sum_long_rows(const struct twophase_long_rows *l, int64_t block, const real *x) {
@@ -49,8 +37,8 @@ void VARIANT(twophase_scatter)(const void *state, const struct operands *operand
     const struct twophase_state *s = state;
     real *x = (real *)s->blocks + worker * s->block_length;
     load_block(s, operands->x, part, x);
-    x[s->tile_cols] = 0;
-    send_messages(s, part, x);
+    x[s->messages.block_cols] = 0;
+    send_messages(&s->messages, part, x);
     sum_long_rows(&s->long_rows, part, x);
 }
 
@@ -58,10 +46,10 @@ enum weighting { UNWEIGHTED, LISTED, FULL };
 
 ALWAYS_INLINE void add_entries(const struct twophase_state *s, int block, real *sums,
                                enum weighting weighting, bool shares) {
-    const real *messages = s->messages, *values = s->values, *dictionary = s->dictionary;
+    const real *messages = s->messages.values, *values = s->values, *dictionary = s->dictionary;
     const uint8_t *codes = s->values, *advances = s->advances;
     const uint16_t *rows = s->entry_rows;
-    int64_t at = s->first_message[block] - 1;
+    int64_t at = s->messages.first_in_bin[block] - 1;
     for (int64_t k = s->first_entry[block], end = s->first_entry[block + 1]; k < end; k += LANES) {
         prefetch_ahead(messages + (at + 1), PREFETCH_BYTES);
         prefetch_ahead(rows + k, PREFETCH_BYTES / 2);
@@ -99,7 +87,7 @@ void VARIANT(twophase_gather)(const void *state, const struct operands *operands
         add_bin(s, part, sums, FULL);
     else
         add_bin(s, part, sums, UNWEIGHTED);
-    for (int64_t c = 0; l->first[part] < l->first[part + 1] && c < s->col_blocks; c++)
+    for (int64_t c = 0; l->first[part] < l->first[part + 1] && c < s->messages.col_blocks; c++)
         for (int32_t i = l->first[part]; i < l->first[part + 1]; i++)
             sums[l->rows[i] - first] += ((const real *)l->sums)[c * l->count + i];
     put_block((real *)operands->y + first, (real)operands->alpha, sums, (real)operands->beta, count,

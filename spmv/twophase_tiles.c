@@ -1,5 +1,5 @@
 /* Lays out the two-phase kernel's tiles. */
-#include <omp.h>
+#include <string.h>
 
 #include "core/numeric.h"
 #include "core/sort.h"
@@ -9,19 +9,28 @@
 enum { ROW_SHIFT = 18, COLUMN_SHIFT = 33 };
 
 void twophase_count_tiles(const struct csr *a, const struct twophase_state *s, int64_t block,
-                          uint64_t *seen, struct tile_count *tiles) {
-    int shift = __builtin_ctz(s->tile_cols);
+                          uint64_t *seen, int64_t *entries, int64_t *messages) {
+    int shift = __builtin_ctz(s->messages.block_cols);
     int32_t first = (int32_t)(block * s->tile_rows), last = twophase_block_end(s, block);
     for (int32_t i = first; i < last; i++) {
         if (twophase_is_long(s, csr_row_length(a, i))) continue;
         for (int64_t k = a->offsets[i]; k < a->offsets[i + 1]; k++) {
             int32_t column = a->indices[k];
-            tiles[column >> shift].entries++;
-            tiles[column >> shift].messages += (int64_t)(~seen[column / 64] >> column % 64 & 1);
+            entries[column >> shift]++;
+            messages[column >> shift] += (int64_t)(~seen[column / 64] >> column % 64 & 1);
             seen[column / 64] |= UINT64_C(1) << column % 64;
         }
     }
     for (int64_t k = a->offsets[first]; k < a->offsets[last]; k++) seen[a->indices[k] / 64] = 0;
+}
+
+double twophase_message_share(const int64_t *entries, const int64_t *messages, int64_t tiles) {
+    double all_entries = 0, all_messages = 0;
+    for (int64_t t = 0; t < tiles; t++) {
+        all_entries += (double)entries[t];
+        all_messages += (double)messages[t];
+    }
+    return all_messages < 0.9 * all_entries ? all_messages / all_entries : 1;
 }
 
 struct layout {
@@ -29,67 +38,48 @@ struct layout {
     const struct codec *codec;
     struct twophase_state *s;
     bool shares;
-    /* row_blocks x col_blocks. The counts become each tile's next place in entry_rows and columns.
-     */
-    struct tile_count *grid;
-    int64_t largest_bin;
+    /* bins x col_blocks. The counts become each tile's next place in entry_rows and in columns. */
+    int64_t *entries, *messages;
+    uint64_t *scratch; /* workers x room */
+    size_t room;
 };
 
-static int64_t padded(int64_t count) {
-    return divide_up(count, LANES) * LANES;
+static void count_bin(const void *state, const struct operands *unused, int bin, int worker) {
+    (void)unused;
+    const struct layout *l = state;
+    int64_t first = (int64_t)bin * l->s->messages.col_blocks;
+    twophase_count_tiles(l->a, l->s, bin, l->scratch + l->room * worker, l->entries + first,
+                         l->messages + first);
 }
 
-static bool count(struct layout *l) {
+static bool count(struct layout *l, struct split split) {
     SCOPED_POOL(scratch);
-    const struct twophase_state *s = l->s;
-    size_t words = s->cols / 64 + 1;
-    uint64_t *seen = pool_take_zeroed(&scratch, words * s->workers, sizeof *seen);
-    if (!seen) return false;
-#pragma omp parallel for schedule(dynamic) num_threads(s->workers)
-    for (int64_t r = 0; r < s->row_blocks; r++)
-        twophase_count_tiles(l->a, s, r, seen + words * omp_get_thread_num(),
-                             l->grid + r * s->col_blocks);
-    struct tile_count total = {0}, *end = l->grid + (int64_t)s->row_blocks * s->col_blocks;
-    for (const struct tile_count *tile = l->grid; tile < end; tile++)
-        total = (struct tile_count){total.entries + tile->entries, total.messages + tile->messages};
-    l->shares = twophase_shares(total);
-    for (struct tile_count *tile = l->grid; !l->shares && tile < end; tile++)
-        tile->messages = tile->entries;
+    int64_t tiles = (int64_t)l->s->messages.bins * l->s->messages.col_blocks;
+    l->room = l->a->cols / 64 + 1;
+    l->scratch = pool_take_zeroed(&scratch, l->room * split.workers, sizeof *l->scratch);
+    if (!l->scratch) return false;
+    run_parts(split, count_bin, l, NULL);
+    l->shares = twophase_message_share(l->entries, l->messages, tiles) < 1;
+    if (!l->shares) memcpy(l->messages, l->entries, tiles * sizeof *l->entries);
     return true;
 }
 
-/* Each padding message is taken by a padding entry. `next_message` is row_blocks long. */
-static void place(struct layout *l, int64_t *next_message) {
-    struct twophase_state *s = l->s;
-    int64_t entries = 0, messages = 0, tiles = 0;
-    for (int64_t r = 0; r < s->row_blocks; r++) {
-        s->first_entry[r] = entries;
-        s->first_message[r] = next_message[r] = messages;
-        for (struct tile_count *t = l->grid + r * s->col_blocks, *end = t + s->col_blocks; t < end;
-             t++) {
-            int64_t own = t->entries + padded(t->messages) - t->messages;
-            t->entries = entries;
+/* Each padding message is taken by a padding entry. Returns the entries of the largest bin. */
+static int64_t place_entries(const struct layout *l) {
+    const struct twophase_state *s = l->s;
+    int64_t entries = 0, largest = 0;
+    for (int64_t bin = 0, t = 0; bin < s->messages.bins; bin++) {
+        s->first_entry[bin] = entries;
+        for (int c = 0; c < s->messages.col_blocks; c++, t++) {
+            int64_t own = l->entries[t] + whole_groups(l->messages[t]) - l->messages[t];
+            l->entries[t] = entries;
             entries += own;
-            messages += padded(t->messages);
         }
-        entries = padded(entries);
-        l->largest_bin = max64(l->largest_bin, entries - s->first_entry[r]);
+        entries = whole_groups(entries);
+        largest = max64(largest, entries - s->first_entry[bin]);
     }
-    s->first_entry[s->row_blocks] = entries;
-    s->first_message[s->row_blocks] = messages;
-    messages = 0;
-    for (int64_t c = 0; c <= s->col_blocks; c++) {
-        s->first_tile[c] = tiles;
-        s->first_column[c] = messages;
-        for (int64_t r = 0; c < s->col_blocks && r < s->row_blocks; r++) {
-            int64_t own = padded(l->grid[r * s->col_blocks + c].messages);
-            if (own > 0)
-                s->tiles[tiles++] = (struct twophase_tile){next_message[r] / LANES, own / LANES};
-            l->grid[r * s->col_blocks + c].messages = messages;
-            next_message[r] += own;
-            messages += own;
-        }
-    }
+    s->first_entry[s->messages.bins] = entries;
+    return largest;
 }
 
 /* A negative k is padding. */
@@ -102,19 +92,25 @@ static inline void put_entry(const struct layout *l, int64_t at, int row, int64_
         value_set(s->values, l->a->type, at, k < 0 ? 0 : csr_value(l->a, k));
 }
 
-static inline void put_in_tile(const struct layout *l, struct tile_count *tiles, int row, int64_t k,
+static inline void put_in_tile(const struct layout *l, int64_t first_tile, int row, int64_t k,
                                int32_t column, bool sends) {
-    struct tile_count *tile = &tiles[column >> __builtin_ctz(l->s->tile_cols)];
-    if (sends) l->s->columns[tile->messages++] = (uint16_t)(column & (l->s->tile_cols - 1));
-    if (sends && l->shares) l->s->advances[tile->entries / LANES] |= 1 << tile->entries % LANES;
-    put_entry(l, tile->entries++, row, k);
+    int64_t at = l->entries[first_tile + messages_block_of(&l->s->messages, column)]++;
+    if (sends) messages_add(&l->s->messages, l->messages + first_tile, column);
+    if (sends && l->shares) l->s->advances[at / LANES] |= 1 << at % LANES;
+    put_entry(l, at, row, k);
 }
 
-/* `keys` has room for twice the largest bin, if messages are shared. */
-static void fill_bin(const struct layout *l, int64_t block, uint64_t *keys) {
+/* The worker's scratch has room for twice the largest bin, if messages are shared. */
+static void fill_bin(const void *state, const struct operands *unused, int bin, int worker) {
+    (void)unused;
+    const struct layout *l = state;
     const struct twophase_state *s = l->s;
     const struct csr *a = l->a;
-    struct tile_count *tiles = l->grid + block * s->col_blocks;
+    uint64_t *keys = l->scratch + l->room * worker;
+    int64_t block = bin, tiles = block * s->messages.col_blocks;
+    if (l->shares)
+        memset(s->advances + s->first_entry[bin] / LANES, 0,
+               (s->first_entry[bin + 1] - s->first_entry[bin]) / LANES);
     const int64_t *offsets = a->offsets + block * s->tile_rows;
     int64_t count = 0, rows = twophase_block_end(s, block) - block * s->tile_rows;
     for (int i = 0; i < rows; i++) {
@@ -127,7 +123,7 @@ static void fill_bin(const struct layout *l, int64_t block, uint64_t *keys) {
                 put_in_tile(l, tiles, i, k, a->indices[k], true);
         }
     }
-    keys = sort_by_field(keys, keys + count, count, COLUMN_SHIFT, s->cols);
+    keys = sort_by_field(keys, keys + count, count, COLUMN_SHIFT, s->messages.cols);
     for (int64_t i = 0; i < count; i++) {
         int row = (int)(keys[i] >> ROW_SHIFT) & ((1 << (COLUMN_SHIFT - ROW_SHIFT)) - 1);
         put_in_tile(l, tiles, row, offsets[row] + (int64_t)(keys[i] & ((1 << ROW_SHIFT) - 1)),
@@ -135,38 +131,35 @@ static void fill_bin(const struct layout *l, int64_t block, uint64_t *keys) {
                     i == 0 || (keys[i] ^ keys[i - 1]) >> COLUMN_SHIFT);
     }
     int64_t end = s->first_entry[block];
-    for (int c = 0; c < s->col_blocks; end = tiles[c++].entries)
-        while (tiles[c].messages % LANES)
-            put_in_tile(l, tiles, s->tile_rows, -1, c * s->tile_cols, true);
+    for (int c = 0; c < s->messages.col_blocks; end = l->entries[tiles + c++])
+        while (l->messages[tiles + c] % LANES)
+            put_in_tile(l, tiles, s->tile_rows, -1, c * s->messages.block_cols, true);
     while (end < s->first_entry[block + 1]) put_entry(l, end++, s->tile_rows, -1);
 }
 
 bool twophase_build_tiles(const struct csr *a, const struct codec *codec, struct twophase_state *s,
                           struct pool *pool) {
     SCOPED_POOL(scratch);
-    size_t size = value_size(a->type), tiles = (size_t)s->row_blocks * s->col_blocks;
-    struct layout l = {a, codec, s, false, pool_take_zeroed(&scratch, tiles, sizeof *l.grid), 0};
-    int64_t *next_message = pool_take(&scratch, s->row_blocks, sizeof *next_message);
-    s->first_tile = pool_take(pool, s->col_blocks + 1L, sizeof *s->first_tile);
-    s->first_column = pool_take(pool, s->col_blocks + 1L, sizeof *s->first_column);
-    s->tiles = pool_take(pool, tiles, sizeof *s->tiles);
-    s->first_entry = pool_take(pool, s->row_blocks + 1L, sizeof *s->first_entry);
-    s->first_message = pool_take(pool, s->row_blocks + 1L, sizeof *s->first_message);
-    if (scratch.failed || pool->failed || !count(&l)) return false;
-    place(&l, next_message);
+    size_t size = value_size(a->type), tiles = (size_t)s->messages.bins * s->messages.col_blocks;
+    struct split split = {s->messages.bins, (int)max64(1, min64(s->workers, s->messages.bins))};
+    struct layout l = {.a = a,
+                       codec,
+                       s,
+                       .entries = pool_take_zeroed(&scratch, tiles, sizeof *l.entries),
+                       .messages = pool_take_zeroed(&scratch, tiles, sizeof *l.messages)};
+    s->first_entry = pool_take(pool, s->messages.bins + 1L, sizeof *s->first_entry);
+    if (scratch.failed || pool->failed || !count(&l, split)) return false;
+    int64_t largest_bin = place_entries(&l), entries = s->first_entry[s->messages.bins];
+    if (!messages_lay_out(&s->messages, l.messages, pool)) return false;
 
-    int64_t entries = s->first_entry[s->row_blocks], messages = s->first_message[s->row_blocks];
-    int threads = (int)max64(1, min64(s->workers, s->row_blocks));
-    size_t room = l.shares ? 2 * l.largest_bin : 0;
-    uint64_t *keys = pool_take(&scratch, room * threads, sizeof *keys);
+    l.room = l.shares ? 2 * largest_bin : 0;
+    l.scratch = pool_take(&scratch, l.room * split.workers, sizeof *l.scratch);
     if (codec) s->dictionary = codec_dictionary(codec, pool);
     if (codec) s->values = pool_take(pool, entries, s->dictionary ? 1 : size);
     s->entry_rows = pool_take(pool, entries, sizeof *s->entry_rows);
-    s->columns = pool_take(pool, messages, sizeof *s->columns);
-    s->messages = pool_take(pool, messages, size);
-    if (l.shares) s->advances = pool_take_zeroed(pool, entries / LANES, 1);
-    if (!keys || pool->failed) return false;
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (int r = 0; r < s->row_blocks; r++) fill_bin(&l, r, keys + room * omp_get_thread_num());
+    s->messages.values = pool_take(pool, s->messages.first_in_bin[s->messages.bins], size);
+    if (l.shares) s->advances = pool_take(pool, entries / LANES, 1);
+    if (scratch.failed || pool->failed) return false;
+    run_parts(split, fill_bin, &l, NULL);
     return true;
 }

@@ -48,7 +48,7 @@ static bool build_reordered(struct gpu_build build, const struct kernel *kernel,
     const struct csr *a = &build.a->host;
     bool shuffles = build.product->shuffles;
     if (setup->live) return fail("a live plan cannot be reordered");
-    if (a->rows != a->cols) return fail("only a square matrix can be reordered");
+    if (a->rows != a->cols) return fail("a GPU reorders only square matrices");
     const int32_t *new_index = permutation_invert(old_index, a->rows, &scratch);
     if (!new_index) return false;
     struct gpu_pool *keeper = shuffles ? build.memory : &temporary;

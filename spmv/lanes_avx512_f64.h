@@ -1,0 +1,75 @@
+/* lanes_portable.h for doubles on AVX-512 (F and BW). Gathers stay scalar loads: the instruction is
+ * slower than those on AMD's processors, and on Intel's since the Downfall microcode. */
+#pragma once
+
+#include <immintrin.h>
+
+typedef __m512d lanes;
+
+ALWAYS_INLINE lanes lanes_of(real a, real b, real c, real d, real e, real f, real g, real h) {
+    return _mm512_set_pd(h, g, f, e, d, c, b, a);
+}
+
+ALWAYS_INLINE lanes lanes_broadcast(real a) {
+    return _mm512_set1_pd(a);
+}
+
+ALWAYS_INLINE lanes lanes_load(const real *p) {
+    return _mm512_loadu_pd(p);
+}
+
+ALWAYS_INLINE lanes lanes_load_floats(const float *p) {
+    return _mm512_cvtps_pd(_mm256_loadu_ps(p));
+}
+
+ALWAYS_INLINE lanes lanes_load_halves(const uint16_t *p) {
+    return _mm512_cvtps_pd(_mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)p)));
+}
+
+/* Each quarter of the vector gets the 16-bit words of its two values, and then spreads their bytes.
+ */
+ALWAYS_INLINE lanes lanes_load_trimmed(const char *p, real least) {
+    static const uint16_t words[32] = {0,  1,  2,  3,  4,  5,  6,  0,  7,  8,  9,
+                                       10, 11, 12, 13, 0,  14, 15, 16, 17, 18, 19,
+                                       20, 0,  21, 22, 23, 24, 25, 26, 27, 0};
+    __m512i spread =
+        _mm512_broadcast_i32x4(_mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, -1, 7, 8, 9, 10, 11, 12, 13, -1));
+    __m512i pairs = _mm512_permutexvar_epi16(_mm512_loadu_si512(words), _mm512_loadu_si512(p));
+    return _mm512_castsi512_pd(_mm512_add_epi64(_mm512_shuffle_epi8(pairs, spread),
+                                                _mm512_castpd_si512(_mm512_set1_pd(least))));
+}
+
+ALWAYS_INLINE void lanes_store(real *p, lanes a) {
+    _mm512_storeu_pd(p, a);
+}
+
+ALWAYS_INLINE void lanes_stream(real *p, lanes a) {
+    _mm512_stream_pd(p, a);
+}
+
+ALWAYS_INLINE void lanes_fence(void) {
+    _mm_sfence();
+}
+
+ALWAYS_INLINE lanes lanes_add(lanes a, lanes b) {
+    return _mm512_add_pd(a, b);
+}
+
+ALWAYS_INLINE lanes lanes_multiply(lanes a, lanes b) {
+    return _mm512_mul_pd(a, b);
+}
+
+ALWAYS_INLINE lanes lanes_fma(lanes a, lanes b, lanes c) {
+    return _mm512_fmadd_pd(a, b, c);
+}
+
+ALWAYS_INLINE lanes lanes_keep_first(lanes a, int count) {
+    return _mm512_castsi512_pd(
+        _mm512_and_si512(_mm512_castpd_si512(a), _mm512_loadu_si512(mask_of_first(count))));
+}
+
+ALWAYS_INLINE real lanes_sum(lanes a) {
+    __m256d four = _mm256_add_pd(_mm512_castpd512_pd256(a), _mm512_extractf64x4_pd(a, 1));
+    __m128d two = _mm_add_pd(_mm256_castpd256_pd128(four), _mm256_extractf128_pd(four, 1));
+    return two[0] + two[1];
+}

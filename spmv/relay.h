@@ -1,0 +1,18 @@
+/* MERBIT with x relayed through bins, for live plans whose x misses the cache. A bin is a stretch
+ * of tiles, and receives each element of x that they use once. An entry then needs only a 16-bit
+ * place in its bin, and the values stay in the caller's order. */
+#pragma once
+
+#include "spmv/merbit.h"
+#include "spmv/messages.h"
+
+struct relay_state {
+    struct merbit_state merbit; /* its entries have no indices */
+    struct messages messages;
+    part_loop *send;
+    int32_t *first_bin;  /* parts + 1; no bin crosses parts */
+    int64_t *first_tile; /* bins + 1 */
+    uint16_t *places;    /* nnz */
+};
+
+part_loop LOOP_VARIANTS(relay_send), LOOP_VARIANTS(relay_loop);
