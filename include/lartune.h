@@ -57,6 +57,7 @@ typedef struct lartune_options {
     int require_tuned; /* nonzero: fail with LARTUNE_NOT_TUNED instead of using the default plan */
     lartune_target target; /* with CUDA, x, y and the matrix's arrays are on the current device */
     void *stream;          /* with CUDA, the cudaStream_t of every call that names none */
+    int64_t transposed;    /* nonzero: the plan is of A's transpose; on a CPU, with copied values */
 } lartune_options;
 
 typedef struct lartune_plan lartune_plan;
@@ -84,7 +85,7 @@ LARTUNE_API lartune_status lartune_spmv_stream_f64(lartune_plan *plan, double al
 LARTUNE_API lartune_status lartune_spmv_stream_f32(lartune_plan *plan, float alpha, const float *x,
                                                    float beta, float *y, void *stream);
 
-/* Fills old_index (rows long) with the caller's index of each of the plan's rows. */
+/* Fills old_index (as long as y) with the caller's index of each of the plan's rows. */
 LARTUNE_API lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index);
 
 /* One line for people: the kernel, the ordering, and where they came from. The plan owns it. */

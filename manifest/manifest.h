@@ -26,7 +26,16 @@ void manifest_release(struct manifest *manifest);
 /* The index of the plan with this key, or -1. */
 int manifest_find_plan(const struct manifest *manifest, const struct plan_key *key);
 
-/* Sets *old_index to the plan's checked permutation, or to NULL if it has none. */
+/* The lengths of y and x. */
+static inline int32_t plan_rows(const struct matrix_identity *matrix, const struct plan_key *key) {
+    return (int32_t)(key->transposed ? matrix->cols : matrix->rows);
+}
+
+static inline int32_t plan_cols(const struct matrix_identity *matrix, const struct plan_key *key) {
+    return (int32_t)(key->transposed ? matrix->rows : matrix->cols);
+}
+
+/* Sets *old_index to the plan's checked permutation (see matrix/permute.h), or to NULL for none. */
 bool manifest_permutation(const struct manifest *manifest, const struct plan_entry *plan,
                           struct pool *pool, const int32_t **old_index);
 
@@ -34,7 +43,7 @@ bool manifest_permutation(const struct manifest *manifest, const struct plan_ent
 double plan_distance(const struct plan_key *plan, const struct plan_key *wanted);
 
 struct new_plan {
-    struct plan_entry entry; /* its permutation's name is filled in when it is stored */
+    struct plan_entry entry; /* its permutations' names are filled in when it is stored */
     const int32_t *old_index;
 };
 

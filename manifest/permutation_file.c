@@ -55,20 +55,18 @@ bool permutation_write(const char *folder, const int32_t *old_index, int32_t n, 
     return path && file_replace(path, write_npy, &(struct permutation){old_index, n});
 }
 
-static bool read_npy(const char *path, int32_t n, struct pool *pool, int32_t **old_index) {
+static bool read_npy(const char *path, int32_t n, int32_t *old_index) {
     char expected[HEADER_BYTES], header[HEADER_BYTES];
     struct stat status;
     if (stat(path, &status) != 0) return fail("%s", strerror(errno));
-    if (status.st_size != HEADER_BYTES + n * (off_t)sizeof **old_index)
+    if (status.st_size != HEADER_BYTES + n * (off_t)sizeof *old_index)
         return fail("truncated, or not the size of a permutation of %d rows", n);
-    *old_index = pool_take(pool, n, sizeof **old_index);
-    if (!*old_index) return false;
     FILE *file = fopen(path, "rbe");
     if (!file) return fail("%s", strerror(errno));
     make_header(n, expected);
     bool ok = fread(header, 1, sizeof header, file) == sizeof header &&
               memcmp(header, expected, sizeof header) == 0 &&
-              fread(*old_index, sizeof **old_index, n, file) == (size_t)n;
+              fread(old_index, sizeof *old_index, n, file) == (size_t)n;
     fclose(file);
     return ok || fail("not a NumPy array of %d int32", n);
 }
@@ -82,13 +80,9 @@ static bool check(const int32_t *old_index, int32_t n, const char *name) {
            fail("the content does not match the hash in its name");
 }
 
-const int32_t *permutation_read(const char *folder, const char *name, int32_t n,
-                                struct pool *pool) {
+bool permutation_read(const char *folder, const char *name, int32_t n, int32_t *old_index) {
     SCOPED_POOL(scratch);
-    int32_t *old_index = NULL;
     const char *path = pool_print(&scratch, "%s/%s", folder, name);
-    if (!path) return NULL;
-    if (read_npy(path, n, pool, &old_index) && check(old_index, n, name)) return old_index;
-    error_locate("%s", path);
-    return NULL;
+    return path &&
+           ((read_npy(path, n, old_index) && check(old_index, n, name)) || fail_at("%s", path));
 }

@@ -1,15 +1,14 @@
 /* A permutation as a NumPy file of int32, named order-HASH.npy after its elements. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
-
-#include "core/pool.h"
 
 enum { PERMUTATION_NAME_LENGTH = 32 };
 
 /* Sets name, of PERMUTATION_NAME_LENGTH. */
 bool permutation_write(const char *folder, const int32_t *old_index, int32_t n, char *name);
-/* NULL unless the file holds a bijection on [0, n) that matches its name. */
-const int32_t *permutation_read(const char *folder, const char *name, int32_t n, struct pool *pool);
+/* Fails unless the file holds a bijection on [0, n) that matches its name. */
+bool permutation_read(const char *folder, const char *name, int32_t n, int32_t *old_index);
 /* Whether lartune would give a file this name. */
 bool permutation_is_own_name(const char *name);

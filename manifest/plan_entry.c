@@ -16,6 +16,11 @@ struct plan_key plan_key_spmv(lartune_target target, lartune_value_type type, in
     return (struct plan_key){"spmv", target_names[target], false, type, threads, values, vectors};
 }
 
+bool may_transpose(lartune_target target, lartune_values values) {
+    if (target != LARTUNE_TARGET_CPU) return fail("only a CPU plan can be transposed");
+    return values == LARTUNE_VALUES_COPY || fail("a transposed plan cannot be live");
+}
+
 const char *plan_hardware(const struct plan_entry *plan) {
     const json_t *gpu = json_object_get(plan->machine, "gpu");
     return json_string_value(gpu ? gpu : json_object_get(plan->machine, "isa"));
@@ -69,8 +74,8 @@ json_t *plan_entry_to_json(const struct plan_entry *plan) {
     const struct plan_key *key = &plan->key;
     const struct plan_choice *winner = &plan->choices[0];
     // clang-format off
-    return json_pack("{s:s, s:b, s:s, s:s, s:i, s:s, s:s, s:s, s:O, s:s, s:s?, s:s, s:{s:s, s:o},"
-                     " s:o, s:o, s:o*, s:I, s:o, s:O, s:s}",
+    return json_pack("{s:s, s:b, s:s, s:s, s:i, s:s, s:s, s:s, s:O, s:s, s:s?, s:s*, s:s,"
+                     " s:{s:s, s:o}, s:o, s:o, s:o*, s:I, s:o, s:O, s:s}",
                      "operation", key->operation,
                      "transposed", key->transposed,
                      "target", key->target,
@@ -82,6 +87,7 @@ json_t *plan_entry_to_json(const struct plan_entry *plan) {
                      "parameters", winner->parameters,
                      "ordering", winner->ordering,
                      "permutation", plan->permutation,
+                     "column_permutation", plan->column_permutation,
                      "chosen_by", plan->chosen_by,
                      "gate", "verdict", plan->gate_verdict,
                              "predicted_speedup", json_number_or_null(plan->gate_speedup),
@@ -147,14 +153,20 @@ static bool times_from_json(json_t *plan, const char *name, struct plan_times *t
                      "csr_seconds", &times->csr_seconds, "load_seconds", &times->load_seconds);
 }
 
+static bool take_file_name(json_t *object, const char *field, const char **name) {
+    return take_string(object, field, name) &&
+           (!strchr(*name, '/') ||
+            fail("%s must be the name of a file beside the manifest, not a path", field));
+}
+
 static bool permutation_from_json(json_t *object, struct plan_entry *plan) {
     bool reordered = strcmp(plan->choices[0].ordering, "none") != 0;
     if (json_is_null(json_object_get(object, "permutation")))
         return !reordered || fail("permutation is null, but the ordering is not \"none\"");
-    if (!take_string(object, "permutation", &plan->permutation)) return false;
+    if (!take_file_name(object, "permutation", &plan->permutation)) return false;
     if (!reordered) return fail("permutation is set, but the ordering is \"none\"");
-    return !strchr(plan->permutation, '/') ||
-           fail("permutation must be the name of a file beside the manifest, not a path");
+    return !json_object_get(object, "column_permutation") ||
+           take_file_name(object, "column_permutation", &plan->column_permutation);
 }
 
 bool plan_entry_from_json(json_t *object, struct plan_entry *plan) {

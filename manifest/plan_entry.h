@@ -32,8 +32,9 @@ struct plan_entry {
     struct plan_key key;
     struct plan_choice choices[MAX_CHOICES]; /* the winner, and then the runners-up */
     int choice_count;
-    const char *permutation; /* a file name, or NULL */
-    const char *chosen_by;   /* "model", "timing" or "user" */
+    const char *permutation;        /* a file name, or NULL */
+    const char *column_permutation; /* likewise; only for a rectangular matrix */
+    const char *chosen_by;          /* "model", "timing" or "user" */
     const char *gate_verdict;
     double gate_speedup;
     struct plan_times predicted, measured;
@@ -52,6 +53,8 @@ const char *plan_hardware(const struct plan_entry *plan);
 /* The key of an untransposed product. On a GPU its threads are always 1. */
 struct plan_key plan_key_spmv(lartune_target target, lartune_value_type type, int threads,
                               lartune_values values, lartune_vectors vectors);
+/* Whether a transposed plan can have this target and these values; it fails with the reason. */
+bool may_transpose(lartune_target target, lartune_values values);
 bool plan_key_equal(const struct plan_key *a, const struct plan_key *b);
 /* Fills and returns text, of KEY_TEXT_LENGTH. */
 const char *plan_key_text(const struct plan_key *key, char *text);

@@ -5,6 +5,7 @@
 #include "core/file.h"
 #include "manifest/manifest.h"
 #include "manifest/permutation_file.h"
+#include "matrix/permute.h"
 
 static bool identity_from_json(json_t *root, struct matrix_identity *matrix) {
     json_int_t rows = 0, cols = 0, nnz = 0;
@@ -64,10 +65,16 @@ bool manifest_permutation(const struct manifest *manifest, const struct plan_ent
     if (!plan->permutation) return true;
     SCOPED_POOL(scratch);
     const char *folder = path_folder(manifest->path, &scratch);
-    if (folder)
-        *old_index =
-            permutation_read(folder, plan->permutation, (int32_t)manifest->matrix.rows, pool);
-    return *old_index != NULL;
+    int32_t rows = plan_rows(&manifest->matrix, &plan->key),
+            cols = plan_cols(&manifest->matrix, &plan->key);
+    if (rows != cols && !plan->column_permutation)
+        return fail("the matrix is rectangular, but column_permutation is missing");
+    int32_t *order = pool_take(pool, permutation_length(rows, cols), sizeof *order);
+    if (!folder || !order || !permutation_read(folder, plan->permutation, rows, order) ||
+        (rows != cols && !permutation_read(folder, plan->column_permutation, cols, order + rows)))
+        return false;
+    *old_index = order;
+    return true;
 }
 
 /* The kind of values decides which kernels were allowed, so it weighs most; then the type, which

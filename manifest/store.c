@@ -29,14 +29,18 @@ bool manifest_check_replaceable(const char *path, const struct matrix_identity *
 }
 
 static bool uses_permutation(const struct manifest *manifest, const char *name) {
-    for (int i = 0; i < manifest->plan_count; i++)
-        if (manifest->plans[i].permutation && strcmp(manifest->plans[i].permutation, name) == 0)
+    for (int i = 0; i < manifest->plan_count; i++) {
+        const char *rows = manifest->plans[i].permutation,
+                   *columns = manifest->plans[i].column_permutation;
+        if ((rows && strcmp(rows, name) == 0) || (columns && strcmp(columns, name) == 0))
             return true;
+    }
     return false;
 }
 
 /* A copy of a manifest, kept for diff, shares its permutations. When in doubt the file stays. */
 static void remove_if_unused(const char *folder, const char *name) {
+    if (!name) return;
     SCOPED_POOL(scratch);
     char **paths = folder_list(folder, ".json", &scratch);
     const char *file = pool_print(&scratch, "%s/%s", folder, name);
@@ -70,19 +74,24 @@ static bool store_locked(const char *path, const char *folder, const struct matr
                                  "cols", (json_int_t)matrix->cols, "nnz", (json_int_t)matrix->nnz,
                                  "fingerprint", matrix->fingerprint, "plans");
     for (int i = 0; i < count; i++) {
-        char name[PERMUTATION_NAME_LENGTH];
+        char name[PERMUTATION_NAME_LENGTH], column_name[PERMUTATION_NAME_LENGTH];
         struct plan_entry entry = plans[i].entry;
-        entry.permutation = plans[i].old_index ? name : NULL;
-        if (plans[i].old_index &&
-            !permutation_write(folder, plans[i].old_index, (int32_t)matrix->rows, name))
+        const int32_t *order = plans[i].old_index;
+        int32_t rows = plan_rows(matrix, &entry.key), cols = plan_cols(matrix, &entry.key);
+        entry.permutation = order ? name : NULL;
+        entry.column_permutation = order && rows != cols ? column_name : NULL;
+        if ((order && !permutation_write(folder, order, rows, name)) ||
+            (entry.column_permutation &&
+             !permutation_write(folder, order + rows, cols, column_name)))
             return false;
         if (!put_plan(json_object_get(root, "plans"), &earlier, &entry))
             return fail("%s: cannot put the plan into JSON", path);
     }
     if (!json_file_write(path, root)) return false;
-    for (int i = 0; i < earlier.plan_count; i++)
-        if (earlier.plans[i].permutation && has_suffix(path, ".json"))
-            remove_if_unused(folder, earlier.plans[i].permutation);
+    for (int i = 0; has_suffix(path, ".json") && i < earlier.plan_count; i++) {
+        remove_if_unused(folder, earlier.plans[i].permutation);
+        remove_if_unused(folder, earlier.plans[i].column_permutation);
+    }
     return true;
 }
 

@@ -52,5 +52,6 @@ bool csr_set_type(struct csr *a, lartune_value_type type, struct pool *pool);
  * those values (cols, with NaN for a column unseen), or to NULL when all are 1. */
 bool csr_column_values(const struct csr *a, bool guess, struct pool *pool, const double **found);
 
-/* The pattern of the transpose, with sorted columns. */
+/* With sorted columns. `transpose` may be `a`. */
+bool csr_transpose(const struct csr *a, struct pool *pool, struct csr *transpose);
 bool csr_transpose_pattern(const struct csr *a, struct pool *pool, struct csr *transpose);

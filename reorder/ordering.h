@@ -26,8 +26,6 @@ extern const int ordering_count;
 extern const struct ordering ordering_none;
 
 const struct ordering *ordering_find(const char *name);
-/* Whether it is automatic, and suits the matrix. */
-bool ordering_is_tried(const struct ordering *ordering, const struct csr *a);
 /* Sets *old_index to the permutation (see matrix/permute.h), or to NULL for ordering_none. */
 bool ordering_compute(const struct ordering *ordering, const struct csr *a, struct pool *pool,
                       const int32_t **old_index);

@@ -26,10 +26,6 @@ const struct ordering *ordering_find(const char *name) {
     return NULL;
 }
 
-bool ordering_is_tried(const struct ordering *ordering, const struct csr *a) {
-    return ordering->automatic && (!ordering->suits || ordering->suits(a));
-}
-
 /* The pattern of [0 A; A^T 0], whose first vertices are the rows and whose last are the columns. */
 static bool bipartite_graph(const struct csr *a, struct pool *pool, struct graph *graph) {
     SCOPED_POOL(scratch);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "manifest/plan_entry.h"
 #include "runtime/plan.h"
 
 #define END_OF(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
@@ -33,6 +34,14 @@ static bool take_matrix(const lartune_plan *plan, const lartune_csr *given, stru
     return csr_from_view(&view, plan->setup.live ? &built->converted : &a->pool, &a->host);
 }
 
+static int32_t rows_of(const lartune_plan *plan, const struct csr *a) {
+    return plan->transposed ? a->cols : a->rows;
+}
+
+static int32_t cols_of(const lartune_plan *plan, const struct csr *a) {
+    return plan->transposed ? a->rows : a->cols;
+}
+
 static bool check_device(const lartune_plan *plan) {
     int current = 0;
     return !on_gpu(plan) ||
@@ -52,6 +61,7 @@ static bool take_options(const lartune_options *given, lartune_options *options)
     if ((unsigned)options->target > LARTUNE_TARGET_CUDA) return fail("target is not a known one");
     if (options->stream && options->target != LARTUNE_TARGET_CUDA)
         return fail("stream is set, but target is not LARTUNE_TARGET_CUDA");
+    if (options->transposed && !may_transpose(options->target, options->values)) return false;
     return (unsigned)options->vectors <= LARTUNE_VECTORS_PERMUTED ||
            fail("vectors is not a known kind");
 }
@@ -78,6 +88,7 @@ static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_
     if (options.threads == 0) options.threads = omp_get_max_threads();
     LIMIT_THREADS(options.threads);
     plan->vectors = options.vectors;
+    plan->transposed = options.transposed != 0;
     plan->stream = options.stream;
     plan->setup = (struct kernel_setup){
         .threads = options.threads,
@@ -88,8 +99,8 @@ static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_
         !(gpu_open(&plan->device) && gpu_probe(&plan->machine)))
         return false;
     if (!take_matrix(plan, matrix, &plan->built, &a)) return false;
-    plan->rows = a.host.rows;
-    plan->cols = a.host.cols;
+    plan->rows = rows_of(plan, &a.host);
+    plan->cols = cols_of(plan, &a.host);
     plan->nnz = a.host.nnz;
     plan->type = a.host.type;
     return plan_choose(plan, &a, &options);
@@ -119,7 +130,7 @@ static bool rebuild(const lartune_plan *plan, const lartune_csr *matrix, struct 
     const struct csr *a = &input.host;
     LIMIT_THREADS(plan->setup.threads);
     if (!check_device(plan) || !take_matrix(plan, matrix, built, &input)) return false;
-    if (a->rows != plan->rows || a->cols != plan->cols || a->nnz != plan->nnz ||
+    if (rows_of(plan, a) != plan->rows || cols_of(plan, a) != plan->cols || a->nnz != plan->nnz ||
         a->type != plan->type)
         return fail("the matrix differs from the plan's in shape, entry count or value type");
     return plan_build(plan, &input, built);

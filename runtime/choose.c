@@ -9,7 +9,10 @@ bool plan_build(const struct lartune_plan *plan, plan_input *a, struct built *bu
     if (plan->machine.target == LARTUNE_TARGET_CUDA)
         return gpu_product_build(&built->gpu, a, plan->kernel, &plan->setup, plan->old_index,
                                  plan->vectors);
-    return product_build(&built->product, &a->host, plan->kernel, &plan->setup, plan->old_index,
+    SCOPED_POOL(scratch);
+    struct csr applied = a->host;
+    return (!plan->transposed || csr_transpose(&a->host, &scratch, &applied)) &&
+           product_build(&built->product, &applied, plan->kernel, &plan->setup, plan->old_index,
                          plan->vectors);
 }
 
@@ -55,8 +58,9 @@ static bool follow_manifest(struct lartune_plan *plan, plan_input *a,
                             const lartune_options *options) {
     SCOPED_MANIFEST(manifest);
     const struct plan_entry *entry = NULL;
-    const struct plan_key wanted = plan_key_spmv(
-        plan->machine.target, plan->type, plan->setup.threads, options->values, plan->vectors);
+    struct plan_key wanted = plan_key_spmv(plan->machine.target, plan->type, plan->setup.threads,
+                                           options->values, plan->vectors);
+    wanted.transposed = plan->transposed;
     const char *place = options->manifest ? options->manifest : getenv("LARTUNE_MANIFESTS");
     if (!lookup_plan(place, &a->host, &wanted, machine_hardware(&plan->machine), &manifest, &entry))
         return false;

@@ -16,16 +16,17 @@ struct built {
 struct lartune_plan {
     pthread_mutex_t lock; /* over built, and its scratch space */
     struct built built;
-    int32_t rows, cols;
+    int32_t rows, cols; /* of the product, so the lengths of y and x */
     int64_t nnz;
     lartune_value_type type;
     lartune_vectors vectors;
+    bool transposed;
     struct machine machine; /* for a CPU, only its target and instruction set */
     int device;
     void *stream;
     const struct kernel *kernel;
     struct kernel_setup setup;
-    const int32_t *old_index; /* rows; NULL for the caller's order */
+    const int32_t *old_index; /* NULL for the caller's order */
     struct pool pool;
     char description[2 * ERROR_LENGTH];
 };

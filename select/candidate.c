@@ -9,9 +9,6 @@
 #include "matrix/permute.h"
 #include "select/estimate.h"
 
-/* Two scratch vectors and two shuffles, per row. A GPU's shuffles hold no values. */
-enum { SHUFFLE_VALUES = 4, SHUFFLE_INDEX_BYTES = 8 };
-
 static struct kernel_setup setup_for(const struct kernel *kernel, const struct machine *machine,
                                      lartune_value_type type, lartune_values values) {
     struct kernel_setup setup = {
@@ -50,15 +47,35 @@ static bool describe(struct arrangement *arrangement, const struct csr *a,
            features_add_published_bins(&ordered, false, &arrangement->features);
 }
 
+bool is_tried_unasked(const struct ordering *ordering, const struct csr *a,
+                      const struct machine *machine) {
+    if (ordering == &ordering_none) return true;
+    return ordering->automatic && (!ordering->suits || ordering->suits(a)) &&
+           (a->rows == a->cols || machine->target == LARTUNE_TARGET_CPU);
+}
+
 struct arrangement *arrangement_new(const struct csr *a, const struct ordering *ordering,
                                     const struct machine *machine, bool with_features,
                                     struct pool *pool) {
+    if (ordering != &ordering_none && a->rows != a->cols && machine->target != LARTUNE_TARGET_CPU) {
+        error_set(LARTUNE_INVALID_INPUT,
+                  "on a GPU, ordering %s needs a square matrix, and this one is %d x %d",
+                  ordering->name, a->rows, a->cols);
+        return NULL;
+    }
     struct arrangement *arrangement = pool_take_zeroed(pool, 1, sizeof *arrangement);
     double start = omp_get_wtime();
     if (!arrangement || !ordering_compute(ordering, a, pool, &arrangement->old_index)) return NULL;
     arrangement->order_seconds = omp_get_wtime() - start;
     arrangement->ordering = ordering;
     return !with_features || describe(arrangement, a, machine) ? arrangement : NULL;
+}
+
+/* A scratch vector and an index for each of x and y. A CPU's bins hold one more vector. */
+static double shuffle_bytes(const struct csr *a, const struct machine *machine) {
+    double size = (double)value_size(a->type);
+    double bins = machine->target == LARTUNE_TARGET_CPU ? size * fmax(a->rows, a->cols) : 0;
+    return bins + ((double)a->rows + a->cols) * (size + sizeof(int32_t));
 }
 
 bool candidate_init(struct candidate *c, const struct csr *a, const struct arrangement *arrangement,
@@ -76,9 +93,7 @@ bool candidate_init(struct candidate *c, const struct csr *a, const struct arran
     if (c->setup.live && arrangement->old_index) return fail("a live plan cannot be reordered");
     if (!kernel_accepts(kernel, a, &c->setup)) return false;
     if (c->setup.live) c->bytes = kernel_estimate(kernel, a, &c->setup).stored_bytes;
-    size_t values_per_row = machine->target == LARTUNE_TARGET_CUDA ? 2 : SHUFFLE_VALUES;
-    if (candidate_shuffles(c))
-        c->bytes += a->rows * (double)(values_per_row * value_size(a->type) + SHUFFLE_INDEX_BYTES);
+    if (candidate_shuffles(c)) c->bytes += shuffle_bytes(a, machine);
     return true;
 }
 

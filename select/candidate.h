@@ -43,6 +43,16 @@ struct arrangement *arrangement_new(const struct csr *a, const struct ordering *
                                     const struct machine *machine, bool with_features,
                                     struct pool *pool);
 
+bool is_tried_unasked(const struct ordering *ordering, const struct csr *a,
+                      const struct machine *machine);
+
+/* Whether the kernel, at this index of its registry, is tried on it unasked. */
+static inline bool arrangement_suits(const struct arrangement *arrangement,
+                                     const struct kernel *kernel, int index) {
+    return !arrangement->estimates[index].unsuited &&
+           !(kernel->only_unordered && arrangement->old_index);
+}
+
 /* Fails, with the reason, if the kernel declines or a live plan would need reordering. */
 bool candidate_init(struct candidate *candidate, const struct csr *a,
                     const struct arrangement *arrangement, int index, const struct machine *machine,
@@ -60,8 +70,14 @@ static inline double handicapped(double predicted, bool reordered) {
     return reordered ? predicted / 0.95 : predicted;
 }
 
+enum measuring {
+    MEASURE_SPARINGLY,  /* hold only a few large plans at a time */
+    MEASURE_TOGETHER,   /* hold as many as the machine allows */
+    MEASURE_WITH_PARTS, /* the same, and also time each kernel without its permuting */
+};
+
 /* Builds the candidates, checks their products, and times them in turn. */
 bool candidates_measure(struct candidate *const *candidates, int count, const struct csr *a,
-                        bool also_kernel_alone);
+                        enum measuring how);
 /* Fails if one of lartune's own kernels gave a wrong product. */
 bool candidates_are_right(struct candidate *const *candidates, int count);

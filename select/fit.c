@@ -22,18 +22,26 @@ struct fitting {
     double *numbers;             /* likewise */
 };
 
+/* Timings from an earlier release lack the newer features. */
+static bool is_known_throughout(const struct fitting *f, const char *name) {
+    for (int i = 0; i < f->count; i++)
+        if (!features_get(&f->matrices[i].arrangements->features, name, &(double){0})) return false;
+    return true;
+}
+
 static bool fit_gate(const struct fitting *f, lartune_vectors vectors, struct gate *gate) {
     SCOPED_POOL(scratch);
-    gate->count = COUNT_OF(gate_inputs);
+    gate->count = 0;
+    for (int i = 0; i < COUNT_OF(gate_inputs); i++)
+        if (is_known_throughout(f, gate_inputs[i]))
+            snprintf(gate->inputs[gate->count++].name, FEATURE_NAME_LENGTH, "%s", gate_inputs[i]);
     double *inputs = pool_take(&scratch, (size_t)f->count * gate->count, sizeof *inputs);
     if (!inputs) return false;
-    for (int i = 0; i < gate->count; i++)
-        snprintf(gate->inputs[i].name, FEATURE_NAME_LENGTH, "%s", gate_inputs[i]);
     int samples = 0;
     for (const struct timed_matrix *m = f->matrices; m < f->matrices + f->count; m++) {
         if (m->count < 2) continue;
         for (int i = 0; i < gate->count; i++)
-            if (!features_get(&m->arrangements[0].features, gate_inputs[i],
+            if (!features_get(&m->arrangements[0].features, gate->inputs[i].name,
                               &inputs[samples * gate->count + i]))
                 return false;
         f->numbers[samples++] = timed_best(m, 0, 1, vectors) / timed_best(m, 1, m->count, vectors);

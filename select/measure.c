@@ -1,4 +1,5 @@
 /* candidates_measure: build, check, time. */
+#include <math.h>
 #include <omp.h>
 #include <string.h>
 
@@ -10,15 +11,18 @@
 struct bench {
     struct rig *rig;
     struct reference reference;
-    bool also_kernel_alone;
+    enum measuring how;
+    double room; /* for the plans that are held together */
 };
 
 static bool check(const struct bench *b, struct candidate *c, const struct rigged *product) {
     const struct csr *a = b->rig->a;
     const int32_t *order =
         c->vectors == LARTUNE_VECTORS_PERMUTED ? c->arrangement->old_index : NULL;
+    const int32_t *x_order = permutes_x(a, c->vectors) ? NULL : order;
     for (int32_t j = 0; j < a->cols; j++)
-        value_set(b->rig->x, a->type, j, value_get(b->reference.x, a->type, order ? order[j] : j));
+        value_set(b->rig->x, a->type, j,
+                  value_get(b->reference.x, a->type, x_order ? x_order[j] : j));
     memset(b->rig->y, -1, a->rows * value_size(a->type)); /* NaN, in either type */
     if (!rigged_multiply(product)) return false;
     c->outcome =
@@ -39,44 +43,96 @@ static bool build(const struct bench *b, struct candidate *c, struct rigged *pro
     return true;
 }
 
-/* Takes as many candidates as fit in a third of the memory, and at least one. Returns how many. */
-static int measure_group(const struct bench *b, struct candidate *const *candidates, int count) {
-    SCOPED_POOL(scratch);
-    struct rigged *products = pool_take_zeroed(&scratch, count, sizeof *products);
-    struct subject *subjects = pool_take(&scratch, 2 * (size_t)count, sizeof *subjects);
-    double room = b->rig->memory_bytes / 3;
-    bool ok = !scratch.failed;
-    int built = 0, timed = 0;
-    for (; ok && built < count && room > 0; built++) {
-        struct candidate *c = candidates[built];
-        progress_show((double)built / count, "building %s on %s", c->kernel->name,
-                      c->arrangement->ordering->name);
-        ok = build(b, c, &products[built]);
-        room -= c->bytes;
-        if (!ok || c->outcome != OUTCOME_RIGHT) continue;
-        subjects[timed++] = (struct subject){rigged_time, &products[built], &c->measured};
-        if (b->also_kernel_alone && candidate_shuffles(c))
-            subjects[timed++] =
-                (struct subject){rigged_time_kernel, &products[built], &c->measured_kernel};
+struct entrant {
+    struct candidate *candidate;
+    struct rigged product;
+};
+
+/* Plans that are timed together. The fastest goes on to the next heat, whose times are scaled so
+ * that its own stays the same: the machine's speed drifts. */
+struct heat {
+    struct entrant entrants[MAX_CANDIDATES + 1];
+    int count;
+    bool has_leader; /* from the heat before, in the first place */
+    double bytes;
+};
+
+static void keep_leader(struct heat *heat) {
+    for (int i = 1; i < heat->count; i++) {
+        struct entrant loser = heat->entrants[i];
+        if (loser.candidate->measured < heat->entrants->candidate->measured) {
+            loser = heat->entrants[0];
+            heat->entrants[0] = heat->entrants[i];
+        }
+        rigged_release(&loser.product);
     }
-    ok = ok && time_subjects(subjects, timed);
-    for (int i = 0; i < built; i++) rigged_release(&products[i]);
-    return ok ? built : 0;
+    heat->count = 1;
+    heat->has_leader = true;
+    heat->bytes = heat->entrants->candidate->bytes;
+}
+
+static bool run_heat(const struct bench *b, struct heat *heat) {
+    if (heat->count == heat->has_leader) return true;
+    struct subject subjects[2 * (MAX_CANDIDATES + 1)] = {0};
+    struct candidate *leader = heat->entrants->candidate;
+    double leaders_time = 0;
+    int count = 0;
+    for (int i = 0; i < heat->count; i++) {
+        struct entrant *e = &heat->entrants[i];
+        bool is_new = i >= heat->has_leader;
+        subjects[count++] = (struct subject){rigged_time, &e->product,
+                                             is_new ? &e->candidate->measured : &leaders_time};
+        if (is_new && b->how == MEASURE_WITH_PARTS && candidate_shuffles(e->candidate))
+            subjects[count++] =
+                (struct subject){rigged_time_kernel, &e->product, &e->candidate->measured_kernel};
+    }
+    if (!time_subjects(subjects, count)) return false;
+    for (int i = 1; leaders_time > 0 && i < count; i++)
+        *subjects[i].seconds *= leader->measured / leaders_time;
+    keep_leader(heat);
+    return true;
+}
+
+static double csr_bytes(const struct csr *a) {
+    return (double)a->nnz * (double)(sizeof(int32_t) + value_size(a->type)) +
+           (double)a->rows * sizeof(int32_t);
+}
+
+static bool enter(const struct bench *b, struct heat *heat, struct candidate *c) {
+    double reordered_copy = c->arrangement->old_index ? csr_bytes(b->rig->a) : 0;
+    if (heat->bytes + c->bytes + reordered_copy > b->room && !run_heat(b, heat)) return false;
+    struct entrant *entrant = &heat->entrants[heat->count];
+    bool ok = build(b, entrant->candidate = c, &entrant->product);
+    if (ok && c->outcome == OUTCOME_RIGHT) {
+        heat->count++;
+        heat->bytes += c->bytes;
+    } else {
+        rigged_release(&entrant->product);
+    }
+    return ok;
 }
 
 bool candidates_measure(struct candidate *const *candidates, int count, const struct csr *a,
-                        bool also_kernel_alone) {
+                        enum measuring how) {
     SCOPED_POOL(scratch);
     __attribute__((cleanup(rig_close))) struct rig rig;
-    struct bench b = {.rig = &rig, .also_kernel_alone = also_kernel_alone};
-    if (!rig_open(&rig, a, candidates[0]->machine) || !reference_compute(a, &scratch, &b.reference))
+    struct bench b = {.rig = &rig, .how = how};
+    struct heat *heat = pool_take_zeroed(&scratch, 1, sizeof *heat);
+    if (!rig_open(&rig, a, candidates[0]->machine) || !heat ||
+        !reference_compute(a, &scratch, &b.reference))
         return false;
-    for (int done = 0; done < count;) {
-        int group = measure_group(&b, candidates + done, count - done);
-        if (group == 0) return false;
-        done += group;
+    b.room = rig.memory_bytes / 3;
+    if (how == MEASURE_SPARINGLY && !rig.on_gpu)
+        b.room = fmin(b.room, 2.25 * csr_bytes(a) + (128 << 20));
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++) {
+        progress_show((double)i / count, "building %s on %s", candidates[i]->kernel->name,
+                      candidates[i]->arrangement->ordering->name);
+        ok = enter(&b, heat, candidates[i]);
     }
-    return true;
+    ok = ok && run_heat(&b, heat);
+    for (int i = 0; i < heat->count; i++) rigged_release(&heat->entrants[i].product);
+    return ok;
 }
 
 bool candidates_are_right(struct candidate *const *candidates, int count) {

@@ -36,19 +36,22 @@ json_t *timings_measure(const char *name, const struct csr *a, const struct mach
     struct candidate *candidates[MAX_CANDIDATES] = {0};
     int arranged = 0, count = 0, kernel_count = registry_of(machine->target)->count;
     for (int i = 0; i < ordering_count; i++) {
-        if (!orderings[i]->automatic || (i != ORDERING_NONE_INDEX && a->rows != a->cols)) continue;
+        if (!is_tried_unasked(orderings[i], a, machine) ||
+            (i != ORDERING_NONE_INDEX && a->rows != a->cols))
+            continue;
         const struct arrangement *arrangement =
             arrangement_new(a, orderings[i], machine, true, &scratch);
         struct candidate *c = pool_take(&scratch, kernel_count, sizeof *c);
         if (!arrangement || !c) return NULL;
         arrangements[arranged++] = arrangement;
         for (int k = 0; k < kernel_count; k++)
-            if (!arrangement->estimates[k].unsuited &&
+            if (arrangement_suits(arrangement, registry_of(machine->target)->kernels[k], k) &&
                 candidate_init(&c[k], a, arrangement, k, machine, LARTUNE_VALUES_COPY,
                                LARTUNE_VECTORS_ORIGINAL))
                 candidates[count++] = &c[k];
     }
-    if (!candidates_measure(candidates, count, a, true) || !candidates_are_right(candidates, count))
+    if (!candidates_measure(candidates, count, a, MEASURE_WITH_PARTS) ||
+        !candidates_are_right(candidates, count))
         return NULL;
     json_t *list = json_array();
     for (int i = 0; i < arranged; i++)

@@ -12,7 +12,8 @@ struct contest {
     struct candidate plain;                   /* the baseline; eligible only if it is in the list */
     struct candidate *ranked[MAX_CANDIDATES]; /* best first */
     int count;
-    double gate_speedup;
+    double gate_speedup; /* NaN for a rectangular matrix */
+    enum verdict verdict;
 };
 
 static const struct arrangement *arrange(struct study *study, int index) {
@@ -25,7 +26,16 @@ static const struct arrangement *arrange(struct study *study, int index) {
     return study->arrangements[index];
 }
 
+struct plan_key request_key(const struct tune_request *request, lartune_value_type type,
+                            lartune_values values) {
+    struct plan_key key = plan_key_spmv(request->machine.target, type, request->machine.threads,
+                                        values, request->vectors);
+    key.transposed = request->transposed;
+    return key;
+}
+
 bool tune_allows_live(const struct tune_request *request) {
+    if (request->transposed) return may_transpose(request->machine.target, LARTUNE_VALUES_LIVE);
     if (request->ordering && request->ordering != &ordering_none)
         return fail("a live plan cannot be reordered");
     return !request->kernel || request->kernel->can_be_live ||
@@ -33,13 +43,13 @@ bool tune_allows_live(const struct tune_request *request) {
 }
 
 static bool is_worth_trying(const struct study *study, const struct ordering *ordering,
-                            lartune_values values, double gate_speedup) {
+                            lartune_values values, enum verdict verdict) {
     const struct tune_request *request = study->request;
     if (request->ordering) return ordering == request->ordering;
     if (ordering == &ordering_none) return true;
     enum verdict least = request->is_static ? VERDICT_REORDER : VERDICT_UNCERTAIN;
-    return ordering->automatic && values == LARTUNE_VALUES_COPY &&
-           gate_verdict(gate_speedup) >= least;
+    return values == LARTUNE_VALUES_COPY && verdict >= least &&
+           is_tried_unasked(ordering, study->a, &request->machine);
 }
 
 static bool enter(struct study *study, const struct arrangement *arrangement, lartune_values values,
@@ -50,7 +60,7 @@ static bool enter(struct study *study, const struct arrangement *arrangement, la
         const struct kernel *kernel = registry->kernels[k];
         if ((request->kernel && kernel != request->kernel) || !kernel_may_be_chosen(kernel))
             continue;
-        if (!request->kernel && arrangement->estimates[k].unsuited) continue;
+        if (!request->kernel && !arrangement_suits(arrangement, kernel, k)) continue;
         struct candidate *c = k == KERNEL_CSR_INDEX && arrangement == contest->plain.arrangement
                                   ? &contest->plain
                                   : pool_take(&study->pool, 1, sizeof *c);
@@ -64,6 +74,23 @@ static bool enter(struct study *study, const struct arrangement *arrangement, la
     return true;
 }
 
+/* No gate is fitted to rectangular matrices. One is uncertain if x often misses L2. */
+static bool consult_gate(const struct study *study, const struct features *features,
+                         struct contest *contest) {
+    const struct tune_request *request = study->request;
+    double misses = 0;
+    contest->gate_speedup = NAN;
+    if (study->a->rows != study->a->cols) {
+        if (!features_get(features, "beyond_l2", &misses)) return false;
+        contest->verdict = misses >= 0.25 ? VERDICT_UNCERTAIN : VERDICT_SKIP;
+        return true;
+    }
+    if (!gate_predict(&request->models->gates[request->vectors], features, &contest->gate_speedup))
+        return false;
+    contest->verdict = gate_verdict(contest->gate_speedup);
+    return true;
+}
+
 static bool predict(struct study *study, lartune_values values, struct contest *contest) {
     const struct tune_request *request = study->request;
     const struct arrangement *original = arrange(study, ORDERING_NONE_INDEX);
@@ -72,13 +99,9 @@ static bool predict(struct study *study, lartune_values values, struct contest *
                         values, request->vectors) ||
         !candidate_predict(&contest->plain, study->a, request->models))
         return false;
-    contest->gate_speedup = NAN; /* the verdict on that is to skip */
-    if (study->a->rows == study->a->cols &&
-        !gate_predict(&request->models->gates[request->vectors], &original->features,
-                      &contest->gate_speedup))
-        return false;
+    if (!consult_gate(study, &original->features, contest)) return false;
     for (int i = 0; i < ordering_count; i++) {
-        if (!is_worth_trying(study, orderings[i], values, contest->gate_speedup)) continue;
+        if (!is_worth_trying(study, orderings[i], values, contest->verdict)) continue;
         const struct arrangement *arrangement = arrange(study, i);
         if (!arrangement || !enter(study, arrangement, values, contest)) return false;
     }
@@ -122,7 +145,8 @@ static bool confirm(const struct study *study, struct contest *contest) {
             (i < SHORTLIST || leads_unordered || study->request->models->untrained))
             timed[count++] = c;
     }
-    if (!candidates_measure(timed, count, study->a, false) || !candidates_are_right(timed, count))
+    if (!candidates_measure(timed, count, study->a, MEASURE_SPARINGLY) ||
+        !candidates_are_right(timed, count))
         return false;
     for (int i = 0; i < contest->count; i++)
         if (contest->ranked[i]->outcome <= OUTCOME_RIGHT)
@@ -157,12 +181,11 @@ static void record(struct study *study, const struct contest *contest, lartune_v
     bool forced = request->kernel || request->ordering;
     plan->old_index = winner->arrangement->old_index;
     plan->entry = (struct plan_entry){
-        .key = plan_key_spmv(request->machine.target, study->a->type, request->machine.threads,
-                             values, request->vectors),
+        .key = request_key(request, study->a->type, values),
         .chosen_by = forced               ? "user"
                      : request->is_static ? "model"
                                           : "timing",
-        .gate_verdict = verdict_names[gate_verdict(contest->gate_speedup)],
+        .gate_verdict = verdict_names[contest->verdict],
         .gate_speedup = contest->gate_speedup,
         .predicted = {winner->predicted, contest->plain.predicted, winner->predicted_load},
         .measured = {winner->measured, contest->plain.measured, winner->measured_load},

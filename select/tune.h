@@ -8,8 +8,9 @@ struct tune_request {
     struct machine machine; /* with the threads to tune for */
     const struct models *models;
     lartune_vectors vectors;
-    int64_t calls;  /* expected for each load; 0 for so many that loading does not count */
-    bool is_static; /* run no kernel */
+    bool transposed; /* the study is given the transpose, and its plans say so */
+    int64_t calls;   /* expected for each load; 0 for so many that loading does not count */
+    bool is_static;  /* run no kernel */
     const struct ordering *ordering; /* forced, or NULL */
     const struct kernel *kernel;     /* forced, or NULL */
 };
@@ -24,6 +25,8 @@ struct study {
     struct pool pool;
 };
 
+struct plan_key request_key(const struct tune_request *request, lartune_value_type type,
+                            lartune_values values);
 /* Whether the forced choices allow a plan with live values. */
 bool tune_allows_live(const struct tune_request *request);
 /* The plan borrows from the study. */

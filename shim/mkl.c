@@ -1,13 +1,17 @@
 /* oneMKL's double CSR product.
  *
- * A plan is a copy, so it may stand in only where oneMKL too has stopped reading the program's
- * arrays. mkl_sparse_optimize shows that it has by exporting other arrays afterwards, and the plan
- * is built from those. Every other call is forwarded. */
+ * A copy plan may stand in only where oneMKL too has stopped reading the program's arrays.
+ * mkl_sparse_optimize shows that it has by exporting other arrays afterwards, and the plan is built
+ * from those. A handle that still exports the program's arrays gets a live plan. */
 #include <pthread.h>
 #include <stdio.h>
 
 #include "shim/mkl_abi.h"
 #include "shim/tracked.h"
+
+#define NO_MEMORY "SPARSE_MEMORY_NONE forbids a plan"
+#define SEPARATE_ENDS "the rows' starts and ends are separate arrays"
+#define FORKED "the process was forked after its first sparse call"
 
 static int integer_bytes; /* of MKL_INT; 0 if unknown */
 
@@ -59,7 +63,8 @@ int mkl_sparse_d_create_csr(mkl_handle *handle, int base, int64_t rows, int64_t 
     entry->known = true;
     entry->rows = as_mkl_int(rows);
     entry->cols = as_mkl_int(cols);
-    tracked_drop_plan(entry, "mkl_sparse_optimize was not called, so the values may change");
+    entry->own_values = values;
+    if (tracked_was_forked()) live_end(&entry->live, FORKED);
     return status;
 }
 
@@ -78,17 +83,24 @@ int mkl_sparse_set_mv_hint(mkl_handle handle, int operation, struct mkl_descript
 int mkl_sparse_set_memory_hint(mkl_handle handle, int policy) {
     struct tracked *entry = tracked_find(handle);
     if (entry) entry->copy_forbidden = policy == MKL_MEMORY_NONE;
-    if (entry && entry->copy_forbidden)
-        tracked_drop_plan(entry, "SPARSE_MEMORY_NONE forbids a copy");
+    if (entry && entry->copy_forbidden) {
+        tracked_drop_plan(entry, NO_MEMORY);
+        live_end(&entry->live, NO_MEMORY);
+    }
     return MKL_CALL(mkl_sparse_set_memory_hint, handle, policy);
+}
+
+static int host_threads(void) {
+    return MKL_CALL(MKL_Get_Max_Threads);
 }
 
 static void build_plan(struct tracked *entry, const lartune_csr *view) {
     const struct runtime *runtime = runtime_open();
     lartune_options options = {
-        .size = sizeof options, .threads = MKL_CALL(MKL_Get_Max_Threads), .require_tuned = 1};
+        .size = sizeof options, .threads = host_threads(), .require_tuned = 1};
     entry->frozen = true;
-    tracked_drop_plan(entry, "liblartune.so cannot be opened from the shim's folder");
+    live_end(&entry->live, "");
+    tracked_drop_plan(entry, RUNTIME_MISSING);
     if (!runtime) return;
     if (runtime->plan_create(&entry->plan, view, &options) == LARTUNE_OK)
         snprintf(entry->plan_description, NOTE_LENGTH, "%s",
@@ -106,30 +118,46 @@ int mkl_sparse_optimize(mkl_handle handle) {
     if (status != MKL_SUCCESS)
         tracked_drop_plan(entry, "mkl_sparse_optimize failed");
     else if (tracked_was_forked())
-        tracked_drop_plan(entry, "the process was forked after its first sparse call");
+        tracked_drop_plan(entry, FORKED);
     else if (entry->copy_forbidden)
-        tracked_drop_plan(entry, "SPARSE_MEMORY_NONE forbids a copy");
+        tracked_drop_plan(entry, NO_MEMORY);
     else if (!entry->hinted)
         tracked_drop_plan(entry, "no hint came for the general, untransposed product");
     else if (!export_view(handle, &after))
-        tracked_drop_plan(entry, "the rows' starts and ends are separate arrays");
+        tracked_drop_plan(entry, SEPARATE_ENDS);
     else if (before.values && after.values != before.values)
         build_plan(entry, &after);
-    else if (!entry->frozen)
-        tracked_drop_plan(entry, "oneMKL kept no copy of the values, so they may change");
     return status;
 }
 
+/* Sets *reason where it gives NULL. */
+static lartune_plan *plan_of(struct tracked *entry, mkl_handle handle, const char **reason) {
+    lartune_csr view;
+    *reason = entry->obstacle;
+    if (entry->frozen) return entry->plan;
+    if (entry->live.obstacle)
+        *reason = entry->live.obstacle;
+    else if (!export_view(handle, &view))
+        *reason = SEPARATE_ENDS;
+    else if (view.values == entry->own_values)
+        return live_plan(&entry->live, &view, host_threads, entry->plan_description, reason);
+    else if (!*entry->obstacle)
+        *reason = "the handle has changed to another array of values";
+    return NULL;
+}
+
 /* NULL once the product is done; otherwise why it must be forwarded, with y untouched. */
-static const char *multiply(const struct tracked *entry, int operation, double alpha,
+static const char *multiply(struct tracked *entry, mkl_handle handle, int operation, double alpha,
                             struct mkl_descriptor descriptor, const double *x, double beta,
                             double *y) {
     if (!entry->known) return "the handle did not come from mkl_sparse_d_create_csr";
     if (!is_plain_product(operation, descriptor))
         return "only the general, untransposed product is tuned";
-    if (!entry->plan) return entry->obstacle;
+    const char *reason = NULL;
+    lartune_plan *plan = plan_of(entry, handle, &reason);
+    if (!plan) return reason;
     if (alpha == 0) return "alpha is 0";
-    if (runtime_open()->spmv_f64(entry->plan, alpha, x, beta, y) != LARTUNE_OK)
+    if (runtime_open()->spmv_f64(plan, alpha, x, beta, y) != LARTUNE_OK)
         return "x or y is null, or they overlap";
     return NULL;
 }
@@ -138,7 +166,7 @@ int mkl_sparse_d_mv(int operation, double alpha, mkl_handle handle,
                     struct mkl_descriptor descriptor, const double *x, double beta, double *y) {
     struct tracked *entry = tracked_get(handle);
     if (entry) {
-        const char *reason = multiply(entry, operation, alpha, descriptor, x, beta, y);
+        const char *reason = multiply(entry, handle, operation, alpha, descriptor, x, beta, y);
         if (!reason) {
             entry->tuned_calls++;
             return MKL_SUCCESS;

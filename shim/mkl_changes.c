@@ -1,5 +1,5 @@
-/* The oneMKL calls that end a plan, under each of their names: C and Fortran (all by reference),
- * and the _64 forms of both. A handle made under one name may be changed under any. */
+/* The oneMKL calls that end a copy plan, under each of their names: C and Fortran (all by
+ * reference), and the _64 forms of both. A handle made under one name may be changed under any. */
 #include "shim/mkl_abi.h"
 #include "shim/tracked.h"
 

@@ -19,5 +19,7 @@ struct runtime {
     __typeof__(lartune_last_error) *last_error;
 };
 
+#define RUNTIME_MISSING "liblartune.so cannot be opened from the shim's folder"
+
 /* liblartune.so from the shim's own folder, or NULL if it cannot be opened. */
 const struct runtime *runtime_open(void);

@@ -28,9 +28,10 @@ static void after_fork_in_child(void) {
     forked = true;
     for (int b = 0; b < BUCKETS; b++) {
         for (struct tracked *entry = buckets[b]; entry; entry = entry->next) {
-            entry->plan = NULL;
+            entry->plan = entry->live.plan = NULL;
             entry->tuned_calls = entry->forwarded_calls = 0;
             snprintf(entry->obstacle, NOTE_LENGTH, "the matrix was made before a fork");
+            entry->live.obstacle = entry->obstacle;
         }
     }
     for (struct tracked *entry = retired; entry; entry = entry->next)
@@ -109,7 +110,9 @@ void tracked_retire(const void *handle) {
     if (entry) *link = entry->next;
     if (entry && report_folder) keep_for_report(entry);
     give_lock();
-    if (entry) tracked_drop_plan(entry, "");
+    if (!entry) return;
+    tracked_drop_plan(entry, "");
+    live_end(&entry->live, "");
     free(entry);
 }
 

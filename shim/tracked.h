@@ -2,11 +2,7 @@
  * entry changes only in calls that the host may not overlap with others on the same matrix. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "lartune.h"
-
-enum { NOTE_LENGTH = 512 };
+#include "shim/live.h"
 
 struct tracked {
     struct tracked *next;
@@ -14,10 +10,12 @@ struct tracked {
     bool known; /* the shim saw it created, as a kind that it can take */
     int64_t rows, cols;
     bool hinted, copy_forbidden;
-    bool frozen; /* the host library has taken its own copy of the values */
-    lartune_plan *plan;
+    bool frozen;            /* the host library has taken its own copy of the values */
+    const void *own_values; /* the program's array, which the matrix was made from */
+    struct live live;       /* while it is not frozen */
+    lartune_plan *plan;     /* a copy, once it is */
     char plan_description[NOTE_LENGTH];
-    char obstacle[NOTE_LENGTH]; /* why there is no plan */
+    char obstacle[NOTE_LENGTH]; /* why there is no copy */
     _Atomic long long tuned_calls, forwarded_calls;
     const char *_Atomic reason; /* for the latest forwarding: obstacle, or a literal */
 };

@@ -18,3 +18,8 @@ static inline bool outgrows_cache(int64_t count, lartune_value_type type,
     int64_t kib = setup->parameters[0] ? setup->parameters[0] : DEFAULT_CACHE_KIB;
     return count * (int64_t)value_size(type) > kib << 10;
 }
+
+/* In cache, prefetches only take the place of loads. The half stands for the indices. */
+static inline bool wants_prefetching(const struct csr *a, const struct kernel_setup *setup) {
+    return outgrows_cache(a->nnz + a->nnz / 2, a->type, setup);
+}

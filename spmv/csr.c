@@ -1,5 +1,7 @@
 #include "spmv/csr.h"
 
+#include "spmv/cache.h"
+
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
     return entries_estimate(a, setup->live, (double)a->rows * sizeof(int32_t));
 }
@@ -9,6 +11,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     struct csr_state s = {
         .split = split,
         .loop = LOOP_FOR(csr_loop, a->type, setup->isa),
+        .prefetches = wants_prefetching(a, setup),
         .first_row = split_rows(a, split.parts, pool),
         .first_entry = pool_take(pool, split.parts, sizeof *s.first_entry),
         .lengths = pool_take(pool, a->rows, sizeof *s.lengths),
@@ -28,4 +31,11 @@ static void apply(const void *state, const struct operands *operands) {
 }
 
 const struct kernel kernel_csr = {
-    .name = "csr", .can_be_live = true, .estimate = estimate, .build = build, .apply = apply};
+    .name = "csr",
+    .can_be_live = true,
+    .parameter_names = {"cache_kib"},
+    .suggest = suggest_cache,
+    .estimate = estimate,
+    .build = build,
+    .apply = apply,
+};

@@ -7,6 +7,7 @@
 struct csr_state {
     struct split split;
     part_loop *loop;
+    bool prefetches;
     int32_t *first_row;   /* parts + 1 */
     int64_t *first_entry; /* parts */
     int32_t *lengths;     /* rows; half the bytes of 64-bit offsets */

@@ -50,8 +50,13 @@ ALWAYS_INLINE lanes lanes_gather8(const real *x, const uint8_t *at) {
                     x[b >> 8 & 255], x[b >> 16 & 255], x[b >> 24]);
 }
 
+/* Loads are what a gather runs short of, so the indices come four to a load. */
 ALWAYS_INLINE lanes lanes_gather16(const real *x, const uint16_t *at) {
-    return lanes_of(x[at[0]], x[at[1]], x[at[2]], x[at[3]], x[at[4]], x[at[5]], x[at[6]], x[at[7]]);
+    uint64_t words[2];
+    memcpy(words, at, sizeof words);
+    uint64_t a = words[0], b = words[1];
+    return lanes_of(x[a & 65535], x[(uint32_t)a >> 16], x[a >> 32 & 65535], x[a >> 48],
+                    x[b & 65535], x[(uint32_t)b >> 16], x[b >> 32 & 65535], x[b >> 48]);
 }
 
 ALWAYS_INLINE lanes lanes_gather32(const real *x, const int32_t *at) {

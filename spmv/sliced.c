@@ -55,6 +55,7 @@ bool sliced_build(const struct csr *a, const struct kernel_setup *setup, struct 
         .split = split,
         .first_row = first_row,
         .streams_y = outgrows_cache(a->rows, a->type, setup),
+        .prefetches = wants_prefetching(a, setup),
         .loop = LOOP_FOR(sliced_loop, a->type, setup->isa),
         .starts = pool_take_zeroed(pool, (size_t)split.parts + 1, sizeof *s->starts),
     };

@@ -53,7 +53,7 @@ struct slice_cursor {
 struct sliced_state {
     struct split split;
     part_loop *loop;
-    bool streams_y;
+    bool streams_y, prefetches;
     const int32_t *first_row;    /* parts + 1 */
     struct slice_cursor *starts; /* parts + 1 */
     struct slice *slices;

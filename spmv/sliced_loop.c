@@ -39,14 +39,20 @@ ALWAYS_INLINE lanes sum_slice(const struct slice *slice, struct streams *at, con
     }
 }
 
-void VARIANT(sliced_sum_window)(struct streams *streams, int64_t first, const real *x,
-                                real *window) {
+ALWAYS_INLINE void sum_window(struct streams *streams, int64_t first, const real *x, real *window,
+                              bool prefetches) {
     struct streams at = *streams;
+    at.prefetches = prefetches;
     for (; at.slice < at.end && at.slice->window_row == first; at.slice++) {
-        prefetch_ahead(at.slice, SLICES_AHEAD_BYTES);
+        if (prefetches) prefetch_ahead(at.slice, SLICES_AHEAD_BYTES);
         put_slice(at.slice, sum_slice(at.slice, &at, x), window);
     }
     *streams = at;
+}
+
+__attribute__((noinline)) void VARIANT(sliced_sum_window)(struct streams *streams, int64_t first,
+                                                          const real *x, real *window) {
+    sum_window(streams, first, x, window, true);
 }
 
 void VARIANT(sliced_loop)(const void *state, const struct operands *operands, int part,
@@ -58,7 +64,10 @@ void VARIANT(sliced_loop)(const void *state, const struct operands *operands, in
     struct streams at = streams_of(s, part);
     for (int64_t first = s->first_row[part], last = s->first_row[part + 1]; first < last;
          first += WINDOW) {
-        VARIANT(sliced_sum_window)(&at, first, operands->x, window);
+        if (s->prefetches)
+            VARIANT(sliced_sum_window)(&at, first, operands->x, window);
+        else
+            sum_window(&at, first, operands->x, window, false);
         put_block(y + first, alpha, window, beta, min64(WINDOW, last - first), s->streams_y);
     }
     if (s->streams_y) lanes_fence();

@@ -73,8 +73,11 @@ void VARIANT(symmetric_loop)(const void *state, const struct operands *operands,
             memset(pending + s->reach, 0, (s->pending_length - s->reach) * sizeof *pending);
             pending_row = first;
         }
+        uintptr_t front =
+            (first + s->reach + WINDOW) * sizeof *x; /* no row has read x from here on */
         for (; upper.slice < upper.end && upper.slice->window_row == first; upper.slice++) {
             prefetch_ahead(upper.slice, SLICES_AHEAD_BYTES);
+            prefetch_ahead(x, front += upper.slice->row_count * sizeof *x);
             put_slice(upper.slice, mirror_slice(upper.slice, &upper, x, pending, pending_row),
                       window);
         }

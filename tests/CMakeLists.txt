@@ -14,7 +14,20 @@ foreach(source ${unit_tests})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 # The kernel test counts lartune's own allocations.
-target_link_options(test_kernels PRIVATE -Wl,--wrap=posix_memalign,--wrap=malloc,--wrap=calloc)
+set(count_allocations -Wl,--wrap=posix_memalign,--wrap=malloc,--wrap=calloc)
+target_link_options(test_kernels PRIVATE ${count_allocations})
+set_tests_properties(test_kernels PROPERTIES COST 100) # the longest start first
+
+# The same on emulated AVX-512, whose loops the linker finds before the real ones.
+if(TARGET loops_f64_avx512)
+  add_loops(loops_emulated 64 avx512 -O1 -Wno-psabi)
+  target_include_directories(loops_emulated PRIVATE avx512)
+  add_executable(test_kernels_avx512 test_kernels.c $<TARGET_OBJECTS:loops_emulated>)
+  target_compile_definitions(test_kernels_avx512 PRIVATE EMULATED_AVX512)
+  target_link_libraries(test_kernels_avx512 PRIVATE test_support)
+  target_link_options(test_kernels_avx512 PRIVATE ${count_allocations})
+  add_test(NAME test_kernels_avx512 COMMAND test_kernels_avx512)
+endif()
 
 add_subdirectory(cuda)
 

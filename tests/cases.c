@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "spmv/symmetric.h"
+
 #include "tests/support.h"
 
 const struct matrix_case matrix_cases[] = {
@@ -41,8 +43,22 @@ const struct matrix_case matrix_cases[] = {
     {"255 distinct values", 700, 700, 9, UNEVEN, NEARBY, OF_255},
     {"256 distinct values", 700, 700, 9, UNEVEN, NEARBY, OF_256},
     {"a long-rowed PageRank", 900, 900, 30, POWER_LAW, ANYWHERE, BY_COLUMN},
+    {"a stencil of near values", 1500, 1500, 5, EQUAL, DIAGONALS, ONE_BINADE},
+    {"stencil runs of every length", 1500, 1600, 4, EQUAL, BROKEN_DIAGONALS, ONE_BINADE},
+    {"a stencil that is constant in places", 2000, 2000, 3, EQUAL, DIAGONALS, BY_STRETCH},
 };
 const int matrix_case_count = COUNT_OF(matrix_cases);
+
+const struct matrix_case mirrored_cases[] = {
+    {"a symmetric band", 15000, 15000, 2, UNEVEN, NEARBY, ANY_VALUE},
+    {"a symmetric stencil", 1500, 1500, 4, EQUAL, DIAGONALS, BY_POSITION},
+    {"symmetric, with long rows", 1000, 1000, 3, POWER_LAW, ANYWHERE, OF_255},
+    {"symmetric duplicates", 300, 300, 9, UNEVEN, REPEATED, ONES},
+    {"symmetric zeros, in a wide matrix", 500, 700, 9, UNEVEN, NEARBY, WITH_ZEROS},
+    {"symmetric halves, in a tall matrix", 700, 500, 9, UNEVEN, ANYWHERE, HALVES},
+    {"pairs at the edge of the reach", 70000, 70000, 4, MOSTLY_EMPTY, EDGE_OF_MIRRORING, FLOATS},
+};
+const int mirrored_case_count = COUNT_OF(mirrored_cases);
 
 struct matrix_case random_case(uint64_t seed) {
     struct matrix_case c = {.name = "random"};
@@ -86,12 +102,17 @@ static int64_t column(const struct matrix_case *c, int32_t row, int64_t position
         return row - row % 12 + position / 12 * 60 + position % 12;
     case TILES:
         return row - row % 16 + position * (1 + row / 64 % 4 * 2);
+    case BROKEN_DIAGONALS:
+        return row + position * 7 + (int64_t)sqrt(2.0 * row) % 2;
+    case EDGE_OF_MIRRORING:
+        return row + (position ? MIRROR_REACH + position - 2 : 1);
     default:
         return 9 + position % 2 * (UINT16_MAX + row / 8 % 2);
     }
 }
 
-static double content(const struct matrix_case *c, int64_t position, int32_t col, uint64_t *seed) {
+static double content(const struct matrix_case *c, int32_t row, int64_t position, int32_t col,
+                      uint64_t *seed) {
     double value = (random_unit(seed) - 0.5) * pow(100, random_unit(seed));
     switch (c->contents) {
     case ONES:
@@ -111,6 +132,10 @@ static double content(const struct matrix_case *c, int64_t position, int32_t col
     case OF_255:
     case OF_256:
         return 0.1 * (double)random_below(seed, c->contents == OF_255 ? 255 : 256);
+    case ONE_BINADE:
+        return (position % 2 ? -1 : 1) * (1 + random_unit(seed));
+    case BY_STRETCH:
+        return (int64_t)sqrt(2.0 * row) % 2 ? value : (double)position + 0.1;
     default:
         return value;
     }
@@ -126,8 +151,27 @@ struct csr case_matrix(const struct matrix_case *c, lartune_value_type type, str
     for (int32_t i = 0; i < c->rows; i++) {
         for (int64_t k = offsets[i]; k < offsets[i + 1]; k++) {
             indices[k] = (int32_t)(column(c, i, k - offsets[i], &seed) % c->cols);
-            value_set(values, type, k, content(c, k - offsets[i], indices[k], &seed));
+            value_set(values, type, k, content(c, i, k - offsets[i], indices[k], &seed));
         }
     }
     return (struct csr){c->rows, c->cols, nnz, offsets, indices, values, type};
+}
+
+struct csr nearly_symmetric(const struct csr *a, struct pool *pool) {
+    struct csr transpose;
+    REQUIRE(csr_transpose(a, pool, &transpose));
+    int64_t *offsets = take(pool, a->rows + 1L, sizeof *offsets), nnz = 0;
+    int32_t *indices = take(pool, 2 * a->nnz, sizeof *indices);
+    void *values = take(pool, 2 * a->nnz, value_size(a->type));
+    for (int32_t i = 0; i < a->rows; offsets[++i] = nnz) {
+        for (int copy = 0; copy <= (i < a->cols); copy++) {
+            const struct csr *from = copy ? &transpose : a;
+            for (int64_t k = from->offsets[i]; k < from->offsets[i + 1]; k++) {
+                if (from->indices[k] >= a->cols) continue;
+                indices[nnz] = from->indices[k];
+                value_set(values, a->type, nnz++, copy && k % 97 == 0 ? 2 : csr_value(from, k));
+            }
+        }
+    }
+    return (struct csr){a->rows, a->cols, nnz, offsets, indices, values, a->type};
 }

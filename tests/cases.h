@@ -4,7 +4,17 @@
 #include "matrix/csr.h"
 
 enum lengths { EQUAL, UNEVEN, MOSTLY_EMPTY, POWER_LAW, ONE_LONG, EMPTY_ENDS };
-enum columns { ANYWHERE, NEARBY, DIAGONALS, REPEATED, EDGE_OF_16_BITS, BLOCKS, TILES };
+enum columns {
+    ANYWHERE,
+    NEARBY,
+    DIAGONALS,
+    REPEATED,
+    EDGE_OF_16_BITS,
+    BLOCKS,
+    TILES,
+    BROKEN_DIAGONALS,
+    EDGE_OF_MIRRORING
+};
 enum contents {
     ANY_VALUE,
     ONES,
@@ -15,7 +25,9 @@ enum contents {
     WITH_ZEROS,
     HALVES,
     OF_255,
-    OF_256
+    OF_256,
+    ONE_BINADE,
+    BY_STRETCH /* of rows, which are alternately all alike and all different */
 };
 
 struct matrix_case {
@@ -32,3 +44,10 @@ extern const int matrix_case_count;
 struct matrix_case random_case(uint64_t seed);
 /* Columns come unsorted, and may repeat. */
 struct csr case_matrix(const struct matrix_case *c, lartune_value_type type, struct pool *pool);
+
+/* Cases to be made nearly symmetric, by the function below. */
+extern const struct matrix_case mirrored_cases[];
+extern const int mirrored_case_count;
+
+/* Appends column i's entries to row i, where both exist. A few of the copies are then changed. */
+struct csr nearly_symmetric(const struct csr *a, struct pool *pool);

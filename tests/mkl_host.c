@@ -115,10 +115,16 @@ static bool take_step(const char *step) {
         return !mkl_sparse_set_memory_hint(handle, SPARSE_MEMORY_NONE);
     if (!strcmp(step, "optimize")) return !mkl_sparse_optimize(handle);
     if (!strcmp(step, "update")) return !mkl_sparse_d_update_values(handle, 0, NULL, NULL, values);
+    if (!strcmp(step, "update-elsewhere")) {
+        static double elsewhere[NNZ];
+        return !mkl_sparse_d_update_values(handle, 0, NULL, NULL,
+                                           memcpy(elsewhere, values, sizeof values));
+    }
     if (!strcmp(step, "fortran-update"))
         return !MKL_SPARSE_D_UPDATE_VALUES(&handle, &(MKL_INT){0}, NULL, NULL, values);
     if (!strcmp(step, "set-same-value"))
         return !mkl_sparse_d_set_value(handle, base, indices[1], values[1]);
+    if (!strcmp(step, "order")) return !mkl_sparse_order(handle);
     if (!strcmp(step, "export")) return export_arrays();
     if (!strcmp(step, "destroy")) return !mkl_sparse_destroy(handle);
     if (!strcmp(step, "fortran-destroy")) return !MKL_SPARSE_DESTROY(&handle);
@@ -131,6 +137,8 @@ static bool take_step(const char *step) {
         print_matrix();
     else if (!strcmp(step, "edit"))
         values[NNZ / 3] += 1;
+    else if (!strcmp(step, "edit-structure"))
+        indices[NNZ - 1] = base;
     else if (!strcmp(step, "other-matrix"))
         fill(13);
     else

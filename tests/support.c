@@ -60,6 +60,13 @@ int32_t *random_permutation(int32_t n, uint64_t seed, struct pool *pool) {
     return order;
 }
 
+int32_t *random_order(const struct csr *a, uint64_t seed, struct pool *pool) {
+    int32_t *order = take(pool, (size_t)a->rows + a->cols, sizeof *order);
+    memcpy(order, random_permutation(a->rows, seed, pool), a->rows * sizeof *order);
+    memcpy(order + a->rows, random_permutation(a->cols, seed, pool), a->cols * sizeof *order);
+    return order;
+}
+
 int folder_setup(void **state) {
     *state = strdup("scratch-XXXXXX");
     return *state && mkdtemp(*state) ? 0 : -1;
@@ -83,7 +90,8 @@ void assert_multiplies(lartune_plan *plan, const struct csr *a, const int32_t *o
     struct reference reference;
     REQUIRE(reference_compute(a, &pool, &reference));
     double *x = take(&pool, a->cols, sizeof *x), *y = take(&pool, a->rows, sizeof *y);
-    for (int32_t j = 0; j < a->cols; j++) x[j] = ((double *)reference.x)[order ? order[j] : j];
+    for (int32_t j = 0; j < a->cols; j++)
+        x[j] = ((double *)reference.x)[order && a->rows == a->cols ? order[j] : j];
     REQUIRE(lartune_spmv_f64(plan, 1, x, 0, y) == LARTUNE_OK);
     assert_true(reference_matches(&reference, a, y, order));
 }

@@ -34,6 +34,8 @@ void *take(struct pool *pool, size_t count, size_t size);
 struct csr generated(enum matrix_kind kind, int32_t rows, double scatter, struct pool *pool);
 /* Rows of '.' and digits, joined by spaces: "1. 23" is [[1, 0], [2, 3]]. A '0' is stored. */
 struct csr drawn(const char *picture, struct pool *pool);
+/* For both sides of the matrix, as matrix/permute.h has it. */
+int32_t *random_order(const struct csr *a, uint64_t seed, struct pool *pool);
 int32_t *random_permutation(int32_t n, uint64_t seed, struct pool *pool);
 
 /* A cmocka setup and teardown that make *state the path of a new, empty folder. */

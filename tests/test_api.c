@@ -180,6 +180,54 @@ static void copies_change_on_update_and_live_plans_at_once(void **state) {
     }
 }
 
+static void a_transposed_product_worked_by_hand(void **state) {
+    (void)state;
+    lartune_csr wide = small;
+    wide.cols = 4;
+    lartune_options options = {.size = sizeof options, .transposed = 1};
+    lartune_plan *plan = NULL;
+    double y[] = {10, 20, 30, 40};
+    REQUIRE(lartune_plan_create(&plan, &wide, &options) == LARTUNE_OK);
+    assert_int_equal(lartune_spmv_f64(plan, 2, (double[]){1, -2, 3}, -1, y), LARTUNE_OK);
+    assert_true(y[0] == 10 && y[1] == 4 && y[2] == -26 && y[3] == -40);
+    lartune_plan_destroy(plan);
+    options.values = LARTUNE_VALUES_LIVE;
+    assert_refused(&wide, &options, "cannot be live");
+    options.target = LARTUNE_TARGET_CUDA;
+    assert_refused(&wide, &options, "only a CPU plan");
+}
+
+/* One manifest holds all four plans, each with its own orders of the rows and the columns. */
+static void rectangular_plans_are_reordered_either_way_round(void **state) {
+    SCOPED_POOL(pool);
+    struct csr a = generated(KIND_COMMUNITY, 900, 1, &pool), transpose;
+    a.nnz = a.offsets[a.rows = 700];
+    REQUIRE(csr_transpose(&a, &pool, &transpose));
+    lartune_csr view = view_of(&a);
+    for (int form = 0; form < 4; form++) {
+        struct plan_entry entry = entry_for("sliced", "rcm");
+        entry.key.transposed = form % 2;
+        entry.key.vectors = form / 2;
+        const struct csr *applied = form % 2 ? &transpose : &a;
+        lartune_options options = {sizeof options, *state, .vectors = form / 2, .require_tuned = 1,
+                                   .transposed = form % 2};
+        lartune_plan *plan = NULL;
+        assert_int_equal(lartune_plan_create(&plan, &view, &options), LARTUNE_NOT_TUNED);
+        const int32_t *order = random_order(applied, form, &pool);
+        store_plan(pool_print(&pool, "%s/a.lartune.json", (char *)*state), &a, entry, order);
+        REQUIRE(lartune_plan_create(&plan, &view, &options) == LARTUNE_OK);
+        int32_t *given = take(&pool, applied->rows, sizeof *given);
+        REQUIRE(lartune_plan_permutation(plan, given) == LARTUNE_OK);
+        assert_memory_equal(given, order, applied->rows * sizeof *given);
+        assert_multiplies(plan, applied, form / 2 ? order : NULL);
+        ((double *)a.values)[form] += 1;
+        REQUIRE(csr_transpose(&a, &pool, &transpose));
+        assert_int_equal(lartune_plan_update(plan, &view), LARTUNE_OK);
+        assert_multiplies(plan, applied, form / 2 ? order : NULL);
+        lartune_plan_destroy(plan);
+    }
+}
+
 struct caller {
     lartune_plan *plan;
     double *x, *y, *expected;
@@ -226,6 +274,8 @@ int main(void) {
         cmocka_unit_test(bad_vectors_are_refused_with_y_untouched),
         cmocka_unit_test(the_callers_openmp_setting_is_left_alone),
         cmocka_unit_test(an_empty_matrix_needs_no_arrays),
+        cmocka_unit_test(a_transposed_product_worked_by_hand),
+        IN_FOLDER(rectangular_plans_are_reordered_either_way_round),
         IN_FOLDER(copies_change_on_update_and_live_plans_at_once),
         IN_FOLDER(callers_share_a_plan_and_run_different_ones_at_once),
     };

@@ -34,6 +34,17 @@ void *__wrap_calloc(size_t count, size_t size) {
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
+/* The build with emulated AVX-512 tests that alone, which has loops only for doubles. */
+#ifdef EMULATED_AVX512
+#define FIRST_ISA ISA_AVX512
+#define LAST_ISA ISA_AVX512
+#define LAST_TYPE LARTUNE_F64
+#else
+#define FIRST_ISA ISA_PORTABLE
+#define LAST_ISA isa_supported()
+#define LAST_TYPE LARTUNE_F32
+#endif
+
 struct variant {
     const char *name;
     int threads, parameter;
@@ -57,7 +68,7 @@ static const struct variant variants[] = {
 static void check_trial(const struct product *product, const struct csr *a, const struct trial *t,
                         const int32_t *order, const char *label) {
     SCOPED_POOL(pool);
-    void *x = in_order(t->x, a->cols, order, a->type, &pool);
+    void *x = in_order(t->x, a->cols, a->rows == a->cols ? order : NULL, a->type, &pool);
     void *y = in_order(t->y, a->rows, order, a->type, &pool);
     void *again = in_order(t->y, a->rows, order, a->type, &pool);
     long before = allocations;
@@ -77,10 +88,13 @@ static void check_variant(const struct csr *a, const struct kernel *kernel, enum
                           const char *name) {
     SCOPED_POOL(pool);
     struct kernel_setup setup = {v->threads, isa, v->live, {v->parameter, v->parameter}, 0};
-    if ((v->reordered && a->rows != a->cols) || (v->live && !kernel->can_be_live)) return;
+    if (v->live && !kernel->can_be_live) return;
     if (v->parameter && !kernel->parameter_names[0]) return;
+    /* One small cache is as good as another. */
+    if (v->parameter > 2 && v->parameter != 64 && !strcmp(kernel->parameter_names[0], "cache_kib"))
+        return;
     if ((v->parameter || a->cols < 2) && !kernel_accepts(kernel, a, &setup)) return;
-    const int32_t *order = v->reordered ? random_permutation(a->rows, 5, &pool) : NULL;
+    const int32_t *order = v->reordered ? random_order(a, 5, &pool) : NULL;
     const char *label =
         pool_print(&pool, "%s (%d x %d), %s, %s, %d-bit, %s", name, a->rows, a->cols, kernel->name,
                    isa_names[isa], 8 * (int)value_size(a->type), v->name);
@@ -94,15 +108,16 @@ static void check_variant(const struct csr *a, const struct kernel *kernel, enum
     product_release(&product);
 }
 
-static void check_case(const struct matrix_case *c) {
-    for (lartune_value_type type = LARTUNE_F64; type <= LARTUNE_F32; type++) {
+static void check_case(const struct matrix_case *c, bool mirrored) {
+    for (lartune_value_type type = LARTUNE_F64; type <= LAST_TYPE; type++) {
         SCOPED_POOL(pool);
         struct csr a = case_matrix(c, type, &pool);
+        if (mirrored) a = nearly_symmetric(&a, &pool);
         const struct trial trials[] = {new_trial(&a, 1, 0, false, &pool),
                                        new_trial(&a, -2.5, 0.75, false, &pool),
                                        new_trial(&a, 2, 0, true, &pool)};
         for (int k = 0; k < CPU_KERNEL_COUNT; k++)
-            for (enum isa isa = 0; isa <= isa_supported(); isa++)
+            for (enum isa isa = FIRST_ISA; isa <= LAST_ISA; isa++)
                 for (int v = 0; v < COUNT_OF(variants); v++)
                     check_variant(&a, CPU_KERNELS[k], isa, &variants[v], trials, COUNT_OF(trials),
                                   c->name);
@@ -126,14 +141,15 @@ static void the_oracle_matches_a_product_worked_by_hand(void **state) {
 
 static void the_table_of_cases(void **state) {
     (void)state;
-    for (int i = 0; i < matrix_case_count; i++) check_case(&matrix_cases[i]);
+    for (int i = 0; i < matrix_case_count; i++) check_case(&matrix_cases[i], false);
+    for (int i = 0; i < mirrored_case_count; i++) check_case(&mirrored_cases[i], true);
 }
 
 static void seeded_random_matrices(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 60; seed++) {
         struct matrix_case c = random_case(seed);
-        check_case(&c);
+        check_case(&c, seed % 4 == 0);
     }
 }
 
@@ -141,14 +157,13 @@ static void seeded_random_matrices(void **state) {
 static void a_large_matrix(void **state) {
     (void)state;
     SCOPED_POOL(pool);
-    struct matrix_case c = {"large", 600000, 600000, 2, UNEVEN, ANYWHERE, ANY_VALUE};
+    struct matrix_case c = {"large", 600000, 570000, 2, UNEVEN, ANYWHERE, ANY_VALUE};
     struct csr a = case_matrix(&c, LARTUNE_F64, &pool);
     const struct trial trials[] = {new_trial(&a, -2.5, 0.75, false, &pool),
                                    new_trial(&a, 1, 0, true, &pool)};
     struct variant reordered = {"reordered", 2, 0, false, true, LARTUNE_VECTORS_ORIGINAL};
     for (int k = 0; k < CPU_KERNEL_COUNT; k++)
-        check_variant(&a, CPU_KERNELS[k], isa_supported(), &reordered, trials, COUNT_OF(trials),
-                      c.name);
+        check_variant(&a, CPU_KERNELS[k], LAST_ISA, &reordered, trials, COUNT_OF(trials), c.name);
 }
 
 /* Times 1, each row's one value must come back exactly. */
@@ -162,7 +177,7 @@ static void assert_lossless(const double *values, int32_t rows) {
     for (int trial = 0; trial < CPU_KERNEL_COUNT * 4; trial++) {
         const struct kernel *kernel = CPU_KERNELS[trial / 4];
         struct kernel_setup setup = {.threads = 1,
-                                     .isa = trial % 2 ? isa_supported() : ISA_PORTABLE,
+                                     .isa = trial % 2 ? LAST_ISA : FIRST_ISA,
                                      .parameters = {trial / 2 % 2}}; /* a cache of 1 KiB */
         struct product product;
         if (setup.parameters[0] && !kernel_accepts(kernel, &a, &setup)) continue;
@@ -217,15 +232,21 @@ static void each_format_is_compact_on_the_matrices_that_it_is_for(void **state) 
         {"bcsr", {"", 1200, 1500, 48, EQUAL, BLOCKS, ANY_VALUE}, 8.3},
         {"sliced", {"", 3000, 3000, 40, EQUAL, ANYWHERE, OF_255}, 3.2},
         {"sliced", {"", 3000, 3000, 40, EQUAL, ANYWHERE, HALVES}, 4.2},
+        {"stencil", {"", 30000, 40000, 9, EQUAL, DIAGONALS, BY_POSITION}, 0.1},
+        {"stencil", {"", 30000, 40000, 9, EQUAL, DIAGONALS, ONE_BINADE}, 7.1},
+        {"symmetric", {"mirrored", 30000, 30000, 20, EQUAL, NEARBY, ANY_VALUE}, 7},
+        {"relay", {"", 3000, 3000, 100, EQUAL, ANYWHERE, ANY_VALUE}, 10.6},
         {"twophase", {"", 30000, 30000, 40, EQUAL, NEARBY, OF_255}, 3.6},
         {"twophase", {"", 30, 30000, 30000, EQUAL, ANYWHERE, ONES}, 2.2},
     };
     for (int i = 0; i < COUNT_OF(fits); i++) {
         SCOPED_POOL(pool);
         struct csr a = case_matrix(&fits[i].matrix, LARTUNE_F64, &pool);
+        if (*fits[i].matrix.name) a = nearly_symmetric(&a, &pool);
         const struct kernel *kernel =
             CPU_KERNELS[kernel_find(registry_of(LARTUNE_TARGET_CPU), fits[i].kernel)];
-        struct kernel_setup setup = {.threads = 1, .parameters = {!strcmp(kernel->name, "sliced")}};
+        struct kernel_setup setup = {
+            .threads = 1, .parameters = {!strcmp(kernel->parameter_names[0], "cache_kib")}};
         struct product product;
         REQUIRE(product_build(&product, &a, kernel, &setup, NULL, 0));
         double bytes = (double)product.pool.bytes / (double)a.nnz;

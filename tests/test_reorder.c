@@ -10,6 +10,7 @@ static const int32_t *ordered(const char *name, const struct csr *a, struct pool
     const int32_t *order = NULL;
     REQUIRE(ordering_compute(ordering_find(name), a, pool, &order) && order);
     REQUIRE(permutation_invert(order, a->rows, pool));
+    REQUIRE(permutation_invert(column_order(a, order), a->cols, pool));
     return order;
 }
 
@@ -21,7 +22,7 @@ static void check_every_ordering(const struct csr *a) {
         const int32_t *serial = ordered(orderings[i]->name, a, &pool);
         omp_set_num_threads(5);
         assert_memory_equal(serial, ordered(orderings[i]->name, a, &pool),
-                            a->rows * sizeof *serial);
+                            permutation_length(a->rows, a->cols) * sizeof *serial);
     }
 }
 
@@ -29,7 +30,8 @@ static void orderings_are_bijections_whatever_the_threads(void **state) {
     (void)state;
     SCOPED_POOL(pool);
     const char *const pictures[] = {".",           "1",           "... ... ...",
-                                    "1.. .1. ..1", "111 111 111", ".11 ... ..."};
+                                    "1.. .1. ..1", "111 111 111", ".11 ... ...",
+                                    "11. .11",     "1. .. 11",    "..."};
     check_every_ordering(&(struct csr){0, 0, 0, (int64_t[]){0}, (int32_t[]){0}, NULL, LARTUNE_F64});
     for (int i = 0; i < COUNT_OF(pictures); i++) {
         struct csr a = drawn(pictures[i], &pool);
@@ -41,13 +43,17 @@ static void orderings_are_bijections_whatever_the_threads(void **state) {
     }
 }
 
-static void a_rectangular_matrix_is_refused(void **state) {
+static void degree_grouping_puts_hubs_first_and_keeps_the_rest_in_order(void **state) {
     (void)state;
     SCOPED_POOL(pool);
-    struct csr a = drawn("11. .11", &pool);
-    const int32_t *order = NULL;
-    assert_false(ordering_compute(ordering_find("rcm"), &a, &pool, &order));
-    assert_contains(error_message(), "2 x 3");
+    /* The degrees, in and out, are 2, 0, 8, 3 and 3. */
+    struct csr a = drawn("..1.. ..... 1.111 ..1.1 ..1..", &pool);
+    assert_memory_equal(ordered("degree", &a, &pool), ((int32_t[]){2, 0, 3, 4, 1}),
+                        5 * sizeof(int32_t));
+    struct csr hubs = generated(KIND_RMAT, 5000, 1, &pool),
+               mesh = generated(KIND_MESH3D, 5000, 1, &pool);
+    assert_true(ordering_find("degree")->suits(&hubs));
+    assert_false(ordering_find("degree")->suits(&mesh));
 }
 
 static void rcm_unscrambles_a_path(void **state) {
@@ -125,26 +131,36 @@ static double misses(const struct csr *a) {
     return shares[REUSE_BINS - 1];
 }
 
-static void every_ordering_restores_a_scattered_mesh(void **state) {
-    (void)state;
+/* Degree grouping is for graphs with hubs. */
+static void assert_restored(const struct csr *a) {
     SCOPED_POOL(pool);
-    struct csr a = generated(KIND_MESH2D, 60000, 1, &pool), permuted;
-    assert_true(misses(&a) > 0.7);
+    struct csr permuted;
+    assert_true(misses(a) > 0.7);
     for (int i = 0; i < ordering_count; i++) {
-        if (i == ORDERING_NONE_INDEX) continue;
-        REQUIRE(csr_permute(&a, ordered(orderings[i]->name, &a, &pool), &pool, &permuted));
+        if (i == ORDERING_NONE_INDEX || orderings[i] == ordering_find("degree")) continue;
+        REQUIRE(csr_permute(a, ordered(orderings[i]->name, a, &pool), &pool, &permuted));
         assert_near(misses(&permuted), 0, 0.05);
     }
+}
+
+static void orderings_restore_a_scattered_mesh_and_a_rectangular_part_of_it(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct csr a = generated(KIND_MESH2D, 60000, 1, &pool);
+    assert_restored(&a);
+    a.rows = 50000;
+    a.nnz = a.offsets[a.rows];
+    assert_restored(&a);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(orderings_are_bijections_whatever_the_threads),
-        cmocka_unit_test(a_rectangular_matrix_is_refused),
+        cmocka_unit_test(degree_grouping_puts_hubs_first_and_keeps_the_rest_in_order),
         cmocka_unit_test(rcm_unscrambles_a_path),
         cmocka_unit_test(gorder_always_takes_a_best_row),
         cmocka_unit_test(pgorder_takes_the_best_batch_and_then_its_best_rows),
-        cmocka_unit_test(every_ordering_restores_a_scattered_mesh),
+        cmocka_unit_test(orderings_restore_a_scattered_mesh_and_a_rectangular_part_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,6 +10,7 @@ HOST = BUILD / "tests" / "mkl_host_LP64"
 pytestmark = pytest.mark.skipif(not HOST.exists(), reason="MKLROOT named no oneMKL")
 
 TUNED = "create hint optimize"
+LIVE = "create order mv mv"  # two products are forwarded, and then two are tuned
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +19,14 @@ def manifests(tmp_path_factory):
     (folder / "host.mtx").write_text(run(HOST, 0, "print").stdout)
     options = "--static", "--order", "pgorder", "--kernel", "sliced"
     lartune("tune", folder / "host.mtx", "-o", folder, *options)
+    return folder
+
+
+@pytest.fixture(scope="module", params=["relay", "stencil"])
+def live_manifests(tmp_path_factory, request):
+    folder = tmp_path_factory.mktemp("live")
+    (folder / "host.mtx").write_text(run(HOST, 0, "print").stdout)
+    lartune("tune", folder / "host.mtx", "-o", folder, "--static", "--kernel", request.param)
     return folder
 
 
@@ -53,11 +62,11 @@ def test_an_optimized_handle_is_tuned(manifests, tmp_path, base, interface):
 @pytest.mark.parametrize(
     ("steps", "tuned", "forwarded", "reason"),
     [
-        ("create mv edit mv", 0, 4, "optimize was not called"),
-        ("create hint mv edit mv", 0, 4, "optimize was not called"),
-        ("create optimize mv edit mv", 0, 4, "no hint"),
-        ("create hint-transposed optimize mv edit mv", 0, 4, "no hint"),
-        ("create optimize hint mv edit mv", 0, 4, "no hint"),
+        ("create mv edit mv", 0, 4, "has no plan for spmv on cpu"),
+        ("create hint mv edit mv", 0, 4, "live values"),
+        ("create optimize mv edit mv", 0, 4, "live values"),
+        ("create hint-transposed optimize mv edit mv", 0, 4, "live values"),
+        ("create optimize hint mv edit mv", 0, 4, "live values"),
         ("create memory-none hint optimize mv edit mv", 0, 4, "SPARSE_MEMORY_NONE"),
         ("create hint memory-none optimize mv edit mv", 0, 4, "SPARSE_MEMORY_NONE"),
         ("create edit hint optimize mv optimize mv", 4, 0, None),
@@ -70,10 +79,37 @@ def test_an_optimized_handle_is_tuned(manifests, tmp_path, base, interface):
         (f"other-matrix {TUNED} mv", 0, 2, "no manifest for this matrix"),
     ],
 )
-def test_only_a_frozen_matrix_is_taken(manifests, tmp_path, steps, tuned, forwarded, reason):
+def test_only_a_frozen_matrix_gets_a_copy(manifests, tmp_path, steps, tuned, forwarded, reason):
     (matrix,) = shimmed(manifests, tmp_path, f"{steps} destroy")
     assert (matrix["tuned_calls"], matrix["forwarded_calls"]) == (tuned, forwarded)
     assert matrix["reason"] is None if reason is None else reason in matrix["reason"]
+
+
+@pytest.mark.parametrize(("base", "interface"), [(0, "LP64"), (1, "ILP64")])
+@pytest.mark.parametrize(
+    ("steps", "tuned", "forwarded", "reason"),
+    [
+        (f"{LIVE} edit mv set-same-value edit update mv export order edit mv", 8, 2, "third"),
+        (f"{LIVE} mv-in-threads mv-transposed", 8, 4, "only the general"),
+        (f"{LIVE} edit hint optimize mv", 4, 2, "third"),
+        (f"{LIVE} edit update-elsewhere mv", 2, 4, "another array"),
+        (f"{LIVE} edit-structure mv", 2, 4, "structure was changed"),
+        (f"{LIVE} memory-none mv", 2, 4, "SPARSE_MEMORY_NONE"),
+        ("create mv mv order mv", 0, 6, "not sorted"),
+    ],
+)
+def test_a_handle_that_reads_the_programs_arrays_gets_a_live_plan(
+    live_manifests, tmp_path, steps, tuned, forwarded, reason, base, interface
+):
+    (matrix,) = shimmed(live_manifests, tmp_path, f"{steps} destroy", base, interface)
+    assert (matrix["tuned_calls"], matrix["forwarded_calls"]) == (tuned, forwarded)
+    assert reason in matrix["reason"]
+
+
+def test_a_live_plan_is_built_among_threads_and_left_behind_by_a_fork(live_manifests, tmp_path):
+    steps = "create order mv-in-threads mv mv-in-child destroy"
+    (matrix,) = shimmed(live_manifests, tmp_path, steps, threading="SEQUENTIAL")
+    assert matrix["tuned_calls"] >= 3
 
 
 def test_separate_row_ends_give_the_right_product(manifests, tmp_path):

@@ -61,6 +61,15 @@ def test_train_times_fits_and_is_used(tmp_path, mesh):
     assert f"line {len(lines)}: truncated" in refusal("train", "-o", tmp_path, "--minutes", 0)
 
 
+def test_stored_timings_of_format_1_are_still_fitted_and_used(tmp_path, mesh):
+    (tmp_path / "cpu").mkdir()
+    shutil.copy(ROOT / "tests" / "stored" / "timings.jsonl", tmp_path / "cpu")
+    assert lartune_json("train", "-o", tmp_path, "--minutes", 0)["matrices"] == 2
+    options = "--static", "--models", tmp_path, "--kernel", "symmetric"
+    (plan,) = lartune_json("tune", mesh, "-o", tmp_path / "a", *options)["plans"]
+    assert plan["predicted"]["seconds"] > 0
+
+
 def test_the_shipped_models_are_the_fit_of_the_shipped_timings(tmp_path):
     shipped = ROOT / "models" / "cpu"
     (tmp_path / "cpu").mkdir()

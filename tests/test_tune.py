@@ -76,7 +76,9 @@ def test_convert_renumbers_by_the_plan_for_permuted_vectors(tmp_path, mesh, tune
     lartune("convert", mesh, tmp_path / "a.mtx")
     a = read_matrix(tmp_path / "a.mtx")
     for options in ((), ("--vectors", "permuted", "--order", "pgorder")):
-        plan = (tune(mesh, tuned, "--static", *options) if options else json.loads(tuned.read_text()))["plans"][-1]
+        if options:
+            tune(mesh, tuned, "--static", *options)
+        plan = json.loads(tuned.read_text())["plans"][-1]
         order = np.load(tuned.parent / plan["permutation"])
         lartune("convert", mesh, tmp_path / "b.mtx", "--manifest", tuned)
         b = scipy.io.mmread(str(tmp_path / "b.mtx"))
@@ -90,12 +92,39 @@ def test_convert_renumbers_by_the_plan_for_permuted_vectors(tmp_path, mesh, tune
     assert snapshot(tuned.parent) == before
 
 
+def test_a_rectangular_matrix_has_an_order_for_each_side_and_its_transpose_a_plan(tmp_path):
+    matrix, path = tmp_path / "a.mtx", tmp_path / "out" / "a.lartune.json"
+    write_matrix(matrix, random_matrix(300, 500, 2000))
+    tune(matrix, path, "--order", "metis", "--vectors", "permuted")
+    plain, transposed = tune(matrix, path, "--order", "rcm", "--transposed")["plans"]
+    assert (plain["transposed"], transposed["transposed"]) == (False, True)
+    rows, cols, of_y, of_x = (
+        np.load(path.parent / plan[field])
+        for plan in (plain, transposed)
+        for field in ("permutation", "column_permutation")
+    )
+    assert [len(order) for order in (rows, cols, of_y, of_x)] == [300, 500, 500, 300]
+    lartune("convert", matrix, tmp_path / "b.mtx", "--manifest", path)
+    assert (read_matrix(tmp_path / "b.mtx") != read_matrix(matrix)[rows][:, cols]).nnz == 0
+    timed = lartune_json("bench", matrix, "--manifest", path, "--transposed")["candidates"]
+    assert (timed[1]["ordering"], timed[1]["right"]) == ("rcm", True)
+
+    damaged = path.with_name("damaged")
+    damaged.write_text(path.read_text().replace("column_permutation", "other"))
+    assert "column_permutation is missing" in refusal("inspect", damaged)
+    assert "column_permutation" in lartune("diff", path, damaged, status=1)
+    tune(matrix, path, "--static", "--transposed")
+    kept = {file.name for file in path.parent.glob("*.npy")}
+    assert kept == {plain["permutation"], plain["column_permutation"]}
+
+
 def test_few_calls_choose_what_loads_fastest(tmp_path):
     matrix, path = tmp_path / "a.petsc", tmp_path / "a.json"
     lartune("generate", "stencil27", "--rows", 64000, "--weights", "constant", "-o", matrix)
     options = "--static", "--values", "copy"
     (many,), (one,) = (tune(matrix, path, *options, "--calls", n)["plans"] for n in (10**9, 1))
-    assert (many["kernel"], one["kernel"], one["expected_calls"]) == ("sliced", "csr", 1)
+    assert (many["kernel"], one["expected_calls"]) == ("stencil", 1)
+    assert one["predicted"]["load_seconds"] < many["predicted"]["load_seconds"]
     assert 1 < many["predicted"]["break_even_calls"] < 10**9
     assert "; tuned for 1\n" in lartune("inspect", path)
     assert "expected_calls" not in tune(matrix, path, *options)["plans"][0]
@@ -161,6 +190,7 @@ def test_a_folder_of_awkward_matrices(tmp_path):
         ("--target gpu", "not one of: cpu, cuda"),
         ("--values live --order rcm", "cannot be reordered"),
         ("--values live --kernel sliced", "cannot read live values"),
+        ("--values live --transposed", "cannot be live"),
         ("--machine m.json", "needs --static"),
         ("--models absent", "absent/cpu/model.json"),
         ("extra", "usage"),
@@ -225,9 +255,9 @@ def test_diff_sees_decisions_and_not_timings(tmp_path, mesh, tuned):
     timed, other = tmp_path / "timed.json", tmp_path / "other.json"
     tune(mesh, timed, "--order", "rcm", "--kernel", "sliced")
     assert lartune_json("diff", tuned, timed) == {"same": True, "changes": []}
-    tune(mesh, other, "--static", "--order", "rcm", "--kernel", "merbit")
+    tune(mesh, other, "--static", "--order", "rcm", "--kernel", "stencil")
     (change,) = lartune_json("diff", tuned, other, status=1)["changes"]
-    assert (change["field"], change["before"], change["after"]) == ("kernel", "sliced", "merbit")
+    assert (change["field"], change["before"], change["after"]) == ("kernel", "sliced", "stencil")
     tune(mesh, timed, "--static", "--values", "live", "--kernel", "csr")
     assert "- -> csr" in lartune("diff", tuned, timed, status=1)
     assert "csr -> -" in lartune("diff", timed, tuned, status=1)
@@ -238,7 +268,8 @@ def test_diff_sees_decisions_and_not_timings(tmp_path, mesh, tuned):
 def test_bench_checks_every_candidate(mesh, options):
     candidates = lartune_json("bench", mesh, *options)["candidates"]
     pairs = [(c["kernel"], c["ordering"]) for c in candidates]
-    kernels, orderings = ("csr", "merbit", "sliced", "twophase", "bcsr"), ("none", "pgorder", "rcm")
+    kernels = "csr merbit sliced twophase bcsr stencil symmetric relay".split()
+    orderings = "none", "pgorder", "rcm"
     assert pairs == [(kernel, ordering) for ordering in orderings for kernel in kernels]
     assert all(c["right"] and c["seconds"] > 0 for c in candidates)
 

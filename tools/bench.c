@@ -7,7 +7,7 @@
 #include "tools/explain.h"
 
 struct field {
-    const struct csr *a;
+    const struct csr *stored, *a; /* the second is its transpose, if that was asked for */
     struct tune_request request;
     const struct registry *registry;
     lartune_values values;
@@ -33,8 +33,8 @@ static bool is_baseline(const struct field *f, int kernel) {
 
 static bool is_wanted(const struct field *f, const struct ordering *ordering) {
     if (f->request.ordering) return ordering == f->request.ordering;
-    return ordering == &ordering_none ||
-           (ordering->automatic && f->a->rows == f->a->cols && f->values == LARTUNE_VALUES_COPY);
+    return ordering == &ordering_none || (is_tried_unasked(ordering, f->a, &f->request.machine) &&
+                                          f->values == LARTUNE_VALUES_COPY);
 }
 
 static bool add_all(struct field *f) {
@@ -57,12 +57,10 @@ static bool add_all(struct field *f) {
 static bool add_from_manifest(struct field *f, const char *place) {
     SCOPED_MANIFEST(manifest);
     const struct plan_entry *plan = NULL;
-    const struct plan_key wanted =
-        plan_key_spmv(f->request.machine.target, f->a->type, f->request.machine.threads, f->values,
-                      f->request.vectors);
+    const struct plan_key wanted = request_key(&f->request, f->a->type, f->values);
     struct arrangement *arrangement = pool_take_zeroed(&f->pool, 1, sizeof *arrangement);
     if (!arrangement ||
-        !lookup_plan(place, f->a, &wanted, machine_hardware(&f->request.machine), &manifest,
+        !lookup_plan(place, f->stored, &wanted, machine_hardware(&f->request.machine), &manifest,
                      &plan) ||
         !manifest_permutation(&manifest, plan, &f->pool, &arrangement->old_index))
         return false;
@@ -133,7 +131,8 @@ static bool bench(struct arguments *arguments, struct field *f) {
     f->first_library = f->count;
     for (int k = KERNEL_CSR_INDEX + 1; k < f->registry->count; k++)
         if (is_baseline(f, k)) add(f, &original, k, LARTUNE_VALUES_COPY);
-    if (f->pool.failed || !candidates_measure(f->candidates, f->count, f->a, false)) return false;
+    if (f->pool.failed || !candidates_measure(f->candidates, f->count, f->a, MEASURE_TOGETHER))
+        return false;
     progress_clear();
     for (int i = 0; i < f->count; i++)
         if (f->candidates[i]->outcome == OUTCOME_WRONG) arguments->exit_status = EXIT_DIFFERENT;
@@ -143,14 +142,19 @@ static bool bench(struct arguments *arguments, struct field *f) {
 }
 
 static bool run(struct arguments *arguments) {
-    struct csr a;
-    struct field f = {.a = &a};
+    struct csr a, transpose;
+    struct field f = {.stored = &a, .a = &a};
     lartune_value_type type = LARTUNE_F64;
     int values = LARTUNE_VALUES_COPY;
     bool ok = flag_choice(arguments, "values", values_names, 2, &values) &&
               request_from_flags(arguments, true, &f.request, &type) &&
               matrix_read(arguments->operands[0], &f.pool, &a) && csr_set_type(&a, type, &f.pool);
     f.values = values;
+    if (f.request.transposed) {
+        ok = ok && may_transpose(f.request.machine.target, f.values) &&
+             csr_transpose(&a, &f.pool, &transpose);
+        f.a = &transpose;
+    }
     ok = ok && bench(arguments, &f);
     pool_release(&f.pool);
     return ok;
@@ -168,6 +172,7 @@ const struct command command_bench = {
         FLAG_THREADS,
         {"values", "copy|live", "whether the plan owns its values (copy)"},
         FLAG_VECTORS,
+        FLAG_TRANSPOSED,
         FLAG_ORDER,
         FLAG_KERNEL,
         FLAG_JSON,

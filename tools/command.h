@@ -5,7 +5,7 @@
 #include "manifest/json.h"
 #include "select/tune.h"
 
-enum { EXIT_DIFFERENT = 1, EXIT_BAD_INPUT = 2, MAX_FLAGS = 16 };
+enum { EXIT_DIFFERENT = 1, EXIT_BAD_INPUT = 2, MAX_FLAGS = 24 };
 
 struct flag {
     const char *name;
@@ -55,6 +55,8 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
     { "machine", "FILE", "other hardware: from `lartune machine --json`, or a100, h100, rtx4090" }
 #define FLAG_VECTORS                                                                               \
     { "vectors", "original|permuted", "the order that x and y are kept in (original)" }
+#define FLAG_TRANSPOSED                                                                            \
+    { "transposed", NULL, "for the product with the matrix's transpose" }
 #define FLAG_ORDER                                                                                 \
     { "order", "NAME", "use only this ordering" }
 #define FLAG_KERNEL                                                                                \

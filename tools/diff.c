@@ -9,18 +9,22 @@ static void compare(json_t *changes, const char *plan, const char *field, json_t
                                                  field, "before", before, "after", after));
 }
 
+static json_t *field_of(const json_t *plan, const char *name) {
+    json_t *value = json_object_get(plan, name);
+    return value ? value : json_null();
+}
+
 /* The fields that decide what runs; all null for a plan that is not there. */
 static void compare_plans(json_t *changes, const struct manifest *a, const struct manifest *b,
                           const struct plan_key *key) {
-    static const char *const decisions[] = {"kernel", "ordering", "parameters", "permutation",
-                                            NULL};
+    static const char *const decisions[] = {"kernel",      "ordering",           "parameters",
+                                            "permutation", "column_permutation", NULL};
     char text[KEY_TEXT_LENGTH];
     json_t *before = json_array_get(json_object_get(a->root, "plans"), manifest_find_plan(a, key));
     json_t *after = json_array_get(json_object_get(b->root, "plans"), manifest_find_plan(b, key));
     for (const char *const *field = decisions; *field; field++)
-        compare(changes, plan_key_text(key, text), *field,
-                before ? json_object_get(before, *field) : json_null(),
-                after ? json_object_get(after, *field) : json_null());
+        compare(changes, plan_key_text(key, text), *field, field_of(before, *field),
+                field_of(after, *field));
 }
 
 static void print_value(const json_t *value) {

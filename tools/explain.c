@@ -58,12 +58,13 @@ void explain_reasons(const struct plan_entry *plan) {
     const char *hardware = plan_hardware(plan) ? plan_hardware(plan) : "an unnamed machine";
     printf("  gate       %s", plan->gate_verdict);
     if (isnan(plan->gate_speedup))
-        puts(": the matrix is not square");
+        puts(": there is no model for a rectangular matrix");
     else
         printf(": reordering is predicted to give %.2fx%s\n", plan->gate_speedup,
                plan->key.values == LARTUNE_VALUES_LIVE ? " to a copy plan" : "");
     explain_cost(plan);
     if (plan->permutation) printf("  order      %s\n", plan->permutation);
+    if (plan->column_permutation) printf("  columns    %s\n", plan->column_permutation);
     printf("  chosen by  %s, with model %s, for %s%s%s\n", plan->chosen_by, plan->model,
            cpu ? cpu : "", cpu ? ", " : "", hardware);
     if (is_untrained(plan))

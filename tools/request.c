@@ -73,7 +73,8 @@ bool request_from_flags(const struct arguments *arguments, bool runs_kernels,
         return false;
     *type = type_index;
     request->vectors = vectors;
+    request->transposed = flag_value(arguments, "transposed") != NULL;
     request->ordering = ordering < 0 ? NULL : orderings[ordering];
     request->kernel = kernel < 0 ? NULL : registry->kernels[kernel];
-    return true;
+    return !request->transposed || may_transpose(request->machine.target, LARTUNE_VALUES_COPY);
 }

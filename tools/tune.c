@@ -28,13 +28,22 @@ static bool report(const struct job *job, const char *path, const struct new_pla
     return true;
 }
 
+/* The identity is of the matrix as stored. Only the transpose is kept, if that is wanted. */
+static bool read_operand(const char *path, lartune_value_type type, bool transposed,
+                         struct pool *pool, struct csr *a, struct matrix_identity *identity) {
+    SCOPED_POOL(scratch);
+    struct pool *keeper = transposed ? &scratch : pool;
+    return matrix_read(path, keeper, a) && csr_set_type(a, type, keeper) &&
+           matrix_identify(a, identity) && (!transposed || csr_transpose(a, pool, a));
+}
+
 static bool tune_file(const struct job *job, const char *input, const char *output) {
     SCOPED_POOL(pool);
     struct csr a;
     struct matrix_identity identity;
     progress_show(0, "reading %s", path_name(input));
-    if (!matrix_read(input, &pool, &a) || !csr_set_type(&a, job->type, &pool) ||
-        !matrix_identify(&a, &identity) || !manifest_check_replaceable(output, &identity))
+    if (!read_operand(input, job->type, job->request.transposed, &pool, &a, &identity) ||
+        !manifest_check_replaceable(output, &identity))
         return false;
     const char *folder = path_folder(output, &pool);
     if (!folder || !folder_create(folder)) return false;
@@ -117,6 +126,7 @@ const struct command command_tune = {
         FLAG_THREADS,
         {"values", "copy|live", "whether the plan owns its values (one plan of each)"},
         FLAG_VECTORS,
+        FLAG_TRANSPOSED,
         {"calls", "N", "products for each load: minimise the loading plus N of them"},
         FLAG_ORDER,
         FLAG_KERNEL,

@@ -1,0 +1,29 @@
+/* Stands in for the compiler's header, so that the AVX-512 loops run on any x86-64 machine. */
+#pragma once
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+#include <simde/x86/f16c.h>
+
+/* SIMDe 0.7 lacks these two. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+#ifndef _mm512_cvtps_pd
+static inline __m512d _mm512_cvtps_pd(__m256 narrow) {
+    float floats[8];
+    double doubles[8];
+    _mm256_storeu_ps(floats, narrow);
+    for (int i = 0; i < 8; i++) doubles[i] = floats[i];
+    return _mm512_loadu_pd(doubles);
+}
+#endif
+
+#ifndef _mm512_stream_pd
+static inline void _mm512_stream_pd(double *p, __m512d a) {
+    if ((uintptr_t)p % 64) abort(); /* as the instruction faults */
+    _mm512_storeu_pd(p, a);
+}
+#endif
+// NOLINTEND(bugprone-reserved-identifier)
