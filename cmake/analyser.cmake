@@ -19,3 +19,7 @@ foreach(file ${data_files})
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${file})
   configure_file(${file} share/lartune/${name} COPYONLY)
 endforeach()
+
+add_executable(load_time bench/load_time.c)
+target_link_libraries(load_time PRIVATE analyser)
+set_target_properties(load_time PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)

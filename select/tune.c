@@ -36,20 +36,20 @@ struct plan_key request_key(const struct tune_request *request, lartune_value_ty
 
 bool tune_allows_live(const struct tune_request *request) {
     if (request->transposed) return may_transpose(request->machine.target, LARTUNE_VALUES_LIVE);
-    if (request->ordering && request->ordering != &ordering_none)
+    if (request->orderings && !(request->orderings & 1U << ORDERING_NONE_INDEX))
         return fail("a live plan cannot be reordered");
     return !request->kernel || request->kernel->can_be_live ||
            fail("kernel %s cannot read live values", request->kernel->name);
 }
 
-static bool is_worth_trying(const struct study *study, const struct ordering *ordering,
-                            lartune_values values, enum verdict verdict) {
+static bool is_worth_trying(const struct study *study, int index, lartune_values values,
+                            enum verdict verdict) {
     const struct tune_request *request = study->request;
-    if (request->ordering) return ordering == request->ordering;
-    if (ordering == &ordering_none) return true;
+    if (index != ORDERING_NONE_INDEX && values == LARTUNE_VALUES_LIVE) return false;
+    if (request->orderings) return request->orderings >> index & 1;
     enum verdict least = request->is_static ? VERDICT_REORDER : VERDICT_UNCERTAIN;
-    return values == LARTUNE_VALUES_COPY && verdict >= least &&
-           is_tried_unasked(ordering, study->a, &request->machine);
+    return index == ORDERING_NONE_INDEX ||
+           (verdict >= least && is_tried_unasked(orderings[index], study->a, &request->machine));
 }
 
 static bool enter(struct study *study, const struct arrangement *arrangement, lartune_values values,
@@ -101,7 +101,7 @@ static bool predict(struct study *study, lartune_values values, struct contest *
         return false;
     if (!consult_gate(study, &original->features, contest)) return false;
     for (int i = 0; i < ordering_count; i++) {
-        if (!is_worth_trying(study, orderings[i], values, contest->verdict)) continue;
+        if (!is_worth_trying(study, i, values, contest->verdict)) continue;
         const struct arrangement *arrangement = arrange(study, i);
         if (!arrangement || !enter(study, arrangement, values, contest)) return false;
     }
@@ -178,7 +178,7 @@ static void record(struct study *study, const struct contest *contest, lartune_v
                    struct new_plan *plan) {
     const struct tune_request *request = study->request;
     const struct candidate *winner = contest->ranked[0];
-    bool forced = request->kernel || request->ordering;
+    bool forced = request->kernel || request->orderings;
     plan->old_index = winner->arrangement->old_index;
     plan->entry = (struct plan_entry){
         .key = request_key(request, study->a->type, values),
@@ -195,7 +195,7 @@ static void record(struct study *study, const struct contest *contest, lartune_v
         .model = request->models->id,
     };
     /* The last place goes to the original order, for when the permutation is lost. */
-    bool has_unordered = request->ordering != NULL;
+    bool has_unordered = request->orderings != 0;
     for (int i = 0; i < contest->count && plan->entry.choice_count < MAX_CHOICES; i++) {
         const struct candidate *c = contest->ranked[i];
         has_unordered |= !c->arrangement->old_index;

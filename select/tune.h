@@ -8,11 +8,11 @@ struct tune_request {
     struct machine machine; /* with the threads to tune for */
     const struct models *models;
     lartune_vectors vectors;
-    bool transposed; /* the study is given the transpose, and its plans say so */
-    int64_t calls;   /* expected for each load; 0 for so many that loading does not count */
-    bool is_static;  /* run no kernel */
-    const struct ordering *ordering; /* forced, or NULL */
-    const struct kernel *kernel;     /* forced, or NULL */
+    bool transposed;    /* the study is given the transpose, and its plans say so */
+    int64_t calls;      /* expected for each load; 0 for so many that loading does not count */
+    bool is_static;     /* run no kernel */
+    unsigned orderings; /* a bit for each that is forced, by registry index */
+    const struct kernel *kernel; /* forced, or NULL */
 };
 
 /* One matrix under study. Start it zeroed but for the first two fields. Arrangements are made when

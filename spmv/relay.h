@@ -6,6 +6,8 @@
 #include "spmv/merbit.h"
 #include "spmv/messages.h"
 
+enum { RELAY_BLOCK_COLS = 32768 };
+
 struct relay_state {
     struct merbit_state merbit; /* its entries have no indices */
     struct messages messages;
@@ -14,5 +16,10 @@ struct relay_state {
     int64_t *first_tile; /* bins + 1 */
     uint16_t *places;    /* nnz */
 };
+
+/* `length` is the distinct columns at which a bin is full. This gives messages for each entry. */
+double relay_sampled_messages(const struct csr *a, int length);
+/* Fills all that follows `send`, and the messages but for their values. */
+bool relay_build_bins(const struct csr *a, int length, struct relay_state *s, struct pool *pool);
 
 part_loop LOOP_VARIANTS(relay_send), LOOP_VARIANTS(relay_loop);

@@ -26,7 +26,7 @@ ALWAYS_INLINE void multiply_tile(const uint16_t *places, const real *values, con
     for (; k < count; k++) products[k] = values[k] * x[places[k]];
 }
 
-/* The state is the relay's, which starts with MERBIT's. */
+/* merbit_apply passes MERBIT's state, which the relay's starts with. */
 void VARIANT(relay_loop)(const void *state, const struct operands *operands, int part, int worker) {
     (void)worker;
     const struct relay_state *s = state;

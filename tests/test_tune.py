@@ -274,6 +274,15 @@ def test_bench_checks_every_candidate(mesh, options):
     assert all(c["right"] and c["seconds"] > 0 for c in candidates)
 
 
+def test_several_orderings_may_be_named(tmp_path, mesh):
+    options = "--kernel", "merbit", "--order", "metis,none,degree"
+    timed = lartune_json("bench", mesh, *options)["candidates"]
+    assert [c["ordering"] for c in timed[1:]] == ["none", "degree", "metis"]
+    copy, live = tune(mesh, tmp_path / "a.json", *options)["plans"]
+    assert {c["ordering"] for c in (copy, *copy["runners_up"])} == {"none", "degree", "metis"}
+    assert (live["ordering"], live["runners_up"]) == ("none", [])
+
+
 def test_bench_times_a_manifests_plan(mesh, tuned):
     candidates = lartune_json("bench", mesh, "--manifest", tuned)["candidates"]
     assert [(c["kernel"], c["ordering"]) for c in candidates] == [

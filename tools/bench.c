@@ -31,16 +31,17 @@ static bool is_baseline(const struct field *f, int kernel) {
     return kernel == KERNEL_CSR_INDEX || f->registry->kernels[kernel]->role != ROLE_OWN;
 }
 
-static bool is_wanted(const struct field *f, const struct ordering *ordering) {
-    if (f->request.ordering) return ordering == f->request.ordering;
-    return ordering == &ordering_none || (is_tried_unasked(ordering, f->a, &f->request.machine) &&
-                                          f->values == LARTUNE_VALUES_COPY);
+static bool is_wanted(const struct field *f, int index) {
+    if (f->request.orderings) return f->request.orderings >> index & 1;
+    return index == ORDERING_NONE_INDEX ||
+           (is_tried_unasked(orderings[index], f->a, &f->request.machine) &&
+            f->values == LARTUNE_VALUES_COPY);
 }
 
 static bool add_all(struct field *f) {
     bool any = false;
     for (int i = 0; i < ordering_count; i++) {
-        if (!is_wanted(f, orderings[i])) continue;
+        if (!is_wanted(f, i)) continue;
         progress_show((double)i / ordering_count, "ordering by %s", orderings[i]->name);
         const struct arrangement *arrangement =
             arrangement_new(f->a, orderings[i], &f->request.machine, false, &f->pool);
@@ -122,7 +123,7 @@ static void print_table(const struct field *f) {
 static bool bench(struct arguments *arguments, struct field *f) {
     static const struct arrangement original = {.ordering = &ordering_none};
     const char *manifest = flag_value(arguments, "manifest");
-    if (manifest && (f->request.kernel || f->request.ordering))
+    if (manifest && (f->request.kernel || f->request.orderings))
         return fail("--manifest cannot go with --kernel or --order");
     f->registry = registry_of(f->request.machine.target);
     if (!add(f, &original, KERNEL_CSR_INDEX, f->values) ||

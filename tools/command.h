@@ -58,7 +58,7 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
 #define FLAG_TRANSPOSED                                                                            \
     { "transposed", NULL, "for the product with the matrix's transpose" }
 #define FLAG_ORDER                                                                                 \
-    { "order", "NAME", "use only this ordering" }
+    { "order", "NAME[,NAME...]", "use only these orderings" }
 #define FLAG_KERNEL                                                                                \
     { "kernel", "NAME", "use only this kernel" }
 

@@ -1,3 +1,4 @@
+#include <string.h>
 #include <unistd.h>
 
 #include "core/file.h"
@@ -57,24 +58,35 @@ static bool machine_from_flags(const struct arguments *arguments, bool runs_kern
     return true;
 }
 
+static bool flag_orderings(const struct arguments *arguments, struct tune_request *request) {
+    SCOPED_POOL(scratch);
+    const char *names[MAX_ORDERINGS], *given = flag_value(arguments, "order");
+    if (!given) return true;
+    for (int i = 0; i < ordering_count; i++) names[i] = orderings[i]->name;
+    for (char *list = pool_print(&scratch, "%s", given); list;) {
+        int index = 0;
+        if (!name_find("--order", strsep(&list, ","), names, ordering_count, &index)) return false;
+        request->orderings |= 1U << index;
+    }
+    return !scratch.failed;
+}
+
 bool request_from_flags(const struct arguments *arguments, bool runs_kernels,
                         struct tune_request *request, lartune_value_type *type) {
     *request = (struct tune_request){.is_static = !runs_kernels};
     if (!machine_from_flags(arguments, runs_kernels, &request->machine)) return false;
     const struct registry *registry = registry_of(request->machine.target);
-    const char *kernel_names[MAX_KERNELS], *ordering_names[MAX_ORDERINGS];
+    const char *kernel_names[MAX_KERNELS];
     for (int i = 0; i < registry->count; i++) kernel_names[i] = registry->kernels[i]->name;
-    for (int i = 0; i < ordering_count; i++) ordering_names[i] = orderings[i]->name;
-    int type_index = LARTUNE_F64, vectors = LARTUNE_VECTORS_ORIGINAL, kernel = -1, ordering = -1;
+    int type_index = LARTUNE_F64, vectors = LARTUNE_VECTORS_ORIGINAL, kernel = -1;
     if (!flag_choice(arguments, "type", type_names, 2, &type_index) ||
         !flag_choice(arguments, "vectors", vectors_names, 2, &vectors) ||
         !flag_choice(arguments, "kernel", kernel_names, registry->count, &kernel) ||
-        !flag_choice(arguments, "order", ordering_names, ordering_count, &ordering))
+        !flag_orderings(arguments, request))
         return false;
     *type = type_index;
     request->vectors = vectors;
     request->transposed = flag_value(arguments, "transposed") != NULL;
-    request->ordering = ordering < 0 ? NULL : orderings[ordering];
     request->kernel = kernel < 0 ? NULL : registry->kernels[kernel];
     return !request->transposed || may_transpose(request->machine.target, LARTUNE_VALUES_COPY);
 }
