@@ -48,11 +48,26 @@ target_link_libraries(lartune_static INTERFACE ${runtime_libraries})
 set_target_properties(lartune_static PROPERTIES
   OUTPUT_NAME lartune LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# What the shim opens under `lartune record`. It takes only the parts of the runtime that it needs.
+add_library(runtime_parts STATIC $<TARGET_OBJECTS:runtime_objects>)
+set_target_properties(runtime_parts PROPERTIES LINKER_LANGUAGE C)
+add_library(lartune_record MODULE record/recorder.c io/petsc.c)
+target_link_libraries(lartune_record PRIVATE runtime_parts ${runtime_libraries})
+
 # The shim is loaded into every child of a program, so it links libc alone.
 find_sources(shim_sources shim/*.c)
+list(FILTER shim_sources EXCLUDE REGEX "_names\\.c$")
 add_library(lartune_shim SHARED ${shim_sources})
 target_link_libraries(lartune_shim PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
-add_dependencies(lartune_shim lartune_shared)
+add_dependencies(lartune_shim lartune_shared lartune_record)
+foreach(wide 0 1) # see shim/mkl_names.h
+  foreach(bits 64 32)
+    set(names mkl_names_${wide}_${bits})
+    add_library(${names} OBJECT shim/mkl_typed_names.c $<$<EQUAL:${bits},64>:shim/mkl_plain_names.c>)
+    target_compile_definitions(${names} PRIVATE WIDE=${wide} REAL_BITS=${bits})
+    target_link_libraries(lartune_shim PRIVATE ${names})
+  endforeach()
+endforeach()
 
 add_executable(cg examples/cg.c)
 target_link_libraries(cg PRIVATE lartune_shared OpenMP::OpenMP_C m)

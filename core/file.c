@@ -2,10 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,6 +48,24 @@ bool folder_create(const char *path) {
     if (!parent || (strcmp(parent, path) != 0 && !folder_create(parent))) return false;
     if (mkdir(path, 0777) == 0 || is_folder(path)) return true;
     return fail("%s: cannot create the folder: %s", path, strerror(errno));
+}
+
+bool folder_check_writable(const char *folder) {
+    return access(folder, W_OK) == 0 || fail("%s: cannot write there: %s", folder, strerror(errno));
+}
+
+bool folder_lock(const char *folder, int *lock) {
+    *lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*lock < 0) return fail("%s: %s", folder, strerror(errno));
+    while (flock(*lock, LOCK_EX) != 0 && errno == EINTR) continue;
+    return true;
+}
+
+void folder_unlock(const int *lock) {
+    if (*lock < 0) return;
+    fsync(*lock);
+    flock(*lock, LOCK_UN); /* a child forked meanwhile shares the descriptor */
+    close(*lock);
 }
 
 static int by_bytes(const struct dirent **a, const struct dirent **b) {

@@ -15,6 +15,14 @@ char *path_from_command(const char *relative, struct pool *pool);
 
 /* Creates the folder and its parents, where missing. */
 bool folder_create(const char *path);
+bool folder_check_writable(const char *folder);
+
+/* Writers to one folder take turns. Where a file system has no locks, renames are still atomic. */
+#define SCOPED_FOLDER_LOCK(name) __attribute__((cleanup(folder_unlock))) int name = -1
+bool folder_lock(const char *folder, int *lock);
+/* Also syncs the folder. */
+void folder_unlock(const int *lock);
+
 /* The visible regular files with this suffix, as sorted paths. A NULL ends the list. */
 char **folder_list(const char *folder, const char *suffix, struct pool *pool);
 

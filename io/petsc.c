@@ -113,9 +113,17 @@ static void put_integer(FILE *file, int width, int64_t value) {
     fwrite_unlocked((const char *)&bytes + 8 - width, 1, width, file);
 }
 
+static int written_width(const struct csr *a) {
+    return a->nnz > INT32_MAX ? 8 : 4;
+}
+
+int64_t petsc_file_bytes(const struct csr *a) {
+    return written_width(a) * (HEADER_WORDS + csr_steps(a)) + 8 * a->nnz;
+}
+
 bool petsc_write(FILE *file, const void *content) {
     const struct csr *a = content;
-    int width = a->nnz > INT32_MAX ? 8 : 4;
+    int width = written_width(a);
     const int64_t header[HEADER_WORDS] = {MATRIX_CLASS, a->rows, a->cols, a->nnz};
     for (int i = 0; i < HEADER_WORDS; i++) put_integer(file, width, header[i]);
     for (int32_t i = 0; i < a->rows; i++) put_integer(file, width, csr_row_length(a, i));

@@ -23,6 +23,10 @@ struct manifest {
 bool manifest_read(const char *path, struct manifest *manifest);
 void manifest_release(struct manifest *manifest);
 
+json_t *identity_to_json(const struct matrix_identity *matrix);
+/* From the root's "matrix". */
+bool identity_from_json(json_t *root, struct matrix_identity *matrix);
+
 /* The index of the plan with this key, or -1. */
 int manifest_find_plan(const struct manifest *manifest, const struct plan_key *key);
 

@@ -70,19 +70,17 @@ static json_t *runners_up_to_json(const struct plan_entry *plan) {
     return list;
 }
 
-json_t *plan_entry_to_json(const struct plan_entry *plan) {
-    const struct plan_key *key = &plan->key;
+json_t *plan_key_to_json(const struct plan_key *key) {
+    return json_pack("{s:s, s:b, s:s, s:s, s:i, s:s, s:s}", "operation", key->operation,
+                     "transposed", key->transposed, "target", key->target, "type",
+                     type_names[key->type], "threads", key->threads, "values",
+                     values_names[key->values], "vectors", vectors_names[key->vectors]);
+}
+
+static json_t *decision_to_json(const struct plan_entry *plan) {
     const struct plan_choice *winner = &plan->choices[0];
     // clang-format off
-    return json_pack("{s:s, s:b, s:s, s:s, s:i, s:s, s:s, s:s, s:O, s:s, s:s?, s:s*, s:s,"
-                     " s:{s:s, s:o}, s:o, s:o, s:o*, s:I, s:o, s:O, s:s}",
-                     "operation", key->operation,
-                     "transposed", key->transposed,
-                     "target", key->target,
-                     "type", type_names[key->type],
-                     "threads", key->threads,
-                     "values", values_names[key->values],
-                     "vectors", vectors_names[key->vectors],
+    return json_pack("{s:s, s:O, s:s, s:s?, s:s*, s:s, s:{s:s, s:o}, s:o, s:o, s:o*, s:I, s:o, s:O, s:s}",
                      "kernel", winner->kernel,
                      "parameters", winner->parameters,
                      "ordering", winner->ordering,
@@ -101,6 +99,11 @@ json_t *plan_entry_to_json(const struct plan_entry *plan) {
     // clang-format on
 }
 
+json_t *plan_entry_to_json(const struct plan_entry *plan) {
+    json_auto_t *object = plan_key_to_json(&plan->key);
+    return json_object_update_new(object, decision_to_json(plan)) == 0 ? json_incref(object) : NULL;
+}
+
 /* Jansson's own message for a wrong type does not name the key, so each is taken alone. */
 static bool take_string(json_t *object, const char *name, const char **text) {
     return json_take(object, name, "{s:s}", name, text);
@@ -111,7 +114,7 @@ static bool take_name(json_t *object, const char *name, const char *const *names
     return take_string(object, name, &text) && name_find(name, text, names, 2, index);
 }
 
-static bool key_from_json(json_t *object, struct plan_key *key) {
+bool plan_key_from_json(json_t *object, struct plan_key *key) {
     int transposed = 0, type = 0, values = 0, vectors = 0;
     if (!take_string(object, "operation", &key->operation) ||
         !take_string(object, "target", &key->target) ||
@@ -174,7 +177,7 @@ bool plan_entry_from_json(json_t *object, struct plan_entry *plan) {
     json_t *speedup = NULL, *runners_up = json_object_get(object, "runners_up");
     json_int_t memory = 0;
     if (!json_is_object(object)) return fail("a plan must be an object");
-    if (!key_from_json(object, &plan->key) || !choice_from_json(object, &plan->choices[0]) ||
+    if (!plan_key_from_json(object, &plan->key) || !choice_from_json(object, &plan->choices[0]) ||
         !permutation_from_json(object, plan) || !take_string(object, "model", &plan->model) ||
         !take_string(object, "chosen_by", &plan->chosen_by) ||
         !json_take(object, "gate", "{s:{s:s, s:o}}", "gate", "verdict", &plan->gate_verdict,

@@ -55,6 +55,8 @@ struct plan_key plan_key_spmv(lartune_target target, lartune_value_type type, in
                               lartune_values values, lartune_vectors vectors);
 /* Whether a transposed plan can have this target and these values; it fails with the reason. */
 bool may_transpose(lartune_target target, lartune_values values);
+json_t *plan_key_to_json(const struct plan_key *key);
+bool plan_key_from_json(json_t *object, struct plan_key *key);
 bool plan_key_equal(const struct plan_key *a, const struct plan_key *b);
 /* Fills and returns text, of KEY_TEXT_LENGTH. */
 const char *plan_key_text(const struct plan_key *key, char *text);

@@ -7,7 +7,7 @@
 #include "manifest/permutation_file.h"
 #include "matrix/permute.h"
 
-static bool identity_from_json(json_t *root, struct matrix_identity *matrix) {
+bool identity_from_json(json_t *root, struct matrix_identity *matrix) {
     json_int_t rows = 0, cols = 0, nnz = 0;
     const char *fingerprint = NULL;
     if (!json_take(root, "matrix", "{s:{s:I, s:I, s:I, s:s}}", "matrix", "rows", &rows, "cols",

@@ -1,7 +1,4 @@
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,16 +60,20 @@ static bool put_plan(json_t *list, const struct manifest *earlier, const struct 
     return json_array_append_new(list, object) == 0;
 }
 
+json_t *identity_to_json(const struct matrix_identity *matrix) {
+    return json_pack("{s:I, s:I, s:I, s:s}", "rows", (json_int_t)matrix->rows, "cols",
+                     (json_int_t)matrix->cols, "nnz", (json_int_t)matrix->nnz, "fingerprint",
+                     matrix->fingerprint);
+}
+
 static bool store_locked(const char *path, const char *folder, const struct matrix_identity *matrix,
                          const struct new_plan *plans, int count) {
     SCOPED_MANIFEST(earlier);
     if (!read_earlier(path, matrix, &earlier)) return false;
-    json_auto_t *root =
-        earlier.root ? json_deep_copy(earlier.root)
-                     : json_pack("{s:i, s:{s:I, s:I, s:I, s:s}, s:[]}", "format_version",
-                                 MANIFEST_VERSION, "matrix", "rows", (json_int_t)matrix->rows,
-                                 "cols", (json_int_t)matrix->cols, "nnz", (json_int_t)matrix->nnz,
-                                 "fingerprint", matrix->fingerprint, "plans");
+    json_auto_t *root = earlier.root
+                            ? json_deep_copy(earlier.root)
+                            : json_pack("{s:i, s:o, s:[]}", "format_version", MANIFEST_VERSION,
+                                        "matrix", identity_to_json(matrix), "plans");
     for (int i = 0; i < count; i++) {
         char name[PERMUTATION_NAME_LENGTH], column_name[PERMUTATION_NAME_LENGTH];
         struct plan_entry entry = plans[i].entry;
@@ -99,13 +100,6 @@ bool manifest_store(const char *path, const struct matrix_identity *matrix,
                     const struct new_plan *plans, int count) {
     SCOPED_POOL(scratch);
     const char *folder = path_folder(path, &scratch);
-    if (!folder) return false;
-    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0) return fail("%s: %s", folder, strerror(errno));
-    /* Two tuners take turns. Where a file system has no locks the rename is still atomic. */
-    flock(lock, LOCK_EX);
-    bool ok = store_locked(path, folder, matrix, plans, count);
-    fsync(lock);
-    close(lock);
-    return ok;
+    SCOPED_FOLDER_LOCK(lock);
+    return folder && folder_lock(folder, &lock) && store_locked(path, folder, matrix, plans, count);
 }

@@ -1,4 +1,5 @@
 /* The public functions: argument checks, ownership and locking. */
+#include <fenv.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,27 +67,35 @@ static bool take_options(const lartune_options *given, lartune_options *options)
            fail("vectors is not a known kind");
 }
 
-static void restore_threads(const int *threads) {
-    omp_set_num_threads(*threads);
+struct callers_settings {
+    int threads;
+    fenv_t floating_point;
+};
+
+static struct callers_settings take_settings(int threads) {
+    struct callers_settings callers = {.threads = omp_get_max_threads()};
+    omp_set_num_threads(threads);
+    feholdexcept(&callers.floating_point);
+    return callers;
 }
 
-/* Checking and building keep to the plan's threads too. The setting is the calling thread's own. */
-#define LIMIT_THREADS(threads)                                                                     \
-    __attribute__((cleanup(restore_threads), unused)) int callers_threads = omp_get_max_threads(); \
-    omp_set_num_threads(threads)
-
-static void built_release(struct built *built) {
-    product_release(&built->product);
-    gpu_product_release(&built->gpu);
-    pool_release(&built->converted);
+static void restore_settings(const struct callers_settings *callers) {
+    omp_set_num_threads(callers->threads);
+    fesetenv(&callers->floating_point);
 }
+
+/* Checking and building keep to the plan's threads too. Trying values in narrower types may
+ * overflow, which must not trap. Both settings are the calling thread's own. */
+#define USE_OWN_SETTINGS(threads)                                                                  \
+    __attribute__((cleanup(restore_settings), unused)) struct callers_settings callers =           \
+        take_settings(threads)
 
 static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_options *given) {
     lartune_options options;
     SCOPED_GPU_MATRIX(a);
     if (!take_options(given, &options)) return false;
     if (options.threads == 0) options.threads = omp_get_max_threads();
-    LIMIT_THREADS(options.threads);
+    USE_OWN_SETTINGS(options.threads);
     plan->vectors = options.vectors;
     plan->transposed = options.transposed != 0;
     plan->stream = options.stream;
@@ -125,28 +134,24 @@ lartune_status lartune_plan_create(lartune_plan **plan, const lartune_csr *matri
     return error_status();
 }
 
-static bool rebuild(const lartune_plan *plan, const lartune_csr *matrix, struct built *built) {
+static bool update(lartune_plan *plan, const lartune_csr *matrix, struct built *built) {
     SCOPED_GPU_MATRIX(input);
     const struct csr *a = &input.host;
-    LIMIT_THREADS(plan->setup.threads);
+    USE_OWN_SETTINGS(plan->setup.threads);
     if (!check_device(plan) || !take_matrix(plan, matrix, built, &input)) return false;
     if (rows_of(plan, a) != plan->rows || cols_of(plan, a) != plan->cols || a->nnz != plan->nnz ||
         a->type != plan->type)
         return fail("the matrix differs from the plan's in shape, entry count or value type");
-    return plan_build(plan, &input, built);
+    pthread_mutex_lock(&plan->lock);
+    bool ok = plan_update(plan, &input, built);
+    pthread_mutex_unlock(&plan->lock);
+    return ok;
 }
 
 lartune_status lartune_plan_update(lartune_plan *plan, const lartune_csr *matrix) {
     if (!plan) return status_of(fail("plan is NULL"));
     struct built built = {0};
-    bool ok = rebuild(plan, matrix, &built);
-    if (ok) {
-        pthread_mutex_lock(&plan->lock);
-        struct built old = plan->built;
-        plan->built = built;
-        built = old;
-        pthread_mutex_unlock(&plan->lock);
-    }
+    bool ok = update(plan, matrix, &built);
     built_release(&built);
     return status_of(ok);
 }

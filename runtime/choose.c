@@ -5,14 +5,15 @@
 #include "runtime/lookup.h"
 #include "runtime/plan.h"
 
-bool plan_build(const struct lartune_plan *plan, plan_input *a, struct built *built) {
+bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *setup, plan_input *a,
+                struct built *built) {
     if (plan->machine.target == LARTUNE_TARGET_CUDA)
-        return gpu_product_build(&built->gpu, a, plan->kernel, &plan->setup, plan->old_index,
+        return gpu_product_build(&built->gpu, a, plan->kernel, setup, plan->old_index,
                                  plan->vectors);
     SCOPED_POOL(scratch);
     struct csr applied = a->host;
     return (!plan->transposed || csr_transpose(&a->host, &scratch, &applied)) &&
-           product_build(&built->product, &applied, plan->kernel, &plan->setup, plan->old_index,
+           product_build(&built->product, &applied, plan->kernel, setup, plan->old_index,
                          plan->vectors);
 }
 
@@ -21,7 +22,7 @@ static bool build(struct lartune_plan *plan, plan_input *a, const struct kernel 
     plan->kernel = kernel;
     plan->old_index = old_index;
     plan_parameters(parameters, kernel, &plan->setup);
-    return plan_build(plan, a, &plan->built);
+    return plan_build(plan, &plan->setup, a, &plan->built);
 }
 
 /* Only the winner's permutation is stored, and a caller with permuted vectors can use no other. */

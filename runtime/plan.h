@@ -5,12 +5,15 @@
 #include "core/error.h"
 #include "spmv/cuda/product.h"
 #include "spmv/product.h"
+#include "spmv/refresh.h"
 
 /* What depends on the caller's arrays, and so is replaced by lartune_plan_update. */
 struct built {
     struct product product;
     struct gpu_product gpu; /* in its place, for a CUDA plan */
     struct pool converted;  /* a live plan's indices, if the caller's needed converting */
+    bool is_refreshable;
+    struct refresh refresh;
 };
 
 struct lartune_plan {
@@ -21,6 +24,7 @@ struct lartune_plan {
     lartune_value_type type;
     lartune_vectors vectors;
     bool transposed;
+    bool always_rebuilds;   /* refreshing in place has been ruled out */
     struct machine machine; /* for a CPU, only its target and instruction set */
     int device;
     void *stream;
@@ -35,7 +39,12 @@ struct lartune_plan {
 typedef struct gpu_matrix plan_input;
 
 /* Builds the plan's kernel under the plan's ordering. */
-bool plan_build(const struct lartune_plan *plan, plan_input *a, struct built *built);
+bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *setup, plan_input *a,
+                struct built *built);
+/* Under the plan's lock. `built` holds only the conversions of `a`, and is left with what to
+ * release. */
+bool plan_update(struct lartune_plan *plan, plan_input *a, struct built *built);
+void built_release(struct built *built);
 /* Chooses the kernel and the ordering, builds plan->built, and describes the choice. The fields
  * from rows to stream, and the setup's threads, isa and live, are set already. */
 bool plan_choose(struct lartune_plan *plan, plan_input *a, const lartune_options *options);

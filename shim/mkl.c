@@ -1,178 +1,178 @@
-/* oneMKL's double CSR product.
- *
- * A copy plan may stand in only where oneMKL too has stopped reading the program's arrays.
+/* A copy plan may stand in only where oneMKL too has stopped reading the program's arrays.
  * mkl_sparse_optimize shows that it has by exporting other arrays afterwards, and the plan is built
- * from those. A handle that still exports the program's arrays gets a live plan. */
-#include <pthread.h>
-#include <stdio.h>
+ * from those. A handle that exports the program's arrays gets a live plan.
+ *
+ * The exception is a hint for the transpose. oneMKL then copies the matrix for that product without
+ * showing it, and reads the program's arrays again after any announced change. */
+#include "shim/mkl.h"
 
-#include "shim/mkl_abi.h"
-#include "shim/tracked.h"
+#define LIBRARY "oneMKL"
 
-#define NO_MEMORY "SPARSE_MEMORY_NONE forbids a plan"
-#define SEPARATE_ENDS "the rows' starts and ends are separate arrays"
-#define FORKED "the process was forked after its first sparse call"
+typedef int thread_counter(void);
+typedef double double_dot(int64_t n, const void *x, int64_t x_step, const void *y, int64_t y_step);
+typedef float float_dot(int64_t n, const void *x, int64_t x_step, const void *y, int64_t y_step);
 
 static int integer_bytes; /* of MKL_INT; 0 if unknown */
+
+static mkl_exporter *exporter(lartune_value_type type, bool wide) {
+    if (type == LARTUNE_F64)
+        return wide ? MKL_FIND(mkl_exporter, mkl_sparse_d_export_csr_64)
+                    : MKL_FIND(mkl_exporter, mkl_sparse_d_export_csr);
+    return wide ? MKL_FIND(mkl_exporter, mkl_sparse_s_export_csr_64)
+                : MKL_FIND(mkl_exporter, mkl_sparse_s_export_csr);
+}
 
 /* Export writes the row count as wide as the interface is. Little-endian inputs suit both widths.
  */
 static void probe_integer_bytes(void) {
+    mkl_creator *create = MKL_FIND(mkl_creator, mkl_sparse_d_create_csr);
+    mkl_destroyer *destroy = MKL_FIND(mkl_destroyer, mkl_sparse_destroy);
+    mkl_exporter *export = exporter(LARTUNE_F64, false);
     int64_t offsets[] = {0, 1}, index = 0, rows = -1, cols = -1;
-    double value = 1, *values = NULL;
-    void *starts = NULL, *ends = NULL, *indices = NULL;
+    void *starts = NULL, *ends = NULL, *indices = NULL, *values = NULL;
     int base = 0;
     mkl_handle handle = NULL;
-    if (MKL_CALL(mkl_sparse_d_create_csr, &handle, 0, 1, 1, offsets, offsets + 1, &index, &value))
+    if (!create || !destroy || !export ||
+        create(&handle, 0, 1, 1, offsets, offsets + 1, &index, &(double){1}))
         return;
-    if (!MKL_CALL(mkl_sparse_d_export_csr, handle, &base, &rows, &cols, &starts, &ends, &indices,
-                  &values))
+    if (!export(handle, &base, &rows, &cols, &starts, &ends, &indices, &values))
         integer_bytes = rows == 1 ? 8 : (int32_t)rows == 1 ? 4 : 0;
-    MKL_CALL(mkl_sparse_destroy, handle);
-}
-
-static int64_t as_mkl_int(int64_t value) {
-    return integer_bytes == 4 ? (int32_t)value : value;
-}
-
-/* False for what a lartune_csr cannot describe, such as rows with gaps between them. */
-static bool export_view(mkl_handle handle, lartune_csr *view) {
-    void *starts = NULL, *ends = NULL, *indices = NULL;
-    double *values = NULL;
-    *view = (lartune_csr){.size = sizeof *view, .value_type = LARTUNE_F64};
-    if (MKL_CALL(mkl_sparse_d_export_csr, handle, &view->base, &view->rows, &view->cols, &starts,
-                 &ends, &indices, &values))
-        return false;
-    view->offset_type = view->index_type = integer_bytes == 8 ? LARTUNE_I64 : LARTUNE_I32;
-    view->offsets = starts;
-    view->indices = indices;
-    view->values = values;
-    return (uintptr_t)ends - (uintptr_t)starts == (uintptr_t)integer_bytes;
-}
-
-int mkl_sparse_d_create_csr(mkl_handle *handle, int base, int64_t rows, int64_t cols, void *starts,
-                            void *ends, void *indices, double *values) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int status =
-        MKL_CALL(mkl_sparse_d_create_csr, handle, base, rows, cols, starts, ends, indices, values);
-    if (status != MKL_SUCCESS) return status;
-    pthread_once(&once, probe_integer_bytes);
-    tracked_retire(*handle);
-    struct tracked *entry = integer_bytes ? tracked_get(*handle) : NULL;
-    if (!entry) return status;
-    entry->known = true;
-    entry->rows = as_mkl_int(rows);
-    entry->cols = as_mkl_int(cols);
-    entry->own_values = values;
-    if (tracked_was_forked()) live_end(&entry->live, FORKED);
-    return status;
-}
-
-static bool is_plain_product(int operation, struct mkl_descriptor descriptor) {
-    return operation == MKL_NON_TRANSPOSE && descriptor.type == MKL_GENERAL;
-}
-
-int mkl_sparse_set_mv_hint(mkl_handle handle, int operation, struct mkl_descriptor descriptor,
-                           int64_t calls) {
-    int status = MKL_CALL(mkl_sparse_set_mv_hint, handle, operation, descriptor, calls);
-    struct tracked *entry = tracked_find(handle);
-    if (entry && status == MKL_SUCCESS) entry->hinted |= is_plain_product(operation, descriptor);
-    return status;
-}
-
-int mkl_sparse_set_memory_hint(mkl_handle handle, int policy) {
-    struct tracked *entry = tracked_find(handle);
-    if (entry) entry->copy_forbidden = policy == MKL_MEMORY_NONE;
-    if (entry && entry->copy_forbidden) {
-        tracked_drop_plan(entry, NO_MEMORY);
-        live_end(&entry->live, NO_MEMORY);
-    }
-    return MKL_CALL(mkl_sparse_set_memory_hint, handle, policy);
+    destroy(handle);
 }
 
 static int host_threads(void) {
-    return MKL_CALL(MKL_Get_Max_Threads);
+    thread_counter *count = MKL_FIND(thread_counter, MKL_Get_Max_Threads);
+    return count ? count() : 1;
 }
 
-static void build_plan(struct tracked *entry, const lartune_csr *view) {
-    const struct runtime *runtime = runtime_open();
-    lartune_options options = {
-        .size = sizeof options, .threads = host_threads(), .require_tuned = 1};
-    entry->frozen = true;
-    live_end(&entry->live, "");
-    tracked_drop_plan(entry, RUNTIME_MISSING);
-    if (!runtime) return;
-    if (runtime->plan_create(&entry->plan, view, &options) == LARTUNE_OK)
-        snprintf(entry->plan_description, NOTE_LENGTH, "%s",
-                 runtime->plan_description(entry->plan));
-    else
-        tracked_drop_plan(entry, runtime->last_error());
+/* False for a product that lartune does not have. */
+static bool form_of(int operation, struct mkl_descriptor d, struct form *form) {
+    *form = (struct form){.transposed = operation != MKL_NON_TRANSPOSE};
+    if (operation < MKL_NON_TRANSPOSE || operation > MKL_CONJUGATE_TRANSPOSE) return false;
+    if (d.type == MKL_GENERAL) return true;
+    if (d.type != MKL_SYMMETRIC) return false;
+    *form = (struct form){false, d.mode == MKL_LOWER ? TRIANGLE_LOWER : TRIANGLE_UPPER,
+                          d.diag == MKL_UNIT};
+    return (d.mode == MKL_LOWER || d.mode == MKL_UPPER) &&
+           (d.diag == MKL_UNIT || d.diag == MKL_NON_UNIT);
 }
 
-int mkl_sparse_optimize(mkl_handle handle) {
+/* Fills the view and nnz. Returns the obstacle, or NULL. */
+static const char *export_claim(const struct mkl_history *h, mkl_handle handle,
+                                struct claim *claim) {
+    if (!h->known) return "the handle did not come from a create_csr call on floats or doubles";
+    int width = h->wide ? 8 : integer_bytes;
+    mkl_exporter *export = exporter(h->type, h->wide);
+    lartune_csr *v = &claim->view;
+    void *starts = NULL, *ends = NULL, *indices = NULL, *values = NULL;
+    if (!width || !export ||
+        export(handle, &v->base, &v->rows, &v->cols, &starts, &ends, &indices, &values) ||
+        !starts || !values)
+        return "oneMKL does not export the matrix";
+    v->size = sizeof *v;
+    v->offset_type = v->index_type = width == 8 ? LARTUNE_I64 : LARTUNE_I32;
+    v->value_type = h->type;
+    v->offsets = starts;
+    v->indices = indices;
+    v->values = values;
+    if ((uintptr_t)ends - (uintptr_t)starts != (uintptr_t)width)
+        return "the rows' starts and ends are separate arrays";
+    claim->nnz = integer_at(starts, v->offset_type, v->rows) - v->base;
+    return NULL;
+}
+
+static struct claim claim_of(const struct tracked *entry, mkl_handle handle, struct form form) {
+    const struct mkl_history *h = &entry->mkl;
+    struct claim claim = {.form = form, .may_be_sorted = true, .threads = host_threads};
+    claim.obstacle = export_claim(h, handle, &claim);
+    if (claim.obstacle) return claim;
+    bool frozen = claim.view.values == h->frozen_values || (form.transposed && h->transpose_frozen);
+    claim.values = frozen ? LARTUNE_VALUES_COPY : LARTUNE_VALUES_LIVE;
+    if (h->copy_forbidden) claim.obstacle = "SPARSE_MEMORY_NONE forbids a plan";
+    if (h->exported) claim.obstacle = "oneMKL's own arrays were exported after optimizing";
+    return claim;
+}
+
+void mkl_created(mkl_handle handle, lartune_value_type type, bool wide) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!wide) pthread_once(&once, probe_integer_bytes);
+    tracked_retire(handle);
+    struct tracked *entry = tracked_get(handle, LIBRARY);
+    if (entry) entry->mkl = (struct mkl_history){.known = true, .wide = wide, .type = type};
+}
+
+void mkl_hinted(mkl_handle handle, int operation, struct mkl_descriptor descriptor) {
     struct tracked *entry = tracked_find(handle);
-    if (!entry || !entry->known) return MKL_CALL(mkl_sparse_optimize, handle);
-    lartune_csr before, after;
-    export_view(handle, &before);
-    int status = MKL_CALL(mkl_sparse_optimize, handle);
-    if (status != MKL_SUCCESS)
-        tracked_drop_plan(entry, "mkl_sparse_optimize failed");
-    else if (tracked_was_forked())
-        tracked_drop_plan(entry, FORKED);
-    else if (entry->copy_forbidden)
-        tracked_drop_plan(entry, NO_MEMORY);
-    else if (!entry->hinted)
-        tracked_drop_plan(entry, "no hint came for the general, untransposed product");
-    else if (!export_view(handle, &after))
-        tracked_drop_plan(entry, SEPARATE_ENDS);
-    else if (before.values && after.values != before.values)
-        build_plan(entry, &after);
-    return status;
+    struct form form;
+    if (!entry || !form_of(operation, descriptor, &form)) return;
+    struct mkl_history *h = &entry->mkl;
+    for (int i = 0; i < h->hint_count; i++)
+        if (form_equal(h->hints[i], form)) return;
+    if (h->hint_count < MAX_USES) h->hints[h->hint_count++] = form;
 }
 
-/* Sets *reason where it gives NULL. */
-static lartune_plan *plan_of(struct tracked *entry, mkl_handle handle, const char **reason) {
-    lartune_csr view;
-    *reason = entry->obstacle;
-    if (entry->frozen) return entry->plan;
-    if (entry->live.obstacle)
-        *reason = entry->live.obstacle;
-    else if (!export_view(handle, &view))
-        *reason = SEPARATE_ENDS;
-    else if (view.values == entry->own_values)
-        return live_plan(&entry->live, &view, host_threads, entry->plan_description, reason);
-    else if (!*entry->obstacle)
-        *reason = "the handle has changed to another array of values";
-    return NULL;
+void mkl_memory_hinted(mkl_handle handle, int policy) {
+    struct tracked *entry = tracked_find(handle);
+    if (entry) entry->mkl.copy_forbidden = policy == MKL_MEMORY_NONE;
 }
 
-/* NULL once the product is done; otherwise why it must be forwarded, with y untouched. */
-static const char *multiply(struct tracked *entry, mkl_handle handle, int operation, double alpha,
-                            struct mkl_descriptor descriptor, const double *x, double beta,
-                            double *y) {
-    if (!entry->known) return "the handle did not come from mkl_sparse_d_create_csr";
-    if (!is_plain_product(operation, descriptor))
-        return "only the general, untransposed product is tuned";
-    const char *reason = NULL;
-    lartune_plan *plan = plan_of(entry, handle, &reason);
-    if (!plan) return reason;
-    if (alpha == 0) return "alpha is 0";
-    if (runtime_open()->spmv_f64(plan, alpha, x, beta, y) != LARTUNE_OK)
-        return "x or y is null, or they overlap";
-    return NULL;
+void mkl_values_edited(mkl_handle handle) {
+    struct tracked *entry = tracked_find(handle);
+    if (!entry) return;
+    entry->value_edits++;
+    entry->mkl.transpose_frozen = false;
 }
 
-int mkl_sparse_d_mv(int operation, double alpha, mkl_handle handle,
-                    struct mkl_descriptor descriptor, const double *x, double beta, double *y) {
-    struct tracked *entry = tracked_get(handle);
-    if (entry) {
-        const char *reason = multiply(entry, handle, operation, alpha, descriptor, x, beta, y);
-        if (!reason) {
-            entry->tuned_calls++;
-            return MKL_SUCCESS;
-        }
-        entry->forwarded_calls++;
-        entry->reason = reason;
+void mkl_ordered(mkl_handle handle) {
+    struct tracked *entry = tracked_find(handle);
+    if (!entry) return;
+    entry->structure_edits++;
+    entry->mkl.transpose_frozen = false;
+}
+
+/* The program may write to what it is given, and oneMKL may or may not read that. */
+void mkl_exported(mkl_handle handle) {
+    struct tracked *entry = tracked_find(handle);
+    if (entry && entry->mkl.frozen_values) entry->mkl.exported = true;
+}
+
+const void *mkl_before_optimizing(mkl_handle handle) {
+    const struct tracked *entry = tracked_find(handle);
+    return entry ? claim_of(entry, handle, (struct form){0}).view.values : NULL;
+}
+
+void mkl_after_optimizing(mkl_handle handle, const void *values_before, int status) {
+    struct tracked *entry = tracked_find(handle);
+    if (!entry || !values_before || status != MKL_SUCCESS) return;
+    const void *values = claim_of(entry, handle, (struct form){0}).view.values;
+    if (values != values_before) {
+        entry->mkl.frozen_values = values;
+        entry->structure_edits++;
     }
-    return MKL_CALL(mkl_sparse_d_mv, operation, alpha, handle, descriptor, x, beta, y);
+    for (int i = 0; i < entry->mkl.hint_count; i++) {
+        if (entry->mkl.hints[i].transposed && !entry->mkl.transpose_optimized)
+            entry->mkl.transpose_optimized = entry->mkl.transpose_frozen = true;
+        struct claim claim = claim_of(entry, handle, entry->mkl.hints[i]);
+        if (claim.values == LARTUNE_VALUES_COPY) plan_at_once(entry, &claim);
+    }
+}
+
+bool mkl_tuned(struct call *call, mkl_handle handle, lartune_value_type type, int operation,
+               struct mkl_descriptor descriptor, void *dot) {
+    double_dot *ddot = dot ? MKL_FIND(double_dot, cblas_ddot_64) : NULL;
+    float_dot *sdot = dot ? MKL_FIND(float_dot, cblas_sdot_64) : NULL;
+    struct form form;
+    bool has_form = form_of(operation, descriptor, &form);
+    call->entry = handle ? tracked_get(handle, LIBRARY) : NULL;
+    if (!call->entry) return false;
+    struct claim claim = claim_of(call->entry, handle, form);
+    if (!has_form) claim.obstacle = "only general and symmetric products are tuned";
+    if (!claim.obstacle && type != claim.view.value_type)
+        claim.obstacle = "the handle has another value type";
+    if (dot && (!ddot || !sdot || claim.view.rows != claim.view.cols))
+        claim.obstacle = "dotmv needs a square matrix, and oneMKL's cblas_ddot_64";
+    if (!call_tuned(call, &claim)) return false;
+    if (ddot && type == LARTUNE_F64) *(double *)dot = ddot(claim.view.rows, call->x, 1, call->y, 1);
+    if (sdot && type == LARTUNE_F32) *(float *)dot = sdot(claim.view.rows, call->x, 1, call->y, 1);
+    return true;
 }

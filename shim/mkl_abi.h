@@ -7,7 +7,9 @@
 #include "shim/symbols.h"
 
 enum { MKL_SUCCESS = 0, MKL_NOT_INITIALIZED = 1 };
-enum { MKL_NON_TRANSPOSE = 10, MKL_GENERAL = 20, MKL_MEMORY_NONE = 80 };
+enum { MKL_NON_TRANSPOSE = 10, MKL_TRANSPOSE, MKL_CONJUGATE_TRANSPOSE };
+enum { MKL_GENERAL = 20, MKL_SYMMETRIC, MKL_HERMITIAN };
+enum { MKL_LOWER = 40, MKL_UPPER, MKL_NON_UNIT = 50, MKL_UNIT, MKL_MEMORY_NONE = 80 };
 
 typedef void *mkl_handle;
 
@@ -15,26 +17,13 @@ struct mkl_descriptor {
     int type, mode, diag; /* a general matrix may leave the last two unset */
 };
 
-SHIM_EXPORT int mkl_sparse_d_create_csr(mkl_handle *handle, int base, int64_t rows, int64_t cols,
-                                        void *starts, void *ends, void *indices, double *values);
-SHIM_EXPORT int mkl_sparse_set_mv_hint(mkl_handle handle, int operation,
-                                       struct mkl_descriptor descriptor, int64_t calls);
-SHIM_EXPORT int mkl_sparse_set_memory_hint(mkl_handle handle, int policy);
-SHIM_EXPORT int mkl_sparse_optimize(mkl_handle handle);
-SHIM_EXPORT int mkl_sparse_d_mv(int operation, double alpha, mkl_handle handle,
-                                struct mkl_descriptor descriptor, const double *x, double beta,
-                                double *y);
-SHIM_EXPORT int mkl_sparse_destroy(mkl_handle handle);
+typedef int mkl_creator(mkl_handle *handle, int base, int64_t rows, int64_t cols, void *starts,
+                        void *ends, void *indices, void *values);
+typedef int mkl_exporter(mkl_handle handle, int *base, void *rows, void *cols, void **starts,
+                         void **ends, void **indices, void **values);
+typedef int mkl_destroyer(mkl_handle handle);
 
-SHIM_EXPORT int mkl_sparse_d_export_csr(mkl_handle handle, int *base, void *rows, void *cols,
-                                        void **starts, void **ends, void **indices,
-                                        double **values);
-int MKL_Get_Max_Threads(void);
-
-/* Calls oneMKL's own function. */
-#define MKL_CALL(name, ...)                                                                        \
-    __extension__({                                                                                \
-        static void *_Atomic cache;                                                                \
-        __typeof__(name) *function = host_symbol(&cache, "libmkl_", #name);                        \
-        function ? function(__VA_ARGS__) : MKL_NOT_INITIALIZED;                                    \
-    })
+/* oneMKL's own function of this type and name, or NULL. */
+#define MKL_FIND(type, name) HOST_FIND(type, "libmkl_", name)
+/* Calls oneMKL's own function of a name that the shim has declared. */
+#define MKL_CALL(name, ...) HOST_CALL("libmkl_", MKL_NOT_INITIALIZED, name, __VA_ARGS__)

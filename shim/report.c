@@ -1,20 +1,76 @@
 /* The shim links libc alone, so this one JSON file is printed by hand. */
+#include "shim/report.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "shim/tracked.h"
+#include "shim/settings.h"
+
+enum { MAX_ACCOUNTS = 1024 };
+
+static struct account *accounts[MAX_ACCOUNTS];
+static int account_count;
+
+const char *account_note(struct account *account, const char *message) {
+    snprintf(account->note, NOTE_LENGTH, "%s", message);
+    return account->note;
+}
+
+void account_move(struct account *to, const struct account *from) {
+    memcpy(to, from, sizeof *to);
+    if (from->reason == from->note) to->reason = to->note;
+}
+
+bool report_is_wanted(void) {
+    return settings()->report || settings()->summary;
+}
+
+static bool is_alike(const struct account *a, const struct account *b) {
+    return a->rows == b->rows && a->cols == b->cols && a->library == b->library && !a->recorded &&
+           !b->recorded && !a->tuned_calls && !b->tuned_calls && a->reason && b->reason &&
+           strcmp(a->reason, b->reason) == 0;
+}
+
+/* Programs that make a handle for each product would grow the list without end, so like joins like,
+ * and the last place takes whatever does not fit. */
+void report_add(const struct account *account) {
+    if (!report_is_wanted() || account->tuned_calls + account->forwarded_calls == 0) return;
+    int at = 0;
+    while (at < account_count && at < MAX_ACCOUNTS - 1 && !is_alike(accounts[at], account)) at++;
+    if (at == account_count) {
+        accounts[at] = malloc(sizeof *account);
+        if (accounts[at]) account_move(accounts[account_count++], account);
+        return;
+    }
+    struct account *kept = accounts[at];
+    if (at == MAX_ACCOUNTS - 1) {
+        kept->rows = *kept->plan = 0;
+        kept->reason = "these are all the matrices after the first 1,023";
+    }
+    kept->tuned_calls += account->tuned_calls;
+    kept->forwarded_calls += account->forwarded_calls;
+    kept->nanoseconds += account->nanoseconds;
+    kept->refreshes += account->refreshes;
+}
+
+void report_forget(void) {
+    while (account_count > 0) free(accounts[--account_count]);
+}
 
 /* A path need not be UTF-8, so bytes outside ASCII are escaped one by one. */
 static void print_string(FILE *file, const char *name, const char *text) {
+    if (!text) text = "";
     fprintf(file, ", \"%s\": %s", name, *text ? "\"" : "null");
     for (const unsigned char *c = (const unsigned char *)text; *c; c++)
         fprintf(file, *c < ' ' || *c > '~' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
     if (*text) fputc('"', file);
 }
 
-void report_write(const char *folder, const struct tracked *matrices) {
+static void write_file(const char *folder) {
     char path[PATH_MAX], host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
     snprintf(path, sizeof path, "%s/%s-%ld.json", folder, host, (long)getpid());
@@ -24,18 +80,26 @@ void report_write(const char *folder, const struct tracked *matrices) {
         return;
     }
     fputs("{\n  \"matrices\": [", file);
-    const char *separator = "\n";
-    for (const struct tracked *m = matrices; m; m = m->next) {
-        if (m->tuned_calls + m->forwarded_calls == 0) continue;
-        fprintf(file, "%s    {\"tuned_calls\": %lld, \"forwarded_calls\": %lld", separator,
-                (long long)m->tuned_calls, (long long)m->forwarded_calls);
+    for (int i = 0; i < account_count; i++) {
+        const struct account *m = accounts[i];
+        /* The seconds have no decimal point, which the program's locale might change. */
+        fprintf(file,
+                "%s\n    {\"tuned_calls\": %lld, \"forwarded_calls\": %lld, \"refreshes\": %lld, "
+                "\"seconds\": %llde-9",
+                i ? "," : "", (long long)m->tuned_calls, (long long)m->forwarded_calls,
+                m->refreshes, (long long)m->nanoseconds);
         if (m->rows > 0)
             fprintf(file, ", \"rows\": %" PRId64 ", \"cols\": %" PRId64, m->rows, m->cols);
-        print_string(file, "plan", m->plan_description);
+        print_string(file, "library", m->library);
+        print_string(file, "plan", m->plan);
         print_string(file, "reason", m->reason);
         fputc('}', file);
-        separator = ",\n";
     }
     fputs("\n  ]\n}\n", file);
     if (fclose(file)) perror(path);
+}
+
+void report_finish(void) {
+    if (settings()->report) write_file(settings()->report);
+    if (settings()->summary && account_count > 0) summary_print(accounts, account_count);
 }

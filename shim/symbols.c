@@ -44,28 +44,40 @@ void *host_symbol(void *_Atomic *cache, const char *library, const char *name) {
 
 static struct runtime runtime;
 static bool runtime_ready;
+static const struct recorder *recorder;
 
-/* Opened this late, the library binds to the OpenMP runtime
- * that the host has already loaded. */
-static void load_runtime(void) {
+/* Opened this late, a library binds to the OpenMP runtime that the host has already loaded. */
+static void *open_beside_shim(const char *name) {
     char path[PATH_MAX];
     Dl_info shim;
-    if (!dladdr(&runtime, &shim)) return;
+    if (!dladdr(&runtime, &shim)) return NULL;
     int folder_length = (int)(basename(shim.dli_fname) - shim.dli_fname);
-    snprintf(path, sizeof path, "%.*sliblartune.so.0", folder_length, shim.dli_fname);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!library) return;
-    runtime = (struct runtime){
-        dlsym(library, "lartune_plan_create"),      dlsym(library, "lartune_plan_destroy"),
-        dlsym(library, "lartune_plan_description"), dlsym(library, "lartune_spmv_f64"),
-        dlsym(library, "lartune_last_error"),
-    };
-    runtime_ready = runtime.plan_create && runtime.plan_destroy && runtime.plan_description &&
-                    runtime.spmv_f64 && runtime.last_error;
+    snprintf(path, sizeof path, "%.*s%s", folder_length, shim.dli_fname, name);
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+#define BIND(name) (runtime.name = dlsym(library, "lartune_" #name))
+
+static void load_runtime(void) {
+    void *library = open_beside_shim("liblartune.so.0");
+    runtime_ready = library && BIND(plan_create) && BIND(plan_update) && BIND(plan_destroy) &&
+                    BIND(plan_description) && BIND(spmv_f64) && BIND(spmv_f32) &&
+                    BIND(spmv_stream_f64) && BIND(spmv_stream_f32) && BIND(last_error);
 }
 
 const struct runtime *runtime_open(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_runtime);
     return runtime_ready ? &runtime : NULL;
+}
+
+static void load_recorder(void) {
+    void *library = open_beside_shim("liblartune_record.so");
+    recorder = library ? dlsym(library, "lartune_recorder_1") : NULL;
+}
+
+const struct recorder *recorder_open(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_recorder);
+    return recorder;
 }

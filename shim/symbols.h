@@ -1,9 +1,10 @@
-/* Finds, at first use, the functions that the shim forwards to and those of liblartune. */
+/* Finds, at first use, the functions that the shim forwards to and those of lartune's libraries. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "lartune.h"
+#include "record/recorder.h"
 
 #define SHIM_EXPORT __attribute__((visibility("default")))
 
@@ -11,15 +12,31 @@
  * library's file name. NULL if it is not loaded. */
 void *host_symbol(void *_Atomic *cache, const char *library, const char *name);
 
+#define SPELLED(name) #name
+#define HOST_FIND(type, library, name)                                                             \
+    __extension__({                                                                                \
+        static void *_Atomic cache;                                                                \
+        (type *)host_symbol(&cache, library, SPELLED(name));                                       \
+    })
+/* Calls the host's function of a declared name, or gives `missing`. */
+#define HOST_CALL(library, missing, name, ...)                                                     \
+    __extension__({                                                                                \
+        __typeof__(name) *function = HOST_FIND(__typeof__(name), library, name);                   \
+        function ? function(__VA_ARGS__) : (missing);                                              \
+    })
+
 struct runtime {
     __typeof__(lartune_plan_create) *plan_create;
+    __typeof__(lartune_plan_update) *plan_update;
     __typeof__(lartune_plan_destroy) *plan_destroy;
     __typeof__(lartune_plan_description) *plan_description;
     __typeof__(lartune_spmv_f64) *spmv_f64;
+    __typeof__(lartune_spmv_f32) *spmv_f32;
+    __typeof__(lartune_spmv_stream_f64) *spmv_stream_f64;
+    __typeof__(lartune_spmv_stream_f32) *spmv_stream_f32;
     __typeof__(lartune_last_error) *last_error;
 };
 
-#define RUNTIME_MISSING "liblartune.so cannot be opened from the shim's folder"
-
-/* liblartune.so from the shim's own folder, or NULL if it cannot be opened. */
+/* Each is from the shim's own folder, or NULL if it cannot be opened. */
 const struct runtime *runtime_open(void);
+const struct recorder *recorder_open(void);

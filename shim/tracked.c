@@ -1,18 +1,17 @@
 #include "shim/tracked.h"
 
-#include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "shim/symbols.h"
+#include "shim/report.h"
+#include "shim/settings.h"
 
-enum { BUCKET_BITS = 10, BUCKETS = 1 << BUCKET_BITS };
+enum { BUCKET_BITS = 10, BUCKETS = 1 << BUCKET_BITS, MAX_PARKED = 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct tracked *buckets[BUCKETS];
-static struct tracked *retired; /* kept only for the report */
-static const char *report_folder;
+static struct tracked *parked[MAX_PARKED]; /* destroyed, but kept for tracked_revive */
+static int next_parking;
 static bool forked;
 
 static void take_lock(void) {
@@ -23,56 +22,47 @@ static void give_lock(void) {
     pthread_mutex_unlock(&lock);
 }
 
-/* OpenMP's threads do not survive a fork, and a plan's lock may be held by one that is gone. */
+/* OpenMP's threads do not survive a fork, and a lock may be held by a thread that is gone. So the
+ * child forwards everything, and leaves the parent's plans and counts alone. */
+static void forget(struct tracked *entry) {
+    entry->use_count = 0;
+    entry->account.tuned_calls = entry->account.forwarded_calls = entry->account.nanoseconds = 0;
+}
+
+static void for_each_entry(void (*visit)(struct tracked *entry)) {
+    for (int b = 0; b < BUCKETS; b++)
+        for (struct tracked *entry = buckets[b]; entry; entry = entry->next) visit(entry);
+    for (int i = 0; i < MAX_PARKED; i++)
+        if (parked[i]) visit(parked[i]);
+}
+
 static void after_fork_in_child(void) {
     forked = true;
-    for (int b = 0; b < BUCKETS; b++) {
-        for (struct tracked *entry = buckets[b]; entry; entry = entry->next) {
-            entry->plan = entry->live.plan = NULL;
-            entry->tuned_calls = entry->forwarded_calls = 0;
-            snprintf(entry->obstacle, NOTE_LENGTH, "the matrix was made before a fork");
-            entry->live.obstacle = entry->obstacle;
-        }
-    }
-    for (struct tracked *entry = retired; entry; entry = entry->next)
-        entry->tuned_calls = entry->forwarded_calls = 0;
+    for_each_entry(forget);
+    report_forget();
     give_lock();
 }
 
-/* Programs that make a handle for each product would grow the list without end, so like joins like.
- */
-static void keep_for_report(const struct tracked *entry) {
-    const char *reason = entry->reason ? entry->reason : "";
-    struct tracked *kept = retired;
-    while (kept && (kept->rows != entry->rows || kept->cols != entry->cols || kept->tuned_calls ||
-                    entry->tuned_calls || strcmp(kept->obstacle, reason) != 0))
-        kept = kept->next;
-    if (!kept) {
-        kept = calloc(1, sizeof *kept);
-        if (!kept) return;
-        *kept = (struct tracked){.next = retired, .rows = entry->rows, .cols = entry->cols};
-        memcpy(kept->plan_description, entry->plan_description, NOTE_LENGTH);
-        snprintf(kept->obstacle, NOTE_LENGTH, "%s", reason);
-        kept->reason = kept->obstacle;
-        retired = kept;
+/* The plans stay: another thread may be using one, and a GPU's driver may be gone. */
+static void close_account(struct tracked *entry) {
+    if (settings()->record && pthread_mutex_trylock(&entry->lock) == 0) {
+        for (int i = 0; i < entry->use_count; i++)
+            use_store_counts(&entry->uses[i], &entry->account);
+        pthread_mutex_unlock(&entry->lock);
     }
-    kept->tuned_calls += entry->tuned_calls;
-    kept->forwarded_calls += entry->forwarded_calls;
+    report_add(&entry->account);
 }
 
-static void report_at_exit(void) {
+static void at_exit(void) {
     take_lock();
-    for (int b = 0; b < BUCKETS; b++)
-        for (struct tracked *entry = buckets[b]; entry; entry = entry->next) keep_for_report(entry);
-    report_write(report_folder, retired);
+    for_each_entry(close_account);
+    report_finish();
     give_lock();
 }
 
 static void start(void) {
     pthread_atfork(take_lock, give_lock, after_fork_in_child);
-    const char *folder = getenv("LARTUNE_REPORT");
-    report_folder = folder && *folder ? strdup(folder) : NULL;
-    if (report_folder) atexit(report_at_exit);
+    if (report_is_wanted() || settings()->record) atexit(at_exit);
 }
 
 /* Takes the lock, and returns the link that points at the handle's entry or ends its bucket. */
@@ -96,28 +86,63 @@ struct tracked *tracked_find(const void *handle) {
     return entry;
 }
 
-struct tracked *tracked_get(const void *handle) {
-    struct tracked **link = lock_link(handle);
-    if (!*link) *link = calloc(1, sizeof **link);
-    struct tracked *entry = *link;
-    if (entry) entry->handle = handle;
+struct tracked *tracked_get(const void *handle, const char *library) {
+    struct tracked **link = lock_link(handle), *entry = *link;
+    if (!entry) {
+        entry = *link = calloc(1, sizeof *entry);
+        if (entry) {
+            entry->handle = handle;
+            entry->account.library = library;
+            pthread_mutex_init(&entry->lock, NULL);
+        }
+    }
     give_lock();
     return entry;
+}
+
+/* Outside the lock, since destroying a plan can call into the host's libraries. */
+static void end(struct tracked *entry) {
+    for (int i = 0; i < entry->use_count; i++) use_end(&entry->uses[i], &entry->account);
+    take_lock();
+    report_add(&entry->account);
+    give_lock();
+    free(entry);
 }
 
 void tracked_retire(const void *handle) {
     struct tracked **link = lock_link(handle), *entry = *link;
     if (entry) *link = entry->next;
-    if (entry && report_folder) keep_for_report(entry);
+    if (entry && entry->use_count > 0 && settings()->assume_constant) {
+        for (int i = 0; i < MAX_PARKED && parked[next_parking]; i++)
+            next_parking = (next_parking + 1) % MAX_PARKED;
+        struct tracked *evicted = parked[next_parking];
+        parked[next_parking] = entry;
+        next_parking = (next_parking + 1) % MAX_PARKED;
+        entry = evicted;
+    }
     give_lock();
-    if (!entry) return;
-    tracked_drop_plan(entry, "");
-    live_end(&entry->live, "");
-    free(entry);
+    if (entry) end(entry);
 }
 
-void tracked_drop_plan(struct tracked *entry, const char *obstacle) {
-    if (entry->plan) runtime_open()->plan_destroy(entry->plan);
-    entry->plan = NULL;
-    snprintf(entry->obstacle, NOTE_LENGTH, "%s", obstacle);
+void tracked_revive(struct tracked *entry, const lartune_csr *view) {
+    struct tracked *past = NULL;
+    take_lock();
+    for (int i = 0; i < MAX_PARKED && !past; i++) {
+        if (!parked[i] || !same_arrays(&parked[i]->uses->view, view) ||
+            parked[i]->uses->view.values != view->values)
+            continue;
+        past = parked[i];
+        parked[i] = NULL;
+    }
+    give_lock();
+    if (!past) return;
+    entry->use_count = past->use_count;
+    memcpy(entry->uses, past->uses, sizeof entry->uses);
+    account_move(&entry->account, &past->account);
+    for (int i = 0; i < entry->use_count; i++) {
+        entry->uses[i].revived = true;
+        if (entry->uses[i].obstacle == past->account.note)
+            entry->uses[i].obstacle = entry->account.note;
+    }
+    free(past);
 }

@@ -1,34 +1,59 @@
-/* What the shim knows of each of the host's matrices. The table may be used from any thread; an
- * entry changes only in calls that the host may not overlap with others on the same matrix. */
+/* What the shim knows of each of the host's matrices. The table may be used from any thread. */
 #pragma once
 
-#include "shim/live.h"
+#include <pthread.h>
 
+#include "shim/use.h"
+
+enum { MAX_USES = 4 };
+
+/* What the report says of a matrix. */
+struct account {
+    const char *library;
+    int64_t rows, cols;
+    _Atomic long long tuned_calls, forwarded_calls, nanoseconds;
+    long long refreshes;
+    bool recorded;
+    const char *_Atomic reason; /* for the latest forwarding: the note, or a literal */
+    char plan[NOTE_LENGTH], note[NOTE_LENGTH];
+};
+
+/* For oneMKL: how the handle was made, and what it has been told. */
+struct mkl_history {
+    bool known, wide, copy_forbidden, exported;
+    lartune_value_type type;
+    bool transpose_optimized; /* which happens only once */
+    bool transpose_frozen;    /* oneMKL has a copy for that product alone */
+    int hint_count;
+    struct form hints[MAX_USES];
+    const void *frozen_values; /* oneMKL's own copy, once mkl_sparse_optimize has made one */
+};
+
+/* The fields after `handle` change under the lock, or in calls that the host may not overlap with
+ * others on the same matrix. */
 struct tracked {
     struct tracked *next;
     const void *handle;
-    bool known; /* the shim saw it created, as a kind that it can take */
-    int64_t rows, cols;
-    bool hinted, copy_forbidden;
-    bool frozen;            /* the host library has taken its own copy of the values */
-    const void *own_values; /* the program's array, which the matrix was made from */
-    struct live live;       /* while it is not frozen */
-    lartune_plan *plan;     /* a copy, once it is */
-    char plan_description[NOTE_LENGTH];
-    char obstacle[NOTE_LENGTH]; /* why there is no copy */
-    _Atomic long long tuned_calls, forwarded_calls;
-    const char *_Atomic reason; /* for the latest forwarding: obstacle, or a literal */
+    pthread_mutex_t lock;
+    struct account account;
+    struct use uses[MAX_USES];
+    int use_count;
+    bool exposed;                         /* the program can write the values unannounced */
+    int64_t structure_edits, value_edits; /* announced ones that no counter of the host's shows */
+    union {
+        struct mkl_history mkl;
+        int64_t outer_state;      /* of the PETSc matrix that this is a block of */
+        const void *preprocessed; /* the indices that cuSPARSE was promised would stay */
+    };
 };
 
 /* Makes an entry for a handle that has none. NULL only when out of memory. */
-struct tracked *tracked_get(const void *handle);
+struct tracked *tracked_get(const void *handle, const char *library);
 /* NULL if it has no entry. */
 struct tracked *tracked_find(const void *handle);
 /* The handle is destroyed, or its address has been given to a new matrix. */
 void tracked_retire(const void *handle);
-void tracked_drop_plan(struct tracked *entry, const char *obstacle);
+/* Under --assume-constant, gives an unused entry the past of a destroyed one on the same arrays. */
+void tracked_revive(struct tracked *entry, const lartune_csr *view);
 /* Whether this process was forked from one that had made sparse calls. */
 bool tracked_was_forked(void);
-
-/* Writes this process's report into the folder. `matrices` is a list, linked by next. */
-void report_write(const char *folder, const struct tracked *matrices);

@@ -169,6 +169,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     memset(s.columns + blocks, 0, BCSR_AHEAD * sizeof *s.columns);
     memset((char *)s.values + blocks * side * side * size, 0, BCSR_MAX_SIDE * size);
     encode_parts(a, &s, tables, length);
+    list_values(setup, s.values, blocks * side * side);
     return pool_copy(pool, &s, 1, sizeof s);
 }
 

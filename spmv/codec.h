@@ -8,6 +8,7 @@ enum { DICTIONARY_LENGTH = 256, DICTIONARY_SLOTS = 1024 };
 struct codec {
     const struct csr *a;
     enum coding coding;
+    bool verbatim; /* no stretch of the values may be shortened either */
     /* If each column has one value, and it pays: x is scaled by these, and the values are ones. */
     const double *column_values;
     int dictionary_length;

@@ -15,7 +15,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
         .first_row = split_rows(a, split.parts, pool),
         .first_entry = pool_take(pool, split.parts, sizeof *s.first_entry),
         .lengths = pool_take(pool, a->rows, sizeof *s.lengths),
-        .entries = entries_hold(a, setup->live, split, pool),
+        .entries = entries_hold(a, setup, split, pool),
     };
     if (pool->failed) return NULL;
     for (int part = 0; part < split.parts; part++)

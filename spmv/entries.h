@@ -8,16 +8,19 @@ struct entries {
     const void *values;     /* nnz */
 };
 
-static inline const void *values_hold(const struct csr *a, bool live, struct split split,
-                                      struct pool *pool) {
-    return live ? a->values : copy_in_parts(a->values, a->nnz, value_size(a->type), split, pool);
+static inline const void *values_hold(const struct csr *a, const struct kernel_setup *setup,
+                                      struct split split, struct pool *pool) {
+    if (setup->live) return a->values;
+    return list_values(setup, copy_in_parts(a->values, a->nnz, value_size(a->type), split, pool),
+                       a->nnz);
 }
 
-static inline struct entries entries_hold(const struct csr *a, bool live, struct split split,
-                                          struct pool *pool) {
+static inline struct entries entries_hold(const struct csr *a, const struct kernel_setup *setup,
+                                          struct split split, struct pool *pool) {
     return (struct entries){
-        live ? a->indices : copy_in_parts(a->indices, a->nnz, sizeof *a->indices, split, pool),
-        values_hold(a, live, split, pool)};
+        setup->live ? a->indices
+                    : copy_in_parts(a->indices, a->nnz, sizeof *a->indices, split, pool),
+        values_hold(a, setup, split, pool)};
 }
 
 /* own_bytes is what the kernel stores beside the entries. */

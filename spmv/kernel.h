@@ -14,12 +14,24 @@ struct operands {
     void *y;
 };
 
+enum { MAX_VALUE_ARRAYS = 2 };
+
+struct stored_values {
+    struct value_array {
+        void *values;
+        int64_t count;
+    } arrays[MAX_VALUE_ARRAYS];
+    int count;
+};
+
 struct kernel_setup {
     int threads;
     enum isa isa;
     bool live;                      /* borrow the matrix's indices and values instead of copying */
     int parameters[MAX_PARAMETERS]; /* 0 asks for the kernel's default */
     int variant;                    /* the kernel's own; kernel_estimate sets it */
+    /* If not NULL, values are stored uncompressed, with padding 0, and their arrays listed here. */
+    struct stored_values *stored;
 };
 
 struct kernel_estimate {
@@ -43,7 +55,8 @@ struct kernel {
     enum kernel_role role;
     int variant; /* tells apart the kernels that share their functions */
     bool can_be_live;
-    bool only_unordered; /* it is meant for live plans, so is not tried on an ordering unasked */
+    bool stores_pairs_once; /* where a_ij equals a_ji */
+    bool only_unordered;    /* it is meant for live plans, so is not tried on an ordering unasked */
     const char *parameter_names[MAX_PARAMETERS];
     /* Sets the parameters that suit a machine. NULL if there are none. */
     void (*suggest)(const struct machine *machine, lartune_value_type type, int *parameters);
@@ -74,6 +87,13 @@ bool kernel_accepts(const struct kernel *kernel, const struct csr *a,
                     const struct kernel_setup *setup);
 struct kernel_estimate kernel_estimate(const struct kernel *kernel, const struct csr *a,
                                        const struct kernel_setup *setup);
+
+/* Every array in which a kernel keeps the matrix's values goes through here. Returns it. */
+static inline void *list_values(const struct kernel_setup *setup, void *values, int64_t count) {
+    if (setup->stored)
+        setup->stored->arrays[setup->stored->count++] = (struct value_array){values, count};
+    return values;
+}
 
 static inline double vector_bytes(const struct csr *a) {
     return ((double)a->rows + a->cols) * (double)value_size(a->type);

@@ -44,7 +44,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     struct merbit_state s;
     if (!merbit_describe(a, setup, pool, &s)) return NULL;
     s.loop = LOOP_FOR(merbit_loop, a->type, setup->isa);
-    s.entries = entries_hold(a, setup->live, s.split, pool);
+    s.entries = entries_hold(a, setup, s.split, pool);
     return pool->failed ? NULL : pool_copy(pool, &s, 1, sizeof s);
 }
 

@@ -44,7 +44,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     };
     if (!merbit_describe(a, setup, pool, &s.merbit)) return NULL;
     s.merbit.loop = LOOP_FOR(relay_loop, a->type, setup->isa);
-    s.merbit.entries.values = values_hold(a, setup->live, s.merbit.split, pool);
+    s.merbit.entries.values = values_hold(a, setup, s.merbit.split, pool);
     s.first_bin = pool_take_zeroed(pool, s.merbit.split.parts + 1L, sizeof *s.first_bin);
     if (pool->failed || !relay_build_bins(a, bin_length(setup), &s, pool)) return NULL;
     s.messages.values =

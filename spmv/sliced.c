@@ -7,8 +7,9 @@ enum { SAMPLED_WINDOWS = 256 };
 
 /* A dictionary costs a second gather, which pays only if the values would come from memory. */
 static struct codec codec_for(const struct csr *a, const struct kernel_setup *setup, bool guess) {
-    struct codec codec = {.a = a, .coding = CODING_FLOAT};
-    if (outgrows_cache(a->nnz, a->type, setup)) codec_choose(a, CODING_FLOAT, guess, &codec);
+    struct codec codec = {.a = a, .coding = CODING_FLOAT, .verbatim = setup->stored != NULL};
+    if (!codec.verbatim && outgrows_cache(a->nnz, a->type, setup))
+        codec_choose(a, CODING_FLOAT, guess, &codec);
     return codec;
 }
 
@@ -69,7 +70,8 @@ bool sliced_build(const struct csr *a, const struct kernel_setup *setup, struct 
     struct slice_cursor total = s->starts[split.parts];
     s->slices = pool_take(pool, total.slice, sizeof *s->slices);
     s->indices = pool_take(pool, total.index, 1);
-    s->values = pool_take(pool, total.value, 1);
+    s->values = list_values(setup, pool_take(pool, total.value, 1),
+                            total.value / (int64_t)value_size(a->type));
     s->dictionary = codec_dictionary(&encoding.codec, pool);
     if (pool->failed) return false;
     run_parts(split, encode_part, &encoding, NULL);

@@ -111,6 +111,7 @@ static bool is_narrow(const struct csr *a, const struct lane_entries *e) {
 static enum value_coding choose_value_coding(const struct codec *codec,
                                              const struct lane_entries *e) {
     const struct csr *a = codec->a;
+    if (codec->verbatim) return VALUE_FULL;
     if (is_uniform(a, e)) return VALUE_UNIFORM;
     if (codec->coding == CODING_DICTIONARY) return VALUE_LISTED;
     if (codec->coding == CODING_HALF) return VALUE_HALF;

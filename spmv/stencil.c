@@ -8,7 +8,8 @@ enum { SAMPLED_STRETCHES = 64 };
 enum { SPARE_BYTES = 8 };
 
 static struct stencil_encoder encoder_for(const struct csr *a, const struct kernel_setup *setup) {
-    return (struct stencil_encoder){a, setup->live, outgrows_cache(a->nnz, a->type, setup), NULL};
+    return (struct stencil_encoder){a, setup->live,
+                                    !setup->stored && outgrows_cache(a->nnz, a->type, setup), NULL};
 }
 
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
@@ -62,7 +63,9 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     struct stencil_cursor total = s.starts[split.parts];
     s.runs = pool_take(pool, total.run, sizeof *s.runs);
     s.columns = pool_take(pool, total.column, sizeof *s.columns);
-    s.values = setup->live ? a->values : pool_take(pool, total.value + SPARE_BYTES, 1);
+    s.values = setup->live ? a->values
+                           : list_values(setup, pool_take(pool, total.value + SPARE_BYTES, 1),
+                                         total.value / (int64_t)value_size(a->type));
     if (pool->failed) return NULL;
     run_parts(split, encode_part, &encoder, NULL);
     return pool_copy(pool, &s, 1, sizeof s);

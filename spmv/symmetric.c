@@ -133,6 +133,7 @@ static void apply(const void *state, const struct operands *operands) {
 
 const struct kernel kernel_symmetric = {
     .name = "symmetric",
+    .stores_pairs_once = true,
     .parameter_names = {"cache_kib"},
     .suggest = suggest_cache,
     .estimate = estimate,

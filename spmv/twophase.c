@@ -100,15 +100,17 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     s.scatter = LOOP_FOR(twophase_scatter, a->type, setup->isa);
     s.gather = LOOP_FOR(twophase_gather, a->type, setup->isa);
     const double *column_values = NULL;
-    struct codec codec;
-    bool with_values = !csr_column_values(a, false, &scratch, &column_values);
-    if (with_values) codec_choose(a, CODING_HALF, false, &codec);
+    struct codec codec = {.a = a, .coding = CODING_HALF}; /* which here means in full */
+    bool with_values = setup->stored || !csr_column_values(a, false, &scratch, &column_values);
+    if (with_values && !setup->stored) codec_choose(a, CODING_HALF, false, &codec);
     if (column_values) s.column_values = pool_take(pool, a->cols, size);
     s.block_length = max64(s.tile_rows, s.messages.block_cols) + 2L * LANES;
     s.blocks = pool_take(pool, s.workers * s.block_length, size);
     if (pool->failed || !twophase_build_tiles(a, with_values ? &codec : NULL, &s, pool) ||
         !twophase_build_long_rows(a, with_values, &s, pool))
         return NULL;
+    list_values(setup, s.values, s.first_entry[s.messages.bins]);
+    list_values(setup, s.long_rows.values, s.long_rows.entries);
     for (int32_t j = 0; column_values && j < a->cols; j++)
         value_set(s.column_values, a->type, j, column_values[j]);
     return pool_copy(pool, &s, 1, sizeof s);

@@ -16,6 +16,7 @@
 /* The long rows' entries, row after row within each block of columns. */
 struct twophase_long_rows {
     int32_t count;
+    int64_t entries;      /* with the padding */
     int32_t *rows;        /* count, ascending */
     int32_t *first;       /* bins + 1, among those */
     int64_t *first_entry; /* col_blocks */

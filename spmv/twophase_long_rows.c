@@ -58,6 +58,7 @@ bool twophase_build_long_rows(const struct csr *a, bool with_values, struct twop
             entries += groups * LANES;
         }
     }
+    l->entries = entries;
     l->columns = pool_take(pool, entries, sizeof *l->columns);
     if (with_values) l->values = pool_take(pool, entries, size);
     if (pool->failed) return false;

@@ -34,31 +34,7 @@ add_subdirectory(cuda)
 add_executable(cg_static ${PROJECT_SOURCE_DIR}/examples/cg.c)
 target_link_libraries(cg_static PRIVATE lartune_static)
 
-add_executable(private_loader private_loader.c)
-target_link_libraries(private_loader PRIVATE ${CMAKE_DL_LIBS})
-
-find_library(MKL_RT mkl_rt PATHS $ENV{MKLROOT}/lib $ENV{MKLROOT}/lib/intel64 NO_DEFAULT_PATH)
-find_path(MKL_INCLUDE mkl_spblas.h PATHS $ENV{MKLROOT}/include NO_DEFAULT_PATH)
-if(MKL_RT AND MKL_INCLUDE)
-  # conda's folder also holds its own C++ and OpenMP runtimes, which the run path must not reach.
-  get_filename_component(mkl_folder ${MKL_RT} DIRECTORY)
-  file(GLOB mkl_files ${mkl_folder}/libmkl*.so*)
-  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mkl)
-  foreach(file ${mkl_files})
-    get_filename_component(name ${file} NAME)
-    file(CREATE_LINK ${file} ${CMAKE_CURRENT_BINARY_DIR}/mkl/${name} SYMBOLIC)
-  endforeach()
-  add_executable(mkl_host_LP64 mkl_host.c)
-  add_executable(mkl_host_ILP64 mkl_host.c)
-  target_compile_definitions(mkl_host_ILP64 PRIVATE MKL_ILP64)
-  add_library(mkl_host_module MODULE mkl_host.c)
-  foreach(host mkl_host_LP64 mkl_host_ILP64 mkl_host_module)
-    target_include_directories(${host} SYSTEM PRIVATE ${MKL_INCLUDE})
-    target_link_libraries(${host} PRIVATE
-      ${CMAKE_CURRENT_BINARY_DIR}/mkl/libmkl_rt.so OpenMP::OpenMP_C m)
-    set_target_properties(${host} PROPERTIES C_VISIBILITY_PRESET default)
-  endforeach()
-endif()
+add_subdirectory(hosts)
 
 # The system's Python is the one that sees the distribution's NumPy and SciPy.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)

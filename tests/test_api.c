@@ -1,9 +1,10 @@
 /* The public functions: views, argument checks, updates and concurrent calls. */
+#include <fenv.h>
 #include <omp.h>
 #include <pthread.h>
 #include <string.h>
 
-#include "spmv/kernel.h"
+#include "runtime/plan.h"
 
 #include "tests/support.h"
 
@@ -180,6 +181,60 @@ static void copies_change_on_update_and_live_plans_at_once(void **state) {
     }
 }
 
+static bool updates_in_place(lartune_plan *plan, const struct csr *a) {
+    const void *layout = plan->built.product.state;
+    lartune_csr view = view_of(a);
+    assert_int_equal(lartune_plan_update(plan, &view), LARTUNE_OK);
+    assert_multiplies(plan, a, NULL);
+    return plan->built.product.state == layout;
+}
+
+static void later_updates_only_write_the_values(void **state) {
+    for (int k = 0; k < CPU_KERNEL_COUNT; k++) {
+        SCOPED_POOL(pool);
+        struct csr a = generated(KIND_MESH2D, 3000, 0, &pool);
+        double *edited = (double *)a.values;
+        int32_t *columns = (int32_t *)a.indices, first = columns[0];
+        lartune_plan *plan = plan_with(*state, &a, CPU_KERNELS[k]->name, LARTUNE_VALUES_COPY);
+        assert_false(updates_in_place(plan, &a));
+        for (int64_t i = 0; i < a.nnz; i++) edited[i] *= -3;
+        assert_true(updates_in_place(plan, &a));
+        edited[1] = -0.0; /* which is no longer its mirror's value */
+        assert_int_equal(updates_in_place(plan, &a), !CPU_KERNELS[k]->stores_pairs_once);
+        columns[0] = columns[1]; /* the same positions, stored in another order */
+        columns[1] = first;
+        assert_false(updates_in_place(plan, &a));
+        lartune_plan_destroy(plan);
+    }
+}
+
+static void updates_keep_compression_that_pays(void **state) {
+    SCOPED_POOL(pool);
+    struct csr a = generated(KIND_MESH3D, 3000, 0, &pool);
+    for (int64_t i = 0; i < a.nnz; i++) ((double *)a.values)[i] = 2;
+    lartune_plan *plan = plan_with(*state, &a, "sliced", LARTUNE_VALUES_COPY);
+    size_t bytes = plan->built.product.pool.bytes;
+    for (int i = 0; i < 2; i++) assert_false(updates_in_place(plan, &a));
+    assert_int_equal(plan->built.product.pool.bytes, bytes);
+    lartune_plan_destroy(plan);
+}
+
+/* Trying a huge double as a float overflows. */
+static void building_raises_no_floating_point_trap(void **state) {
+    SCOPED_POOL(pool);
+    struct csr a = generated(KIND_MESH2D, 300, 0, &pool);
+    for (int64_t i = 0; i < a.nnz; i++) ((double *)a.values)[i] *= 1e200;
+    lartune_plan *plan = plan_with(*state, &a, "twophase", LARTUNE_VALUES_COPY);
+    lartune_csr view = view_of(&a);
+    lartune_plan_destroy(plan);
+    feclearexcept(FE_ALL_EXCEPT);
+    REQUIRE(lartune_plan_create(&plan, &view,
+                                &(lartune_options){sizeof(lartune_options), .manifest = *state}) ==
+            LARTUNE_OK);
+    assert_int_equal(fetestexcept(FE_ALL_EXCEPT), 0);
+    lartune_plan_destroy(plan);
+}
+
 static void a_transposed_product_worked_by_hand(void **state) {
     (void)state;
     lartune_csr wide = small;
@@ -274,6 +329,9 @@ int main(void) {
         cmocka_unit_test(bad_vectors_are_refused_with_y_untouched),
         cmocka_unit_test(the_callers_openmp_setting_is_left_alone),
         cmocka_unit_test(an_empty_matrix_needs_no_arrays),
+        IN_FOLDER(later_updates_only_write_the_values),
+        IN_FOLDER(updates_keep_compression_that_pays),
+        IN_FOLDER(building_raises_no_floating_point_trap),
         cmocka_unit_test(a_transposed_product_worked_by_hand),
         IN_FOLDER(rectangular_plans_are_reordered_either_way_round),
         IN_FOLDER(copies_change_on_update_and_live_plans_at_once),

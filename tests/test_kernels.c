@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "spmv/product.h"
+#include "spmv/refresh.h"
 #include "tests/cases.h"
 #include "tests/trials.h"
 
@@ -52,6 +53,9 @@ struct variant {
     lartune_vectors vectors;
 };
 
+/* It is built on tags, and then given the values. */
+static const struct variant refreshed = {"refreshed", 3, 0, false, true, LARTUNE_VECTORS_ORIGINAL};
+
 static const struct variant variants[] = {
     {"one thread", 1, 0, false, false, LARTUNE_VECTORS_ORIGINAL},
     {"three threads, small parameters", 3, 64, false, false, LARTUNE_VECTORS_ORIGINAL},
@@ -87,7 +91,7 @@ static void check_variant(const struct csr *a, const struct kernel *kernel, enum
                           const struct variant *v, const struct trial *trials, int trial_count,
                           const char *name) {
     SCOPED_POOL(pool);
-    struct kernel_setup setup = {v->threads, isa, v->live, {v->parameter, v->parameter}, 0};
+    struct kernel_setup setup = {v->threads, isa, v->live, {v->parameter, v->parameter}, 0, NULL};
     if (v->live && !kernel->can_be_live) return;
     if (v->parameter && !kernel->parameter_names[0]) return;
     /* One small cache is as good as another. */
@@ -100,7 +104,13 @@ static void check_variant(const struct csr *a, const struct kernel *kernel, enum
                    isa_names[isa], 8 * (int)value_size(a->type), v->name);
     struct product product;
     long before = allocations;
-    REQUIRE(product_build(&product, a, kernel, &setup, order, v->vectors));
+    struct refresh refresh = {0};
+    struct csr built_on = *a;
+    if (v == &refreshed) setup.stored = &refresh.stored;
+    REQUIRE(!setup.stored || refresh_tag(a, kernel, &refresh, &pool, &built_on));
+    REQUIRE(product_build(&product, &built_on, kernel, &setup, order, v->vectors));
+    REQUIRE(!setup.stored || (refresh_trace(&refresh, a->type) && refresh_values(&refresh, a)));
+    pool_release(&refresh.pool);
     assert_true(allocations > before); /* so the counter works */
     for (int i = 0; i < trial_count; i++)
         check_trial(&product, a, &trials[i], v->vectors == LARTUNE_VECTORS_PERMUTED ? order : NULL,
@@ -118,9 +128,10 @@ static void check_case(const struct matrix_case *c, bool mirrored) {
                                        new_trial(&a, 2, 0, true, &pool)};
         for (int k = 0; k < CPU_KERNEL_COUNT; k++)
             for (enum isa isa = FIRST_ISA; isa <= LAST_ISA; isa++)
-                for (int v = 0; v < COUNT_OF(variants); v++)
-                    check_variant(&a, CPU_KERNELS[k], isa, &variants[v], trials, COUNT_OF(trials),
-                                  c->name);
+                for (int v = 0; v < COUNT_OF(variants) + (isa == LAST_ISA); v++)
+                    check_variant(&a, CPU_KERNELS[k], isa,
+                                  v < COUNT_OF(variants) ? &variants[v] : &refreshed, trials,
+                                  COUNT_OF(trials), c->name);
     }
 }
 

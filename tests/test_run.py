@@ -1,4 +1,4 @@
-"""`run` with programs that have no sparse calls, and what the libraries link and export."""
+"""`run` and `record` with programs that have no sparse calls, and what the libraries link and export."""
 
 import re
 import signal
@@ -18,26 +18,42 @@ def test_the_program_gets_its_arguments_and_absolute_paths(tmp_path):
     assert output == f"--help me|{tmp_path}|{tmp_path}/new/report|{shim}\n"
 
 
-@pytest.mark.parametrize(("script", "status"), [("exit 7", 7), ("kill $$", -signal.SIGTERM)])
-def test_the_status_and_signals_are_the_programs(tmp_path, script, status):
-    done = run(
-        LARTUNE, "run", "--manifests", tmp_path, "sh", "-c", script, status=status, env=SHELL
-    )
+STARTS = pytest.mark.parametrize("start", ["run --manifests", "record --quiet -o"])
+
+
+@STARTS
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("exit 7", 7),
+        ("kill $$", -signal.SIGTERM),
+    ],
+)
+def test_the_status_and_signals_are_the_programs(tmp_path, start, script, status):
+    done = run(LARTUNE, *start.split(), tmp_path, "sh", "-c", script, status=status, env=SHELL)
     assert done.stderr == ""
 
 
-def test_the_program_keeps_every_core_when_threads_are_bound(tmp_path):
+def test_record_passes_on_a_signal_and_says_when_it_saw_nothing(tmp_path):
+    script = "trap 'exit 5' TERM; sleep 1; kill $PPID; for i in 1 2 3 4 5 6 7 8 9; do sleep 1; done"
+    done = run(LARTUNE, "record", "-o", tmp_path, "sh", "-c", script, status=5, env=SHELL)
+    assert "no matrix was recorded" in done.stderr
+
+
+@STARTS
+def test_the_program_keeps_every_core_when_threads_are_bound(tmp_path, start):
     command = "grep", "Cpus_allowed_list", "/proc/self/status"
     bound = SHELL | {"OMP_PROC_BIND": "true"}
-    assert lartune("run", "--manifests", tmp_path, *command, env=bound) == run(*command).stdout
+    assert lartune(*start.split(), tmp_path, *command, env=bound) == run(*command).stdout
 
 
 def test_mistakes_are_named(tmp_path):
     assert "--manifests is required" in refusal("run", "--", "true")
     assert "absent: No such file" in refusal("run", "--manifests", tmp_path / "absent", "true")
     assert "unknown command" in refusal("tuen")
-    done = run(LARTUNE, "run", "--manifests", tmp_path, "no-such-program", status=127)
-    assert "no-such-program" in done.stderr
+    assert "--min-calls" in refusal("record", "-o", tmp_path, "--min-calls", 0, "true")
+    for start in (("run", "--manifests"), ("record", "-o")):
+        assert "no-such" in run(LARTUNE, *start, tmp_path, "no-such", status=127).stderr
 
 
 def test_the_manual_names_every_option():
@@ -59,4 +75,6 @@ def test_only_the_public_names_are_exported():
     header = (ROOT / "include" / "lartune.h").read_text()
     public = set(re.findall(r"^LARTUNE_API .*?(lartune_\w+)\(", header, re.MULTILINE))
     assert exported("liblartune.so", "-D") == exported("liblartune.a") == public
-    assert {name.lower()[:11] for name in exported("liblartune_shim.so", "-D")} == {"mkl_sparse_"}
+    assert exported("liblartune_record.so", "-D") == {"lartune_recorder_1"}
+    for name in exported("liblartune_shim.so", "-D"):
+        assert name.lower().startswith(("mkl_sparse_", "mat", "cusparse"))

@@ -1,10 +1,11 @@
 """An unmodified oneMKL program under the shim. The program checks each product itself."""
 
-import json
 import shutil
+import sys
 
 import pytest
-from harness import BUILD, lartune, run
+from harness import BUILD, ROOT, lartune, run
+from shimmed import LEAKY, PRELOADED, calls, record_and_tune, reports, under_run
 
 HOST = BUILD / "tests" / "mkl_host_LP64"
 pytestmark = pytest.mark.skipif(not HOST.exists(), reason="MKLROOT named no oneMKL")
@@ -31,23 +32,17 @@ def live_manifests(tmp_path_factory, request):
 
 
 def environment(interface="LP64", threading="GNU"):
-    return {
-        "MKL_INTERFACE_LAYER": interface,
-        "MKL_THREADING_LAYER": threading,
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-    }
+    return PRELOADED | {"MKL_INTERFACE_LAYER": interface, "MKL_THREADING_LAYER": threading}
 
 
 def report(folder):
-    (path,) = folder.iterdir()
-    return json.loads(path.read_text())["matrices"]
+    (matrices,) = reports(folder)
+    return matrices
 
 
 def shimmed(manifests, folder, steps, base=0, interface="LP64", threading="GNU"):
     host = BUILD / "tests" / f"mkl_host_{interface}", base, *steps.split()
-    options = "--manifests", manifests, "--report", folder
-    lartune("run", *options, "--", *host, env=environment(interface, threading))
-    return report(folder)
+    return under_run(manifests, folder, *host, env=environment(interface, threading))[0]
 
 
 @pytest.mark.parametrize("interface", ["LP64", "ILP64"])
@@ -70,12 +65,12 @@ def test_an_optimized_handle_is_tuned(manifests, tmp_path, base, interface):
         ("create memory-none hint optimize mv edit mv", 0, 4, "SPARSE_MEMORY_NONE"),
         ("create hint memory-none optimize mv edit mv", 0, 4, "SPARSE_MEMORY_NONE"),
         ("create edit hint optimize mv optimize mv", 4, 0, None),
-        (f"{TUNED} mv edit update mv", 2, 2, "changed"),
-        (f"{TUNED} mv edit fortran-update mv optimize mv", 2, 4, "changed"),
-        (f"{TUNED} mv set-same-value mv", 2, 2, "changed"),
+        (f"{TUNED} mv edit update mv", 4, 0, None),
+        (f"{TUNED} mv edit fortran-update mv optimize mv", 6, 0, None),
+        (f"{TUNED} mv set-same-value mv", 4, 0, None),
         (f"{TUNED} mv export mv", 2, 2, "exported"),
-        (f"{TUNED} mv-transposed mv-lower mv", 2, 4, "only the general"),
-        (f"{TUNED} mv-in-threads", 6, 0, None),
+        (f"{TUNED} mv-lower mv", 2, 2, "only general and symmetric"),
+        (f"{TUNED} mv-transposed mv-transposed", 0, 4, "no plan for transposed"),
         (f"other-matrix {TUNED} mv", 0, 2, "no manifest for this matrix"),
     ],
 )
@@ -89,13 +84,13 @@ def test_only_a_frozen_matrix_gets_a_copy(manifests, tmp_path, steps, tuned, for
 @pytest.mark.parametrize(
     ("steps", "tuned", "forwarded", "reason"),
     [
-        (f"{LIVE} edit mv set-same-value edit update mv export order edit mv", 8, 2, "third"),
-        (f"{LIVE} mv-in-threads mv-transposed", 8, 4, "only the general"),
-        (f"{LIVE} edit hint optimize mv", 4, 2, "third"),
-        (f"{LIVE} edit update-elsewhere mv", 2, 4, "another array"),
+        (f"{LIVE} edit mv set-same-value edit update mv export edit mv", 8, 2, "too few"),
+        (f"{LIVE} mv-transposed", 2, 4, "transposed or symmetric plan is a copy"),
+        (f"{LIVE} edit hint optimize mv", 4, 2, "too few"),
+        (f"{LIVE} edit update-elsewhere mv", 4, 2, "too few"),
         (f"{LIVE} edit-structure mv", 2, 4, "structure was changed"),
         (f"{LIVE} memory-none mv", 2, 4, "SPARSE_MEMORY_NONE"),
-        ("create mv mv order mv", 0, 6, "not sorted"),
+        ("create mv mv", 0, 4, "not sorted"),
     ],
 )
 def test_a_handle_that_reads_the_programs_arrays_gets_a_live_plan(
@@ -106,10 +101,56 @@ def test_a_handle_that_reads_the_programs_arrays_gets_a_live_plan(
     assert reason in matrix["reason"]
 
 
-def test_a_live_plan_is_built_among_threads_and_left_behind_by_a_fork(live_manifests, tmp_path):
-    steps = "create order mv-in-threads mv mv-in-child destroy"
+@pytest.mark.parametrize("start", [TUNED, "create order"])
+def test_threads_share_a_handle_and_a_fork_leaves_its_plan_behind(live_manifests, tmp_path, start):
+    steps = f"{start} mv-in-threads mv mv mv-in-child destroy"
     (matrix,) = shimmed(live_manifests, tmp_path, steps, threading="SEQUENTIAL")
-    assert matrix["tuned_calls"] >= 3
+    assert (matrix["tuned_calls"] >= 2, sum(calls(matrix))) == (True, 10)
+
+
+@pytest.mark.parametrize(("base", "interface"), [(1, "LP64"), (0, "ILP64")])
+@pytest.mark.parametrize(
+    ("steps", "tuned", "forwarded"),
+    [
+        ("hint-symmetric optimize mv-symmetric edit update mv-symmetric", 8, 0),
+        ("hint-transposed optimize mv-transposed edit update mv-transposed", 2, 2),
+        ("hint-transposed optimize mv-transposed edit update optimize edit mv-transposed", 2, 2),
+    ],
+)
+def test_transposed_and_symmetric_products(tmp_path, steps, tuned, forwarded, base, interface):
+    steps = f"create {steps} destroy"
+    host = BUILD / "tests" / f"mkl_host_{interface}", base, *steps.split()
+    manifests = record_and_tune(tmp_path, *host, env=environment(interface))
+    (matrix,) = shimmed(manifests, tmp_path / "report", steps, base, interface)
+    assert calls(matrix) == (tuned, forwarded)
+
+
+def test_every_name_of_every_routine(tmp_path):
+    library = BUILD / "tests" / "mkl" / "libmkl_rt.so"
+    host = sys.executable, ROOT / "tests" / "hosts" / "mkl_names.py", library
+    env = environment(threading="SEQUENTIAL") | LEAKY
+    manifests = record_and_tune(tmp_path, *host, env=env)
+    matrices, _ = under_run(manifests, tmp_path / "report", *host, env=env)
+    assert [(*calls(m), m["refreshes"]) for m in matrices] == [(138, 2, 2)] * 8
+
+
+def test_a_promise_carries_a_plan_from_handle_to_handle_until_it_is_broken(manifests, tmp_path):
+    (matrix,) = shimmed(manifests, tmp_path / "a", "mv-on-new-handles")
+    assert calls(matrix) == (0, 6)
+    host = HOST, 0, "mv-on-new-handles", "edit-first", "mv-on-new-handles"
+    promise = ("--assume-constant",)
+    matrices, said = under_run(manifests, tmp_path / "b", *host, options=promise, env=environment())
+    assert [sum(counts) for counts in zip(*map(calls, matrices), strict=True)] == [4, 8]
+    assert said.count("--assume-constant is false") == 1
+
+
+def test_too_little_memory_leaves_the_program_as_it_was(manifests, tmp_path):
+    env = environment() | {"LD_PRELOAD": str(BUILD / "tests" / "libscarce_memory.so")}
+    variables = {"LARTUNE_MANIFESTS": str(manifests), "LARTUNE_REPORT": str(tmp_path)}
+    env["LD_PRELOAD"] += f":{BUILD}/lib/liblartune_shim.so"
+    run(HOST, 0, *TUNED.split(), "mv", "destroy", env=env | variables)
+    (matrix,) = report(tmp_path)
+    assert (calls(matrix), "out of memory" in matrix["reason"]) == ((0, 2), True)
 
 
 def test_separate_row_ends_give_the_right_product(manifests, tmp_path):

@@ -35,7 +35,8 @@ bool arguments_parse(const struct command *command, int argc, char **argv,
             command->flags[i].name, command->flags[i].value_name != NULL, NULL, FIRST_FLAG + i};
     *arguments = (struct arguments){.command = command};
     int output = flag_index(command, "output");
-    const char *letters = command->operand_count < 0 ? "+:h" : output >= 0 ? ":ho:" : ":h";
+    /* The plus stops at a program's name, and leaves its options alone. */
+    const char *letters = (output >= 0 ? "+:ho:" : "+:h") + (command->operand_count >= 0);
     for (int code = 0; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
         if (code == 'h') {
             print_help(command);
@@ -58,6 +59,11 @@ bool arguments_parse(const struct command *command, int argc, char **argv,
 const char *flag_value(const struct arguments *arguments, const char *name) {
     int index = flag_index(arguments->command, name);
     return index < 0 ? NULL : arguments->values[index];
+}
+
+void flag_default(struct arguments *arguments, const char *name, const char *value) {
+    int index = flag_index(arguments->command, name);
+    if (index >= 0 && !arguments->values[index]) arguments->values[index] = value;
 }
 
 bool flag_required(const struct arguments *arguments, const char *name, const char **value) {

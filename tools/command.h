@@ -33,6 +33,8 @@ bool arguments_parse(const struct command *command, int argc, char **argv,
 
 /* NULL if the flag was not given. */
 const char *flag_value(const struct arguments *arguments, const char *name);
+/* Gives the flag this value, unless it has one. */
+void flag_default(struct arguments *arguments, const char *name, const char *value);
 /* Each leaves its result alone if the flag was not given. */
 bool flag_required(const struct arguments *arguments, const char *name, const char **value);
 bool flag_integer(const struct arguments *arguments, const char *name, int64_t low, int64_t high,

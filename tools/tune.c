@@ -1,62 +1,116 @@
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/file.h"
+#include "core/numeric.h"
 #include "io/matrix_file.h"
+#include "manifest/recording.h"
 #include "select/progress.h"
 #include "tools/command.h"
 #include "tools/explain.h"
 
 struct job {
-    struct tune_request request;
-    lartune_value_type type;
-    bool wanted[2];  /* by lartune_values */
+    const struct arguments *arguments;
+    struct models models[2]; /* by target; each is loaded when first needed */
+    bool loaded[2];
     json_t *results; /* for --json; otherwise NULL */
 };
 
-static bool report(const struct job *job, const char *path, const struct new_plan *plans,
-                   int count) {
-    progress_clear();
-    if (job->results) {
-        json_t *written = json_file_read(path);
-        return written &&
-               (json_array_append_new(job->results, written) == 0 || fail("out of memory"));
-    }
-    for (int i = 0; i < count; i++) explain_decision(&plans[i].entry);
-    printf("Wrote %s\n", path);
-    return true;
+/* The plans that come from one study of a matrix. */
+struct task {
+    struct tune_request request;
+    lartune_value_type type;
+    bool wanted[2]; /* by lartune_values */
+};
+
+static bool task_from_flags(const struct arguments *arguments, struct job *job, struct task *task) {
+    int values = -1, only = 0;
+    struct tune_request *request = &task->request;
+    if (flag_value(arguments, "machine") && !flag_value(arguments, "static"))
+        return fail("--machine needs --static: kernels can be timed only on this machine");
+    if (!flag_choice(arguments, "op", (const char *[]){"spmv"}, 1, &only) ||
+        !flag_choice(arguments, "values", values_names, 2, &values) ||
+        !request_from_flags(arguments, !flag_value(arguments, "static"), request, &task->type) ||
+        !flag_integer(arguments, "calls", 1, INT64_C(1) << 53, &request->calls) ||
+        (request->kernel && !kernel_may_be_chosen(request->kernel)))
+        return false;
+    task->wanted[LARTUNE_VALUES_COPY] = values != LARTUNE_VALUES_LIVE;
+    task->wanted[LARTUNE_VALUES_LIVE] = values != LARTUNE_VALUES_COPY && tune_allows_live(request);
+    if (!task->wanted[LARTUNE_VALUES_COPY] && !task->wanted[LARTUNE_VALUES_LIVE]) return false;
+    lartune_target target = request->machine.target;
+    request->models = &job->models[target];
+    return job->loaded[target] ||
+           (job->loaded[target] =
+                models_load(flag_value(arguments, "models"), target, &job->models[target]));
+}
+
+/* A recorded use supplies each flag that was not given. */
+static bool task_from_use(struct job *job, const struct recorded_use *use, struct task *task) {
+    struct arguments own = *job->arguments;
+    char threads[32], calls[32];
+    snprintf(threads, sizeof threads, "%d", use->key.threads);
+    snprintf(calls, sizeof calls, "%lld", (long long)max64(use->calls / use->loads, 1));
+    flag_default(&own, "op", use->key.operation);
+    flag_default(&own, "target", use->key.target);
+    flag_default(&own, "type", type_names[use->key.type]);
+    flag_default(&own, "values", values_names[use->key.values]);
+    flag_default(&own, "calls", calls);
+    if (strcmp(flag_value(&own, "target"), target_names[LARTUNE_TARGET_CPU]) == 0)
+        flag_default(&own, "threads", threads);
+    if (use->key.transposed) flag_default(&own, "transposed", "");
+    return task_from_flags(&own, job, task);
 }
 
 /* The identity is of the matrix as stored. Only the transpose is kept, if that is wanted. */
-static bool read_operand(const char *path, lartune_value_type type, bool transposed,
-                         struct pool *pool, struct csr *a, struct matrix_identity *identity) {
+static bool read_operand(const char *path, const struct task *task, struct pool *pool,
+                         struct csr *a, struct matrix_identity *identity) {
     SCOPED_POOL(scratch);
-    struct pool *keeper = transposed ? &scratch : pool;
-    return matrix_read(path, keeper, a) && csr_set_type(a, type, keeper) &&
-           matrix_identify(a, identity) && (!transposed || csr_transpose(a, pool, a));
+    struct pool *keeper = task->request.transposed ? &scratch : pool;
+    return matrix_read(path, keeper, a) && csr_set_type(a, task->type, keeper) &&
+           matrix_identify(a, identity) && (!task->request.transposed || csr_transpose(a, pool, a));
 }
 
-static bool tune_file(const struct job *job, const char *input, const char *output) {
+static bool do_task(const struct job *job, const struct task *task, const char *input,
+                    const char *output) {
     SCOPED_POOL(pool);
     struct csr a;
     struct matrix_identity identity;
     progress_show(0, "reading %s", path_name(input));
-    if (!read_operand(input, job->type, job->request.transposed, &pool, &a, &identity) ||
+    if (!read_operand(input, task, &pool, &a, &identity) ||
         !manifest_check_replaceable(output, &identity))
         return false;
     const char *folder = path_folder(output, &pool);
-    if (!folder || !folder_create(folder)) return false;
-    if (access(folder, W_OK)) return fail("%s: cannot write there: %s", folder, strerror(errno));
+    if (!folder || !folder_create(folder) || !folder_check_writable(folder)) return false;
 
     __attribute__((cleanup(study_release))) struct study study = {.a = &a,
-                                                                  .request = &job->request};
+                                                                  .request = &task->request};
     struct new_plan plans[2];
     int count = 0;
     for (lartune_values values = 0; values <= LARTUNE_VALUES_LIVE; values++)
-        if (job->wanted[values] && !tune_plan(&study, values, &plans[count++]))
+        if (task->wanted[values] && !tune_plan(&study, values, &plans[count++]))
             return fail_at("%s", input);
-    return manifest_store(output, &identity, plans, count) && report(job, output, plans, count);
+    if (!manifest_store(output, &identity, plans, count)) return false;
+    progress_clear();
+    for (int i = 0; !job->results && i < count; i++) explain_decision(&plans[i].entry);
+    return true;
+}
+
+static bool tune_file(struct job *job, const char *input, const char *output) {
+    SCOPED_POOL(scratch);
+    SCOPED_RECORDING(recording);
+    struct task task;
+    const char *path = recording_path(input, &scratch);
+    if (!path || (access(path, F_OK) == 0 && !recording_read(path, &recording))) return false;
+    if (recording.use_count == 0 &&
+        !(task_from_flags(job->arguments, job, &task) && do_task(job, &task, input, output)))
+        return false;
+    for (int i = 0; i < recording.use_count; i++) {
+        if (!task_from_use(job, &recording.uses[i], &task)) return fail_at("%s: uses[%d]", path, i);
+        if (!do_task(job, &task, input, output)) return false;
+    }
+    if (!job->results) return printf("Wrote %s\n", output) > 0;
+    json_t *written = json_file_read(output);
+    return written && (json_array_append_new(job->results, written) == 0 || fail("out of memory"));
 }
 
 /* The file's name, less its format and compression. */
@@ -68,7 +122,7 @@ static const char *manifest_in(const char *folder, const char *input, struct poo
                       !*folder || has_suffix(folder, "/") ? "" : "/", (int)(end - name), name);
 }
 
-static bool tune_paths(const struct job *job, const char *input, const char *output) {
+static bool tune_paths(struct job *job, const char *input, const char *output) {
     SCOPED_POOL(pool);
     if (!is_folder(input)) {
         if (!*output || is_folder(output) || has_suffix(output, "/"))
@@ -83,35 +137,18 @@ static bool tune_paths(const struct job *job, const char *input, const char *out
     return inputs != NULL;
 }
 
-static bool read_flags(const struct arguments *arguments, struct job *job) {
-    int values = -1, only = 0;
-    if (flag_value(arguments, "machine") && !flag_value(arguments, "static"))
-        return fail("--machine needs --static: kernels can be timed only on this machine");
-    if (!flag_choice(arguments, "op", (const char *[]){"spmv"}, 1, &only) ||
-        !flag_choice(arguments, "values", values_names, 2, &values) ||
-        !request_from_flags(arguments, !flag_value(arguments, "static"), &job->request,
-                            &job->type) ||
-        !flag_integer(arguments, "calls", 1, INT64_C(1) << 53, &job->request.calls) ||
-        (job->request.kernel && !kernel_may_be_chosen(job->request.kernel)))
-        return false;
-    job->wanted[LARTUNE_VALUES_COPY] = values != LARTUNE_VALUES_LIVE;
-    job->wanted[LARTUNE_VALUES_LIVE] =
-        values != LARTUNE_VALUES_COPY && tune_allows_live(&job->request);
-    return job->wanted[LARTUNE_VALUES_COPY] || job->wanted[LARTUNE_VALUES_LIVE];
+static void job_release(struct job *job) {
+    for (int target = 0; target < 2; target++) models_release(&job->models[target]);
+    json_decref(job->results);
 }
 
 static bool run(struct arguments *arguments) {
-    SCOPED_MODELS(models);
-    json_auto_t *results = flag_value(arguments, "json") ? json_array() : NULL;
-    struct job job = {.results = results};
+    __attribute__((cleanup(job_release))) struct job job = {
+        .arguments = arguments, .results = flag_value(arguments, "json") ? json_array() : NULL};
     const char *input = arguments->operands[0], *output = flag_value(arguments, "output");
-    if (!read_flags(arguments, &job) ||
-        !models_load(flag_value(arguments, "models"), job.request.machine.target, &models))
-        return false;
-    job.request.models = &models;
     return tune_paths(&job, input, output ? output : "") &&
-           (!results ||
-            json_print(stdout, is_folder(input) ? results : json_array_get(results, 0)));
+           (!job.results ||
+            json_print(stdout, is_folder(input) ? job.results : json_array_get(job.results, 0)));
 }
 
 const struct command command_tune = {

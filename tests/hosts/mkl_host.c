@@ -22,6 +22,10 @@ int MKL_SPARSE_D_UPDATE_VALUES(sparse_matrix_t *handle, MKL_INT *count, MKL_INT 
 static const struct matrix_descr general = {.type = SPARSE_MATRIX_TYPE_GENERAL};
 static const struct matrix_descr lower = {SPARSE_MATRIX_TYPE_TRIANGULAR, SPARSE_FILL_MODE_LOWER,
                                           SPARSE_DIAG_NON_UNIT};
+static const struct matrix_descr symmetric = {SPARSE_MATRIX_TYPE_SYMMETRIC, SPARSE_FILL_MODE_LOWER,
+                                              SPARSE_DIAG_NON_UNIT};
+static const struct matrix_descr unit_upper = {SPARSE_MATRIX_TYPE_SYMMETRIC, SPARSE_FILL_MODE_UPPER,
+                                               SPARSE_DIAG_UNIT};
 static MKL_INT base, offsets[N + 1], ends[N], indices[NNZ];
 static double values[NNZ];
 static sparse_matrix_t handle;
@@ -51,16 +55,22 @@ static void print_matrix(void) {
 static bool product_is_right(sparse_operation_t operation, struct matrix_descr descriptor,
                              double alpha, double beta) {
     double x[N], y[N], expected[N];
+    bool is_whole = descriptor.type == SPARSE_MATRIX_TYPE_GENERAL;
+    bool is_unit = !is_whole && descriptor.diag == SPARSE_DIAG_UNIT;
     for (int i = 0; i < N; i++) {
         x[i] = cos(i);
         y[i] = beta == 0 ? NAN : (double)i / N;
-        expected[i] = beta * i / N;
+        expected[i] = beta * i / N + (is_unit ? alpha * x[i] : 0);
     }
     for (int k = 0; k < NNZ; k++) {
         MKL_INT row = k / LENGTH, col = indices[k] - base;
-        if (descriptor.type == SPARSE_MATRIX_TYPE_TRIANGULAR && col > row) continue;
+        if (!is_whole &&
+            (row == col ? is_unit : (col < row) != (descriptor.mode == SPARSE_FILL_MODE_LOWER)))
+            continue;
         bool plain = operation == SPARSE_OPERATION_NON_TRANSPOSE;
         expected[plain ? row : col] += alpha * values[k] * x[plain ? col : row];
+        if (descriptor.type == SPARSE_MATRIX_TYPE_SYMMETRIC && row != col)
+            expected[col] += alpha * values[k] * x[row];
     }
     bool right = mkl_sparse_d_mv(operation, alpha, handle, descriptor, x, beta, y) == 0;
     for (int i = 0; i < N; i++) right = right && fabs(y[i] - expected[i]) < 1e-11;
@@ -103,6 +113,23 @@ static bool export_arrays(void) {
            exported[1] == values[1];
 }
 
+static bool multiply(const char *step) {
+    const sparse_operation_t plain = SPARSE_OPERATION_NON_TRANSPOSE;
+    const sparse_operation_t transposed = SPARSE_OPERATION_TRANSPOSE;
+    if (!strcmp(step, "mv")) return both_are_right(plain, general);
+    if (!strcmp(step, "mv-transposed")) return both_are_right(transposed, general);
+    if (!strcmp(step, "mv-lower")) return both_are_right(plain, lower);
+    if (!strcmp(step, "mv-in-threads")) return right_in_threads();
+    if (!strcmp(step, "mv-in-child")) return right_in_child();
+    if (!strcmp(step, "mv-symmetric"))
+        return both_are_right(plain, symmetric) && both_are_right(plain, unit_upper);
+    bool right = !strcmp(step, "mv-on-new-handles");
+    for (int i = 0; right && i < 6; i++)
+        right = create(offsets + 1) && product_is_right(plain, general, 1, 0) &&
+                !mkl_sparse_destroy(handle);
+    return right;
+}
+
 static bool take_step(const char *step) {
     const sparse_operation_t plain = SPARSE_OPERATION_NON_TRANSPOSE;
     const sparse_operation_t transposed = SPARSE_OPERATION_TRANSPOSE;
@@ -111,6 +138,9 @@ static bool take_step(const char *step) {
     if (!strcmp(step, "hint")) return !mkl_sparse_set_mv_hint(handle, plain, general, 1000);
     if (!strcmp(step, "hint-transposed"))
         return !mkl_sparse_set_mv_hint(handle, transposed, general, 1000);
+    if (!strcmp(step, "hint-symmetric"))
+        return !mkl_sparse_set_mv_hint(handle, plain, symmetric, 1000) &&
+               !mkl_sparse_set_mv_hint(handle, plain, unit_upper, 1000);
     if (!strcmp(step, "memory-none"))
         return !mkl_sparse_set_memory_hint(handle, SPARSE_MEMORY_NONE);
     if (!strcmp(step, "optimize")) return !mkl_sparse_optimize(handle);
@@ -128,15 +158,13 @@ static bool take_step(const char *step) {
     if (!strcmp(step, "export")) return export_arrays();
     if (!strcmp(step, "destroy")) return !mkl_sparse_destroy(handle);
     if (!strcmp(step, "fortran-destroy")) return !MKL_SPARSE_DESTROY(&handle);
-    if (!strcmp(step, "mv")) return both_are_right(plain, general);
-    if (!strcmp(step, "mv-transposed")) return both_are_right(transposed, general);
-    if (!strcmp(step, "mv-lower")) return both_are_right(plain, lower);
-    if (!strcmp(step, "mv-in-threads")) return right_in_threads();
-    if (!strcmp(step, "mv-in-child")) return right_in_child();
+    if (!strncmp(step, "mv", 2)) return multiply(step);
     if (!strcmp(step, "print"))
         print_matrix();
     else if (!strcmp(step, "edit"))
         values[NNZ / 3] += 1;
+    else if (!strcmp(step, "edit-first"))
+        values[0] += 1;
     else if (!strcmp(step, "edit-structure"))
         indices[NNZ - 1] = base;
     else if (!strcmp(step, "other-matrix"))

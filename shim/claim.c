@@ -1,0 +1,122 @@
+#include "shim/claim.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define OUT_OF_MEMORY "out of memory"
+
+static bool sample_array(const struct claim *c, const void *array, int64_t count, size_t size,
+                         uint64_t *sample) {
+    for (int64_t i = 0; i < SAMPLES; i++) {
+        sample[i] = 0;
+        if (count == 0) continue;
+        const char *element = (const char *)array + (count - 1) * i / (SAMPLES - 1) * size;
+        if (!c->read_device)
+            memcpy(&sample[i], element, size);
+        else if (!c->read_device(&sample[i], element, size, c->stream))
+            return false;
+    }
+    return true;
+}
+
+bool claim_sample(const struct claim *c, struct sample *sample) {
+    const lartune_csr *v = &c->view;
+    return sample_array(c, v->offsets, v->rows + 1, index_bytes(v->offset_type),
+                        sample->structure[0]) &&
+           sample_array(c, v->indices, c->nnz, index_bytes(v->index_type), sample->structure[1]) &&
+           sample_array(c, v->values, c->nnz, value_bytes(v->value_type), sample->values);
+}
+
+static int64_t offset_at(const lartune_csr *v, int64_t row) {
+    return integer_at(v->offsets, v->offset_type, row) - v->base;
+}
+
+static int64_t column_at(const lartune_csr *v, int64_t k) {
+    return integer_at(v->indices, v->index_type, k) - v->base;
+}
+
+bool claim_is_sorted(const struct claim *c) {
+    for (int64_t row = 0; row < c->view.rows; row++)
+        for (int64_t k = offset_at(&c->view, row) + 1, end = offset_at(&c->view, row + 1); k < end;
+             k++)
+            if (column_at(&c->view, k - 1) > column_at(&c->view, k)) return false;
+    return true;
+}
+
+/* `next` is each row's next place, or with no indices yet, its count. */
+struct expansion {
+    int64_t *next;
+    int32_t *indices;
+    char *values;
+    size_t size;
+};
+
+static void put(const struct expansion *e, int64_t row, int64_t column, const void *value) {
+    int64_t at = e->next[row]++;
+    if (!e->indices) return;
+    e->indices[at] = (int32_t)column;
+    memcpy(e->values + at * e->size, value, e->size);
+}
+
+static bool put_entries(const struct claim *c, const struct expansion *e) {
+    const lartune_csr *v = &c->view;
+    const void *one = v->value_type == LARTUNE_F64 ? (const void *)&(double){1} : &(float){1};
+    for (int64_t row = 0; row < v->rows; row++) {
+        if (offset_at(v, row) < 0 || offset_at(v, row + 1) > c->nnz) return false;
+        for (int64_t k = offset_at(v, row), end = offset_at(v, row + 1); k < end; k++) {
+            int64_t column = column_at(v, k);
+            const char *value = (const char *)v->values + k * e->size;
+            if (column < 0 || column >= v->rows) return false;
+            if (column == row ? c->form.unit_diagonal
+                              : (column < row) != (c->form.triangle == TRIANGLE_LOWER))
+                continue;
+            put(e, row, column, value);
+            if (column != row) put(e, column, row, value);
+        }
+        if (c->form.unit_diagonal) put(e, row, row, one);
+    }
+    return true;
+}
+
+/* One allocation holds the offsets, the values and the indices. Untouched room costs nothing. */
+static const char *expand(const struct claim *c, lartune_csr *view, void **memory) {
+    int64_t n = c->view.rows, room = 2 * c->nnz + n;
+    size_t size = value_bytes(c->view.value_type);
+    if (n != c->view.cols || n > INT32_MAX)
+        return "a symmetric matrix must be square, with under 2^31 rows";
+    int64_t *offsets = *memory =
+        calloc(1, (n + 2) * sizeof *offsets + room * (size + sizeof(int32_t)));
+    if (!offsets) return OUT_OF_MEMORY;
+    if (!put_entries(c, &(struct expansion){.next = offsets + 2, .size = size}))
+        return "an index is out of range";
+    for (int64_t i = 2; i <= n; i++) offsets[i] += offsets[i - 1];
+    char *values = (char *)(offsets + n + 2);
+    int32_t *indices = (int32_t *)(values + room * size);
+    put_entries(c, &(struct expansion){offsets + 1, indices, values, size});
+    *view = (lartune_csr){sizeof *view,       n,       n,       0,     LARTUNE_I64, LARTUNE_I32,
+                          c->view.value_type, offsets, indices, values};
+    return NULL;
+}
+
+static const char *fetch(const struct claim *c, lartune_csr *view, void **memory) {
+    const void **arrays[] = {&view->offsets, &view->indices, &view->values};
+    const size_t bytes[] = {(view->rows + 1) * index_bytes(view->offset_type),
+                            c->nnz * index_bytes(view->index_type),
+                            c->nnz * value_bytes(view->value_type)};
+    char *next = *memory = malloc(bytes[0] + bytes[1] + bytes[2] + 3 * sizeof(double));
+    if (!next) return OUT_OF_MEMORY;
+    for (int i = 0; i < 3; i++) {
+        if (!c->read_device(next, *arrays[i], bytes[i], c->stream))
+            return "the GPU's arrays cannot be read";
+        *arrays[i] = next;
+        next += (bytes[i] / sizeof(double) + 1) * sizeof(double);
+    }
+    return NULL;
+}
+
+const char *claim_matrix(const struct claim *c, bool on_host, lartune_csr *view, void **memory) {
+    *view = c->view;
+    *memory = NULL;
+    if (c->form.triangle != TRIANGLE_NONE) return expand(c, view, memory);
+    return on_host && c->read_device ? fetch(c, view, memory) : NULL;
+}

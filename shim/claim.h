@@ -1,0 +1,65 @@
+/* What an adapter knows of a matrix at one call, by its library's contract. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lartune.h"
+
+enum triangle { TRIANGLE_NONE, TRIANGLE_LOWER, TRIANGLE_UPPER };
+
+/* Which product of the stored entries is meant. */
+struct form {
+    bool transposed;
+    enum triangle triangle; /* the one that stands for a symmetric matrix */
+    bool unit_diagonal;     /* of that, in place of the stored one */
+};
+
+static inline bool form_equal(struct form a, struct form b) {
+    return a.transposed == b.transposed && a.triangle == b.triangle &&
+           a.unit_diagonal == b.unit_diagonal;
+}
+
+/* Copies from a device to the host, in the stream's order, and waits. */
+typedef bool device_reader(void *to, const void *from, size_t bytes, void *stream);
+
+struct claim {
+    const char
+        *obstacle; /* if set, the call is forwarded for this reason, and the rest is unread */
+    lartune_csr view;
+    int64_t nnz;
+    struct form form;
+    lartune_values values;                 /* live, if they may change unannounced */
+    bool may_be_sorted;                    /* in place, unannounced */
+    int64_t structure_stamp, values_stamp; /* each differs after an announced change */
+    int (*threads)(void);
+    device_reader *read_device; /* NULL if the arrays are on the host */
+    void *stream;
+};
+
+static inline size_t index_bytes(lartune_index_type type) {
+    return type == LARTUNE_I32 ? sizeof(int32_t) : sizeof(int64_t);
+}
+
+static inline size_t value_bytes(lartune_value_type type) {
+    return type == LARTUNE_F32 ? sizeof(float) : sizeof(double);
+}
+
+static inline int64_t integer_at(const void *array, lartune_index_type type, int64_t i) {
+    return type == LARTUNE_I32 ? ((const int32_t *)array)[i] : ((const int64_t *)array)[i];
+}
+
+/* The rest read the claim's arrays. */
+
+/* A few elements of each array, spread evenly. */
+enum { SAMPLES = 16 };
+struct sample {
+    uint64_t structure[2][SAMPLES], values[SAMPLES];
+};
+bool claim_sample(const struct claim *claim, struct sample *sample);
+
+/* On the host only. */
+bool claim_is_sorted(const struct claim *claim);
+
+/* The whole matrix: a triangle is expanded, and with `on_host` a device's arrays are fetched. Sets
+ * *memory to what must be freed afterwards. Returns the obstacle, or NULL. */
+const char *claim_matrix(const struct claim *claim, bool on_host, lartune_csr *view, void **memory);

@@ -1,0 +1,35 @@
+/* The part of cuSPARSE 12's binary interface that the shim needs, and of the CUDA driver's. */
+#pragma once
+
+#include "shim/symbols.h"
+
+enum { CUSPARSE_SUCCESS = 0, CUSPARSE_NOT_INITIALIZED = 1, CUSPARSE_KNOWN_MAJOR = 12 };
+enum { CUSPARSE_MAJOR_VERSION = 0, CUSPARSE_CSR = 1, CUSPARSE_INDEX_32 = 2, CUSPARSE_INDEX_64 };
+enum { CUDA_REAL_32 = 0, CUDA_REAL_64 = 1 };
+
+/* The last argument is the work buffer. */
+typedef int cusparse_product(void *handle, int operation, const void *alpha, const void *a,
+                             const void *x, const void *beta, void *y, int compute_type,
+                             int algorithm, void *buffer);
+
+/* The shim defines these. */
+SHIM_EXPORT cusparse_product cusparseSpMV, cusparseSpMV_preprocess;
+SHIM_EXPORT int cusparseDestroySpMat(const void *a);
+
+/* It only calls these. */
+int cusparseGetProperty(int property, int *value);
+int cusparseGetStream(void *handle, void **stream);
+int cusparseGetPointerMode(void *handle, int *on_device);
+int cusparseSpMatGetFormat(const void *a, int *format);
+int cusparseConstCsrGet(const void *a, int64_t *rows, int64_t *cols, int64_t *nnz,
+                        const void **offsets, const void **indices, const void **values,
+                        int *offset_type, int *index_type, int *base, int *value_type);
+int cusparseConstDnVecGet(const void *vector, int64_t *length, const void **values, int *type);
+
+int cuStreamIsCapturing(void *stream, int *status);
+int cuStreamSynchronize(void *stream);
+int cuMemcpyAsync(void *to, const void *from, size_t bytes, void *stream);
+
+#define CUSPARSE_CALL(name, ...)                                                                   \
+    HOST_CALL("libcusparse.", CUSPARSE_NOT_INITIALIZED, name, __VA_ARGS__)
+#define DRIVER_CALL(name, ...) HOST_CALL("libcuda.", CUSPARSE_NOT_INITIALIZED, name, __VA_ARGS__)

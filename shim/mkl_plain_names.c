@@ -1,0 +1,76 @@
+/* The oneMKL routines that have no value type, under each of their names. */
+#include "shim/mkl_names.h"
+
+SHIM_EXPORT int C_NAME(set_mv_hint)(mkl_handle handle, int operation,
+                                    struct mkl_descriptor descriptor, int64_t calls) {
+    int status = MKL_CALL(C_NAME(set_mv_hint), handle, operation, descriptor, calls);
+    if (status == MKL_SUCCESS) mkl_hinted(handle, operation, descriptor);
+    return status;
+}
+
+SHIM_EXPORT int FORTRAN_NAME(SET_MV_HINT)(mkl_handle *handle, int *operation,
+                                          struct mkl_descriptor *descriptor, void *calls) {
+    int status = MKL_CALL(FORTRAN_NAME(SET_MV_HINT), handle, operation, descriptor, calls);
+    if (status == MKL_SUCCESS) mkl_hinted(*handle, *operation, *descriptor);
+    return status;
+}
+
+SHIM_EXPORT int C_NAME(set_dotmv_hint)(mkl_handle handle, int operation,
+                                       struct mkl_descriptor descriptor, int64_t calls) {
+    int status = MKL_CALL(C_NAME(set_dotmv_hint), handle, operation, descriptor, calls);
+    if (status == MKL_SUCCESS) mkl_hinted(handle, operation, descriptor);
+    return status;
+}
+
+SHIM_EXPORT int FORTRAN_NAME(SET_DOTMV_HINT)(mkl_handle *handle, int *operation,
+                                             struct mkl_descriptor *descriptor, void *calls) {
+    int status = MKL_CALL(FORTRAN_NAME(SET_DOTMV_HINT), handle, operation, descriptor, calls);
+    if (status == MKL_SUCCESS) mkl_hinted(*handle, *operation, *descriptor);
+    return status;
+}
+
+SHIM_EXPORT int C_NAME(set_memory_hint)(mkl_handle handle, int policy) {
+    int status = MKL_CALL(C_NAME(set_memory_hint), handle, policy);
+    if (status == MKL_SUCCESS) mkl_memory_hinted(handle, policy);
+    return status;
+}
+
+SHIM_EXPORT int FORTRAN_NAME(SET_MEMORY_HINT)(mkl_handle *handle, int *policy) {
+    int status = MKL_CALL(FORTRAN_NAME(SET_MEMORY_HINT), handle, policy);
+    if (status == MKL_SUCCESS) mkl_memory_hinted(*handle, *policy);
+    return status;
+}
+
+SHIM_EXPORT int C_NAME(optimize)(mkl_handle handle) {
+    const void *values = mkl_before_optimizing(handle);
+    int status = MKL_CALL(C_NAME(optimize), handle);
+    mkl_after_optimizing(handle, values, status);
+    return status;
+}
+
+SHIM_EXPORT int FORTRAN_NAME(OPTIMIZE)(mkl_handle *handle) {
+    const void *values = mkl_before_optimizing(*handle);
+    int status = MKL_CALL(FORTRAN_NAME(OPTIMIZE), handle);
+    mkl_after_optimizing(*handle, values, status);
+    return status;
+}
+
+SHIM_EXPORT int C_NAME(order)(mkl_handle handle) {
+    mkl_ordered(handle);
+    return MKL_CALL(C_NAME(order), handle);
+}
+
+SHIM_EXPORT int FORTRAN_NAME(ORDER)(mkl_handle *handle) {
+    mkl_ordered(*handle);
+    return MKL_CALL(FORTRAN_NAME(ORDER), handle);
+}
+
+SHIM_EXPORT int C_NAME(destroy)(mkl_handle handle) {
+    tracked_retire(handle);
+    return MKL_CALL(C_NAME(destroy), handle);
+}
+
+SHIM_EXPORT int FORTRAN_NAME(DESTROY)(mkl_handle *handle) {
+    tracked_retire(*handle);
+    return MKL_CALL(FORTRAN_NAME(DESTROY), handle);
+}

@@ -1,0 +1,89 @@
+/* The oneMKL routines on floats or doubles, under each of their names. */
+#include "shim/mkl_names.h"
+
+SHIM_EXPORT int C_TYPED(create_csr)(mkl_handle *handle, int base, int64_t rows, int64_t cols,
+                                    void *starts, void *ends, void *indices, void *values) {
+    int status =
+        MKL_CALL(C_TYPED(create_csr), handle, base, rows, cols, starts, ends, indices, values);
+    if (status == MKL_SUCCESS) mkl_created(*handle, REAL_TYPE, WIDE);
+    return status;
+}
+
+SHIM_EXPORT int FORTRAN_TYPED(CREATE_CSR)(mkl_handle *handle, int *base, void *rows, void *cols,
+                                          void *starts, void *ends, void *indices, void *values) {
+    int status = MKL_CALL(FORTRAN_TYPED(CREATE_CSR), handle, base, rows, cols, starts, ends,
+                          indices, values);
+    if (status == MKL_SUCCESS) mkl_created(*handle, REAL_TYPE, WIDE);
+    return status;
+}
+
+SHIM_EXPORT int C_TYPED(set_value)(mkl_handle handle, int64_t row, int64_t col, real value) {
+    mkl_values_edited(handle);
+    return MKL_CALL(C_TYPED(set_value), handle, row, col, value);
+}
+
+SHIM_EXPORT int FORTRAN_TYPED(SET_VALUE)(mkl_handle *handle, void *row, void *col, real *value) {
+    mkl_values_edited(*handle);
+    return MKL_CALL(FORTRAN_TYPED(SET_VALUE), handle, row, col, value);
+}
+
+SHIM_EXPORT int C_TYPED(update_values)(mkl_handle handle, int64_t count, void *rows, void *cols,
+                                       void *values) {
+    mkl_values_edited(handle);
+    return MKL_CALL(C_TYPED(update_values), handle, count, rows, cols, values);
+}
+
+SHIM_EXPORT int FORTRAN_TYPED(UPDATE_VALUES)(mkl_handle *handle, void *count, void *rows,
+                                             void *cols, void *values) {
+    mkl_values_edited(*handle);
+    return MKL_CALL(FORTRAN_TYPED(UPDATE_VALUES), handle, count, rows, cols, values);
+}
+
+SHIM_EXPORT int C_TYPED(export_csr)(mkl_handle handle, void *base, void *rows, void *cols,
+                                    void *starts, void *ends, void *indices, void *values) {
+    mkl_exported(handle);
+    return MKL_CALL(C_TYPED(export_csr), handle, base, rows, cols, starts, ends, indices, values);
+}
+
+SHIM_EXPORT int FORTRAN_TYPED(EXPORT_CSR)(mkl_handle *handle, void *base, void *rows, void *cols,
+                                          void *starts, void *ends, void *indices, void *values) {
+    mkl_exported(*handle);
+    return MKL_CALL(FORTRAN_TYPED(EXPORT_CSR), handle, base, rows, cols, starts, ends, indices,
+                    values);
+}
+
+SHIM_EXPORT int C_TYPED(mv)(int operation, real alpha, mkl_handle handle,
+                            struct mkl_descriptor descriptor, const void *x, real beta, void *y) {
+    struct call call = {.alpha = alpha, .beta = beta, .x = x, .y = y};
+    if (mkl_tuned(&call, handle, REAL_TYPE, operation, descriptor, NULL)) return MKL_SUCCESS;
+    return call_forwarded(&call,
+                          MKL_CALL(C_TYPED(mv), operation, alpha, handle, descriptor, x, beta, y));
+}
+
+SHIM_EXPORT int FORTRAN_TYPED(MV)(int *operation, real *alpha, mkl_handle *handle,
+                                  struct mkl_descriptor *descriptor, const void *x, real *beta,
+                                  void *y) {
+    struct call call = {.alpha = *alpha, .beta = *beta, .x = x, .y = y};
+    if (mkl_tuned(&call, *handle, REAL_TYPE, *operation, *descriptor, NULL)) return MKL_SUCCESS;
+    return call_forwarded(
+        &call, MKL_CALL(FORTRAN_TYPED(MV), operation, alpha, handle, descriptor, x, beta, y));
+}
+
+SHIM_EXPORT int C_TYPED(dotmv)(int operation, real alpha, mkl_handle handle,
+                               struct mkl_descriptor descriptor, const void *x, real beta, void *y,
+                               void *dot) {
+    struct call call = {.alpha = alpha, .beta = beta, .x = x, .y = y};
+    if (dot && mkl_tuned(&call, handle, REAL_TYPE, operation, descriptor, dot)) return MKL_SUCCESS;
+    return call_forwarded(
+        &call, MKL_CALL(C_TYPED(dotmv), operation, alpha, handle, descriptor, x, beta, y, dot));
+}
+
+SHIM_EXPORT int FORTRAN_TYPED(DOTMV)(int *operation, real *alpha, mkl_handle *handle,
+                                     struct mkl_descriptor *descriptor, const void *x, real *beta,
+                                     void *y, void *dot) {
+    struct call call = {.alpha = *alpha, .beta = *beta, .x = x, .y = y};
+    if (dot && mkl_tuned(&call, *handle, REAL_TYPE, *operation, *descriptor, dot))
+        return MKL_SUCCESS;
+    return call_forwarded(&call, MKL_CALL(FORTRAN_TYPED(DOTMV), operation, alpha, handle,
+                                          descriptor, x, beta, y, dot));
+}

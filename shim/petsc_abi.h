@@ -1,0 +1,60 @@
+/* The part of PETSc's binary interface that the shim needs, from 3.18 to 3.26.
+ *
+ * Integers and communicators passed by value travel in 64-bit registers, whatever their width. What
+ * PETSc writes goes into zeroed 64-bit variables, which suits both widths on a little-endian
+ * machine. */
+#pragma once
+
+#include "shim/symbols.h"
+
+enum { OLDEST_PETSC = 18, NEWEST_PETSC = 26 }; /* minor versions */
+enum { PETSC_ERROR_UNSUPPORTED = 56, PETSC_TYPE_INT = 16, PETSC_NORM_INFINITY = 3 };
+enum { MATOP_MULT = 3, MATOP_MULT_ADD, MATOP_MULT_TRANSPOSE, MATOP_MULT_TRANSPOSE_ADD };
+
+typedef void *petsc_object;
+typedef int petsc_mult(petsc_object a, petsc_object x, petsc_object y);
+typedef int petsc_mult_add(petsc_object a, petsc_object x, petsc_object addend, petsc_object y);
+
+/* The shim defines these. */
+SHIM_EXPORT petsc_mult MatMult, MatMultTranspose;
+SHIM_EXPORT petsc_mult_add MatMultAdd, MatMultTransposeAdd;
+SHIM_EXPORT int MatRetrieveValues(petsc_object a);
+SHIM_EXPORT int MatCreateSeqAIJWithArrays(uintptr_t comm, int64_t rows, int64_t cols, void *offsets,
+                                          void *indices, void *values, petsc_object *a);
+SHIM_EXPORT int MatSeqAIJGetArray(petsc_object a, void **values);
+SHIM_EXPORT int MatSeqAIJGetArrayWrite(petsc_object a, void **values);
+SHIM_EXPORT int MatSeqAIJGetCSRAndMemType(petsc_object a, const void **offsets,
+                                          const void **indices, const void **values, int *memory);
+
+/* It only calls these. */
+int PetscGetVersionNumber(int64_t *major, int64_t *minor, int64_t *patch, int64_t *release);
+int PetscDataTypeGetSize(int type, size_t *size);
+int PetscObjectGetComm(petsc_object object, uintptr_t *comm);
+int PetscObjectStateGet(petsc_object object, int64_t *state);
+int PetscObjectQuery(petsc_object object, const char *name, petsc_object *found);
+int PetscObjectCompose(petsc_object object, const char *name, petsc_object part);
+int PetscContainerCreate(uintptr_t comm, petsc_object *container);
+int PetscContainerSetPointer(petsc_object container, void *pointer);
+int PetscContainerSetUserDestroy(petsc_object container,
+                                 int (*destroy)(void *pointer)); /* to 3.22 */
+int PetscContainerSetCtxDestroy(petsc_object container, int (*destroy)(void **pointer));
+int PetscContainerDestroy(petsc_object *container);
+int MatGetType(petsc_object a, const char **type);
+int MatGetLocalSize(petsc_object a, int64_t *rows, int64_t *cols);
+int MatGetNonzeroState(petsc_object a, int64_t *state);
+int MatGetOperation(petsc_object a, int operation, void **function);
+int MatSetOperation(petsc_object a, int operation, void *function);
+int MatMPIAIJGetSeqAIJ(petsc_object a, petsc_object *diagonal, petsc_object *off_diagonal,
+                       const void **columns);
+int VecCreateSeqWithArray(uintptr_t comm, int64_t block, int64_t length, void *array,
+                          petsc_object *v);
+int VecZeroEntries(petsc_object v);
+int VecNorm(petsc_object v, int type, void *norm);
+int VecCopy(petsc_object from, petsc_object to);
+int VecGetArrayRead(petsc_object v, const void **array);
+int VecRestoreArrayRead(petsc_object v, const void **array);
+int VecGetArray(petsc_object v, void **array);
+int VecRestoreArray(petsc_object v, void **array);
+int VecDestroy(petsc_object *v);
+
+#define PETSC_CALL(name, ...) HOST_CALL("libpetsc", PETSC_ERROR_UNSUPPORTED, name, __VA_ARGS__)

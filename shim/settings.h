@@ -1,0 +1,15 @@
+/* The LARTUNE_* variables, as they were at the process's first sparse call. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct settings {
+    const char *manifests, *report, *record; /* NULL if unset */
+    bool summary;
+    _Atomic bool assume_constant; /* cleared if the promise is seen broken */
+    int threads;                  /* for a library that has no count of its own */
+    int64_t least_nonzeros, least_calls, most_bytes; /* of a recording */
+};
+
+struct settings *settings(void);

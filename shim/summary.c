@@ -1,0 +1,94 @@
+/* The few lines that a process prints at exit. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "shim/report.h"
+#include "shim/settings.h"
+
+enum { SHOWN = 5, START_TIME_FIELD = 22 };
+
+/* The shim runs no code at load time, so the kernel is asked when the process began. 0 if unknown.
+ */
+static double process_seconds(void) {
+    char line[1024] = "";
+    struct timespec now;
+    FILE *file = fopen("/proc/self/stat", "re");
+    const char *field = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    if (file) fclose(file);
+    for (int i = 2; field && i < START_TIME_FIELD; i++) field = strchr(field + 1, ' ');
+    if (!field || clock_gettime(CLOCK_BOOTTIME, &now)) return 0;
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec -
+           (double)strtoll(field, NULL, 10) / (double)sysconf(_SC_CLK_TCK);
+}
+
+static int longest_first(const void *a, const void *b) {
+    long long first = (*(struct account *const *)a)->nanoseconds,
+              second = (*(struct account *const *)b)->nanoseconds;
+    return (first < second) - (first > second);
+}
+
+static void print_total(FILE *out, struct account **accounts, int count) {
+    long long tuned = 0, calls = 0, nanoseconds = 0;
+    for (int i = 0; i < count; i++) {
+        tuned += accounts[i]->tuned_calls;
+        calls += accounts[i]->tuned_calls + accounts[i]->forwarded_calls;
+        nanoseconds += accounts[i]->nanoseconds;
+    }
+    const char *rank = getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
+    double run = process_seconds(), products = 1e-9 * (double)nanoseconds;
+    fprintf(out, "lartune%s%s: %lld products took %.3g s", rank ? ", rank " : "", rank ? rank : "",
+            calls, products);
+    if (run > 0) fprintf(out, ", %.0f%% of the run", 100 * products / run);
+    if (!settings()->record) fprintf(out, "; %lld were tuned", tuned);
+    fputc('\n', out);
+}
+
+static void print_account(FILE *out, const struct account *a) {
+    long long tuned = a->tuned_calls, forwarded = a->forwarded_calls;
+    fprintf(out, "  %s", a->library);
+    if (a->rows > 0) fprintf(out, ", %" PRId64 " x %" PRId64, a->rows, a->cols);
+    if (settings()->record) {
+        fprintf(out, ", %lld products: %s%s\n", forwarded,
+                a->recorded ? "recorded" : "not recorded: ", a->recorded ? "" : a->reason);
+        return;
+    }
+    const char *source = strstr(a->plan, ", from ");
+    if (tuned > 0)
+        fprintf(out, ": %lld tuned, by %.*s", tuned, source ? (int)(source - a->plan) : NOTE_LENGTH,
+                a->plan);
+    if (forwarded > 0) fprintf(out, "%s %lld forwarded", tuned > 0 ? ";" : ":", forwarded);
+    if (forwarded > 2 || tuned == 0) fprintf(out, ": %s", a->reason);
+    fputc('\n', out);
+}
+
+static bool lacks_manifest(const struct account *a) {
+    return a->reason && (strstr(a->reason, "no manifest") || strstr(a->reason, "no plan for"));
+}
+
+/* It is written in one piece, so that ranks do not interleave. */
+void summary_print(struct account **accounts, int count) {
+    char *text = NULL;
+    size_t length = 0;
+    bool untuned = false;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) return;
+    qsort(accounts, count, sizeof *accounts, longest_first);
+    print_total(out, accounts, count);
+    for (int i = 0; i < count && i < SHOWN; i++) {
+        print_account(out, accounts[i]);
+        untuned |= lacks_manifest(accounts[i]);
+    }
+    if (count > SHOWN) fprintf(out, "  and %d more, which took less time\n", count - SHOWN);
+    if (untuned)
+        fprintf(
+            out,
+            "  To make manifests: lartune record -o seen -- %s ... && lartune tune seen -o %s\n",
+            program_invocation_name, settings()->manifests ? settings()->manifests : "tuned");
+    if (fclose(out) == 0) fputs(text, stderr);
+    free(text);
+}

@@ -1,0 +1,162 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "shim/report.h"
+#include "shim/settings.h"
+#include "shim/symbols.h"
+#include "shim/tracked.h"
+
+/* A handle that is made for a product or two would never repay its plan. */
+enum { FIRST_WAIT = 3, LONGEST_WAIT = 64 };
+
+bool same_arrays(const lartune_csr *a, const lartune_csr *b) {
+    return a->rows == b->rows && a->cols == b->cols && a->base == b->base &&
+           a->offset_type == b->offset_type && a->index_type == b->index_type &&
+           a->value_type == b->value_type && a->offsets == b->offsets && a->indices == b->indices;
+}
+
+void use_end(struct use *use, struct account *account) {
+    use_store_counts(use, account);
+    if (use->plan) runtime_open()->plan_destroy(use->plan);
+    *use = (struct use){.form = use->form,
+                        .calls_before = use->calls,
+                        .host_seconds = use->host_seconds,
+                        .plan_seconds = use->plan_seconds,
+                        .build_seconds = use->build_seconds};
+}
+
+static void take_announced_changes(struct use *use, const struct claim *claim,
+                                   struct account *account) {
+    bool restructured = !use->revived && claim->structure_stamp != use->structure_stamp;
+    bool edited = !use->revived && claim->values_stamp != use->values_stamp &&
+                  claim->values == LARTUNE_VALUES_COPY;
+    if (restructured || claim->values != use->values || !same_arrays(&claim->view, &use->view)) {
+        use_end(use, account);
+    } else if (edited || claim->view.values != use->view.values) {
+        use->stale = true;
+        use->calls_before = use->calls;
+        use->calls = 0;
+        use->counts.value_changes++;
+    }
+    use->view = claim->view;
+    use->values = claim->values;
+    use->structure_stamp = claim->structure_stamp;
+    use->values_stamp = claim->values_stamp;
+}
+
+static void withdraw_promise(void) {
+    _Atomic bool *promised = &settings()->assume_constant;
+    if (*promised)
+        fputs("lartune: warning: a matrix has changed in place, so --assume-constant is false and "
+              "no longer "
+              "applies. Earlier products may have been wrong.\n",
+              stderr);
+    *promised = false;
+}
+
+/* Reading a device's memory stalls its stream, so there the checks thin out. */
+static bool is_time_to_check(const struct use *use, const struct claim *claim) {
+    return !claim->read_device || (use->calls & (use->calls - 1)) == 0 || use->calls % 1024 == 0;
+}
+
+/* Returns what it found changed, having ended the use, or NULL. */
+static const char *spot_check(struct use *use, const struct claim *claim, struct account *account,
+                              bool *exposed) {
+    struct sample now;
+    bool revived = use->revived;
+    use->revived = false;
+    if (!use->sampled || !is_time_to_check(use, claim)) return NULL;
+    if (!claim_sample(claim, &now)) return "the GPU's arrays cannot be read";
+    bool restructured = memcmp(now.structure, use->sample.structure, sizeof now.structure) != 0;
+    if (!restructured && (use->stale || use->values == LARTUNE_VALUES_LIVE ||
+                          memcmp(now.values, use->sample.values, sizeof now.values) == 0))
+        return NULL;
+    use_end(use, account);
+    if (restructured && revived) return "a new matrix has taken an old one's memory";
+    withdraw_promise();
+    *exposed = true;
+    if (!restructured) return "the values were changed in place";
+    take_announced_changes(use, claim, account);
+    return use->obstacle = "the structure was changed in place";
+}
+
+/* Work is done at once if as many products followed the change before as would repay it. If not,
+ * it waits for that many, which loses at most its own cost. A gain is taken to be at least a
+ * quarter, since the times are few and noisy. */
+static bool would_repay(const struct use *use, double seconds, int least_wait) {
+    double gain = use->plan_seconds > 0 ? use->host_seconds - use->plan_seconds : 0;
+    if (gain < use->host_seconds / 4) gain = use->host_seconds / 4;
+    int64_t calls = use->calls > use->calls_before ? use->calls : use->calls_before;
+    return use->calls >= least_wait &&
+           (calls >= LONGEST_WAIT || (calls > 1 && (double)calls * gain >= seconds));
+}
+
+/* Builds the plan, or gives it the present values. Returns the obstacle, or NULL. */
+static const char *load(struct use *use, const struct claim *claim, struct account *account) {
+    const struct runtime *runtime = runtime_open();
+    if (!runtime) return "liblartune.so cannot be opened from the shim's folder";
+    lartune_options options = {.size = sizeof options,
+                               .manifest = settings()->manifests ? settings()->manifests : "",
+                               .threads = claim->threads(),
+                               .values = claim->values,
+                               .require_tuned = 1,
+                               .target =
+                                   claim->read_device ? LARTUNE_TARGET_CUDA : LARTUNE_TARGET_CPU,
+                               .stream = claim->stream,
+                               .transposed = claim->form.transposed};
+    lartune_csr view;
+    void *memory = NULL;
+    const char *obstacle = claim_matrix(claim, false, &view, &memory);
+    if (!obstacle && (use->plan ? runtime->plan_update(use->plan, &view)
+                                : runtime->plan_create(&use->plan, &view, &options)))
+        obstacle = account_note(account, runtime->last_error());
+    free(memory);
+    if (obstacle) return obstacle;
+    const char *description = runtime->plan_description(use->plan);
+    if (strncmp(description, "kernel cusparse", strlen("kernel cusparse")) == 0)
+        return "cuSPARSE itself was the fastest";
+    /* Sorting would move the values under a live plan. */
+    if (claim->may_be_sorted && claim->values == LARTUNE_VALUES_LIVE && !claim_is_sorted(claim))
+        return "the values may change, and the rows are not sorted";
+    use->sampled = claim_sample(claim, &use->sample);
+    snprintf(account->plan, NOTE_LENGTH, "%s", description);
+    return NULL;
+}
+
+static const char *timed_load(struct use *use, const struct claim *claim, struct account *account) {
+    bool refreshes = use->plan != NULL;
+    double start = clock_seconds();
+    use->obstacle = load(use, claim, account);
+    use->stale = false;
+    /* The first refresh also lays the plan out for the others, so it says little about them. */
+    if (!refreshes || account->refreshes++ > 0)
+        keep_least(refreshes ? &use->refresh_seconds : &use->build_seconds,
+                   clock_seconds() - start);
+    if (use->obstacle && use->plan) {
+        runtime_open()->plan_destroy(use->plan);
+        use->plan = NULL;
+    }
+    return use->obstacle;
+}
+
+const char *use_prepare(struct use *use, const struct claim *claim, bool at_once,
+                        struct account *account, bool *exposed) {
+    take_announced_changes(use, claim, account);
+    use->calls += !at_once;
+    if (use->obstacle) return use->obstacle;
+    const char *change = spot_check(use, claim, account, exposed);
+    if (change) return change;
+    if (settings()->record) return at_once ? "" : use_record(use, claim, account);
+    if (use->plan && !use->stale) return NULL;
+    /* A GPU plan is updated on the stream that it was made with, which may be gone. */
+    if (use->plan && claim->read_device) {
+        runtime_open()->plan_destroy(use->plan);
+        use->plan = NULL;
+    }
+    if (use->plan && !at_once && !would_repay(use, use->refresh_seconds, 1))
+        return "the values change too often for refreshing to pay";
+    if (!use->plan && !at_once && !would_repay(use, use->build_seconds, FIRST_WAIT))
+        return "too few products have followed the latest change to repay a plan";
+    return timed_load(use, claim, account);
+}

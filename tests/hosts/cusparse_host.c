@@ -1,0 +1,139 @@
+/* An ordinary cuSPARSE program, which the shim's tests script. It is built on a stand-in, and on
+ * the real library if there is one.
+ *
+ * usage: cusparse_host f64|f32 STEP...
+ *
+ * Each product is compared with one computed from the current entries. Exits 1 if any differs, and
+ * 77 if there is no GPU. */
+#include <cuda_runtime_api.h>
+#include <cusparse.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/values.h"
+
+enum { N = 300, LENGTH = 5, NNZ = N * LENGTH, ROUNDS = 3, BUFFER_BYTES = 1 << 20 };
+enum array { OFFSETS, INDICES, VALUES, OTHER_VALUES, X, Y, SCALARS, BUFFER, ARRAYS };
+
+static lartune_value_type type;
+static cudaDataType cuda_type;
+static int32_t offsets[N + 1], indices[NNZ];
+static double values[NNZ];
+static void *device[ARRAYS];
+static enum array current_values = VALUES;
+static cusparseHandle_t handle;
+static cusparseSpMatDescr_t a;
+static cusparseDnVecDescr_t x, y;
+static cudaStream_t stream;
+static bool scalars_on_device;
+
+static void require(bool holds, const char *what) {
+    if (holds) return;
+    fprintf(stderr, "cusparse_host: %s failed\n", what);
+    exit(1);
+}
+
+#define OK(call) require((call) == 0, #call)
+
+static void move(void *to, const void *from, size_t bytes) {
+    OK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+    OK(cudaStreamSynchronize(stream));
+}
+
+static void send_reals(enum array array, const double *reals, int count) {
+    double typed[NNZ];
+    for (int i = 0; i < count; i++) value_set(typed, type, i, reals[i]);
+    move(device[array], typed, count * value_size(type));
+}
+
+static void fill(int stride) {
+    for (int k = 0; k < NNZ; k++) {
+        offsets[k / LENGTH + 1] = k + 1;
+        indices[k] = k % LENGTH * (N / LENGTH) + k * stride % (N / LENGTH);
+        values[k] = sin(k);
+    }
+    move(device[OFFSETS], offsets, sizeof offsets);
+    move(device[INDICES], indices, sizeof indices);
+    send_reals(current_values, values, NNZ);
+}
+
+static void multiply(cusparseOperation_t operation, double alpha, double beta) {
+    double in[N], out[N], expected[N], scalars[2];
+    for (int i = 0; i < N; i++) {
+        in[i] = cos(i);
+        out[i] = (double)i / N;
+        expected[i] = beta * out[i];
+    }
+    for (int k = 0; k < NNZ; k++)
+        expected[operation ? indices[k] : k / LENGTH] +=
+            alpha * values[k] * in[operation ? k / LENGTH : indices[k]];
+    send_reals(X, in, N);
+    send_reals(Y, out, N);
+    send_reals(SCALARS, (double[]){alpha, beta}, 2);
+    move(scalars, device[SCALARS], 2 * value_size(type));
+    const char *at = scalars_on_device ? device[SCALARS] : (void *)scalars;
+    OK(cusparseSpMV(handle, operation, at, a, x, at + value_size(type), y, cuda_type,
+                    CUSPARSE_SPMV_ALG_DEFAULT, device[BUFFER]));
+    move(out, device[Y], N * value_size(type));
+    for (int i = 0; i < N; i++)
+        require(fabs(value_get(out, type, i) - expected[i]) < (type == LARTUNE_F64 ? 1e-12 : 1e-4),
+                "a product");
+}
+
+static void create(void) {
+    if (a) OK(cusparseDestroySpMat(a));
+    OK(cusparseCreateCsr(&a, N, N, NNZ, device[OFFSETS], device[INDICES], device[current_values],
+                         CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
+                         cuda_type));
+}
+
+static void take_step(const char *step) {
+    const cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
+    if (!strcmp(step, "mv") || !strcmp(step, "mv-transposed") ||
+        !strcmp(step, "mv-on-new-descriptors")) {
+        for (int i = 0; i < 2 * ROUNDS; i++) {
+            if (strstr(step, "new")) create();
+            multiply(strstr(step, "transposed") ? CUSPARSE_OPERATION_TRANSPOSE : plain,
+                     i % 2 ? -2.5 : 1, i % 2 * 0.5);
+        }
+    } else if (!strcmp(step, "preprocess")) {
+        const void *scalar = scalars_on_device ? device[SCALARS] : &(double){0};
+        OK(cusparseSpMV_preprocess(handle, plain, scalar, a, x, scalar, y, cuda_type,
+                                   CUSPARSE_SPMV_ALG_DEFAULT, device[BUFFER]));
+    } else if (!strcmp(step, "device-scalars")) {
+        OK(cusparseSetPointerMode(handle, CUSPARSE_POINTER_MODE_DEVICE));
+        scalars_on_device = true;
+    } else if (!strcmp(step, "new-stream")) {
+        if (stream) OK(cudaStreamDestroy(stream));
+        OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+        OK(cusparseSetStream(handle, stream));
+    } else if (!strcmp(step, "edit") || !strcmp(step, "edit-elsewhere")) {
+        values[7] += 1;
+        if (strstr(step, "elsewhere"))
+            OK(cusparseSpMatSetValues(a, device[current_values = OTHER_VALUES]));
+        send_reals(current_values, values, NNZ);
+    } else {
+        require(!strcmp(step, "other-indices"), step);
+        fill(13);
+    }
+}
+
+int main(int argc, char **argv) {
+    require(argc > 1, "reading the type");
+    type = strcmp(argv[1], "f32") ? LARTUNE_F64 : LARTUNE_F32;
+    cuda_type = type == LARTUNE_F64 ? CUDA_R_64F : CUDA_R_32F;
+    if (cudaGetDevice(&(int){0})) return 77;
+    for (int i = 0; i < ARRAYS; i++)
+        OK(cudaMalloc(&device[i], i == BUFFER ? BUFFER_BYTES : sizeof values));
+    fill(7);
+    OK(cusparseCreate(&handle));
+    OK(cusparseCreateDnVec(&x, N, device[X], cuda_type));
+    OK(cusparseCreateDnVec(&y, N, device[Y], cuda_type));
+    create();
+    for (int i = 2; i < argc; i++) take_step(argv[i]);
+    return cusparseDestroySpMat(a) || cusparseDestroyDnVec(x) || cusparseDestroyDnVec(y) ||
+           cusparseDestroy(handle);
+}

@@ -1,0 +1,349 @@
+/* An ordinary PETSc program, which the shim's tests script.
+ *
+ * usage: petsc_host STEP...
+ *
+ * Each product is compared with one computed from the current entries. Exits 1 if any differs. */
+#include <petscmat.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* "mv" makes more products of each kind than the shim ever waits before it refreshes a plan. */
+enum { N = 600, LENGTH = 12, NNZ = N * LENGTH, ROUNDS = 35, UNSAMPLED = 7 };
+
+static Mat a, factor;
+static PetscScalar *kept;
+
+static void require(bool holds, const char *what) {
+    if (holds) return;
+    fprintf(stderr, "petsc_host: %s failed\n", what);
+    exit(1);
+}
+
+#define OK(call) require((call) == 0, #call)
+
+/* Ascending, with the diagonal among them, and half of them in another rank's columns. */
+static PetscInt column_of(PetscInt row, PetscInt k) {
+    return k * (N / LENGTH) + (k == row / (N / LENGTH) ? row : row * 7 + k * k) % (N / LENGTH);
+}
+
+static void assemble(Mat m) {
+    OK(MatAssemblyBegin(m, MAT_FINAL_ASSEMBLY));
+    OK(MatAssemblyEnd(m, MAT_FINAL_ASSEMBLY));
+}
+
+static Mat new_matrix(double seed, PetscInt shift) {
+    Mat m = NULL;
+    PetscInt first = 0, last = 0;
+    OK(MatCreateAIJ(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, N, N, LENGTH, NULL, LENGTH, NULL,
+                    &m));
+    OK(MatSetOption(m, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+    OK(MatGetOwnershipRange(m, &first, &last));
+    for (PetscInt i = first; i < last; i++)
+        for (PetscInt k = 0; k < LENGTH; k++)
+            OK(MatSetValues(m, 1, &i, 1, &(PetscInt){(column_of(i, k) + shift) % N},
+                            &(PetscScalar){sin(seed + (double)(i * LENGTH + k))}, INSERT_VALUES));
+    assemble(m);
+    return m;
+}
+
+static void replace(Mat m) {
+    OK(MatDestroy(&a));
+    a = m;
+}
+
+static void work_out(double expected[2][N]) {
+    PetscInt first = 0, last = 0, length = 0;
+    OK(MatGetOwnershipRange(a, &first, &last));
+    for (PetscInt i = first; i < last; i++) {
+        const PetscInt *columns = NULL;
+        const PetscScalar *values = NULL;
+        OK(MatGetRow(a, i, &length, &columns, &values));
+        for (PetscInt k = 0; k < length; k++) {
+            expected[0][i] += PetscRealPart(values[k]) * cos((double)columns[k]);
+            expected[1][columns[k]] += PetscRealPart(values[k]) * cos((double)i);
+        }
+        OK(MatRestoreRow(a, i, &length, &columns, &values));
+    }
+    OK((MPI_Allreduce)(MPI_IN_PLACE, expected, 2 * N, MPI_DOUBLE, MPI_SUM, PETSC_COMM_WORLD));
+}
+
+/* y must be expected + addend x. */
+static void check(Vec y, const double *expected, double addend) {
+    PetscInt first = 0, last = 0;
+    const PetscScalar *values = NULL;
+    OK(VecGetOwnershipRange(y, &first, &last));
+    OK(VecGetArrayRead(y, &values));
+    for (PetscInt i = first; i < last; i++)
+        require(fabs(PetscRealPart(values[i - first]) - expected[i] - addend * cos((double)i)) <
+                    1e-10,
+                "a product");
+    OK(VecRestoreArrayRead(y, &values));
+}
+
+static void multiply(int rounds, bool every_kind) {
+    double expected[2][N] = {{0}};
+    Vec x = NULL, y = NULL;
+    PetscInt first = 0, last = 0;
+    PetscScalar *values = NULL;
+    work_out(expected);
+    OK(MatCreateVecs(a, &x, &y));
+    OK(VecGetOwnershipRange(x, &first, &last));
+    OK(VecGetArray(x, &values));
+    for (PetscInt i = first; i < last; i++) values[i - first] = cos((double)i);
+    OK(VecRestoreArray(x, &values));
+    for (int round = 0; round < rounds; round++) {
+        for (int t = 0; t <= every_kind; t++) {
+            OK((t ? MatMultTranspose : MatMult)(a, x, y));
+            check(y, expected[t], 0);
+            if (!every_kind) break;
+            OK(VecCopy(x, y));
+            OK((t ? MatMultTransposeAdd : MatMultAdd)(a, x, round % 2 ? x : y, y));
+            check(y, expected[t], 1);
+        }
+    }
+    OK(VecDestroy(&x));
+    OK(VecDestroy(&y));
+}
+
+static void mv(void) {
+    multiply(ROUNDS, true);
+}
+
+static void create(void) {
+    replace(new_matrix(0, 0));
+}
+
+/* On one rank only. */
+static void create_with_arrays(void) {
+    static PetscInt offsets[N + 1], indices[NNZ];
+    static PetscScalar values[NNZ];
+    Mat m = NULL;
+    for (PetscInt k = 0; k < NNZ; k++) {
+        offsets[k / LENGTH + 1] = k + 1;
+        indices[k] = column_of(k / LENGTH, k % LENGTH);
+        values[k] = sin((double)k);
+    }
+    OK(MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, N, N, offsets, indices, kept = values, &m));
+    replace(m);
+}
+
+static void keep_array(void) {
+    Mat block = NULL;
+    PetscScalar *values = NULL;
+    OK(MatGetDiagonalBlock(a, &block));
+    OK(MatSeqAIJGetArray(block, &values));
+    kept = values;
+    OK(MatSeqAIJRestoreArray(block, &values));
+}
+
+static void edit_kept(void) {
+    require(kept != NULL, "keeping an array");
+    kept[UNSAMPLED] += 1;
+}
+
+static void edit_all_kept(void) {
+    require(kept != NULL, "keeping an array");
+    for (int k = 0; k < NNZ; k++) kept[k] += 1;
+}
+
+/* An entry in each block of the first rank. */
+static void add_to_row(Mat m, PetscInt shift) {
+    PetscInt columns[] = {column_of(1, 1) + shift, column_of(1, LENGTH - 2) + shift};
+    OK(MatSetValues(m, 1, &(PetscInt){1}, 2, columns, (PetscScalar[]){1, 2}, ADD_VALUES));
+    assemble(m);
+}
+
+static void set_values(void) {
+    add_to_row(a, 0);
+}
+
+static void new_nonzeros(void) {
+    add_to_row(a, 1);
+}
+
+static void scale(void) {
+    OK(MatScale(a, 2));
+}
+
+static void shift(void) {
+    OK(MatShift(a, 3));
+}
+
+static void scale_rows(void) {
+    Vec left = NULL;
+    OK(MatCreateVecs(a, NULL, &left));
+    OK(VecSet(left, 1));
+    OK(VecSetValues(left, 1, &(PetscInt){1}, &(PetscScalar){5}, INSERT_VALUES));
+    OK(VecAssemblyBegin(left));
+    OK(VecAssemblyEnd(left));
+    OK(MatDiagonalScale(a, left, NULL));
+    OK(VecDestroy(&left));
+}
+
+static void add_matrix(PetscInt shift, MatStructure pattern) {
+    Mat other = new_matrix(1, shift);
+    OK(MatAXPY(a, 2, other, pattern));
+    OK(MatDestroy(&other));
+}
+
+static void axpy(void) {
+    add_matrix(0, SAME_NONZERO_PATTERN);
+}
+
+static void axpy_elsewhere(void) {
+    add_matrix(1, DIFFERENT_NONZERO_PATTERN);
+}
+
+static void zero_rows(void) {
+    OK(MatZeroRows(a, 1, &(PetscInt){1}, 1, NULL, NULL));
+}
+
+static void zero_rows_in_place(void) {
+    OK(MatSetOption(a, MAT_KEEP_NONZERO_PATTERN, PETSC_TRUE));
+    zero_rows();
+}
+
+static void copy(void) {
+    Mat other = new_matrix(0, 0);
+    add_to_row(other, 0);
+    OK(MatCopy(other, a, SAME_NONZERO_PATTERN));
+    OK(MatDestroy(&other));
+}
+
+static void duplicate(void) {
+    Mat twin = NULL;
+    OK(MatDuplicate(a, MAT_COPY_VALUES, &twin));
+    add_to_row(twin, 0);
+    replace(twin);
+}
+
+static void transpose(void) {
+    OK(MatTranspose(a, MAT_INPLACE_MATRIX, &a));
+}
+
+static void store(void) {
+    OK(MatSetOption(a, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
+    OK(MatStoreValues(a));
+    set_values();
+}
+
+static void retrieve(void) {
+    OK(MatRetrieveValues(a));
+}
+
+/* The first call lays the matrix out afresh, and each changes one value of the last. */
+static void set_coo(bool first_call) {
+    static PetscInt rows[NNZ], columns[NNZ];
+    static PetscScalar values[NNZ];
+    PetscInt first = 0, last = 0;
+    OK(MatGetOwnershipRange(a, &first, &last));
+    for (PetscInt k = 0; first_call && k < (last - first) * LENGTH; k++) {
+        rows[k] = first + k / LENGTH;
+        columns[k] = column_of(rows[k], k % LENGTH);
+        values[k] = cos((double)k);
+    }
+    if (first_call)
+        OK(MatSetPreallocationCOO(a, (PetscCount)(last - first) * LENGTH, rows, columns));
+    values[1] += 1;
+    values[LENGTH - 2] += 1;
+    OK(MatSetValuesCOO(a, values, INSERT_VALUES));
+}
+
+static void coo(void) {
+    set_coo(true);
+}
+
+static void coo_again(void) {
+    set_coo(false);
+}
+
+static void product(void) {
+    factor = a;
+    OK(MatMatMult(factor, factor, MAT_INITIAL_MATRIX, 2, &a));
+}
+
+static void reuse_product(void) {
+    add_to_row(factor, 0);
+    OK(MatMatMult(factor, factor, MAT_REUSE_MATRIX, 2, &a));
+    OK(MatDestroy(&factor));
+}
+
+static void churn(void) {
+    for (int i = 0; i < 100; i++) {
+        set_values();
+        multiply(1, false);
+    }
+}
+
+static PetscErrorCode negate(Mat m, Vec x, Vec y) {
+    (void)m;
+    return VecAXPBY(y, -1, 0, x);
+}
+
+static void own_operation(void) {
+    Vec x = NULL, y = NULL;
+    PetscScalar sum = 0;
+    OK(MatSetOperation(a, MATOP_MULT, (void (*)(void))negate));
+    OK(MatCreateVecs(a, &x, &y));
+    OK(VecSet(x, 1));
+    OK(MatMult(a, x, y));
+    OK(VecSum(y, &sum));
+    require(PetscRealPart(sum) == -N, "the program's own product");
+    OK(VecDestroy(&x));
+    OK(VecDestroy(&y));
+}
+
+static void count_flops(void) {
+    PetscLogDouble before = 0, after = 0;
+    OK(PetscGetFlops(&before));
+    multiply(1, false);
+    OK(PetscGetFlops(&after));
+    require(after - before == 2 * NNZ - N, "counting flops");
+}
+
+#define STEP(name)                                                                                 \
+    { #name, name }
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*take)(void);
+    } steps[] = {
+        STEP(mv),
+        STEP(create),
+        STEP(create_with_arrays),
+        STEP(keep_array),
+        STEP(edit_kept),
+        STEP(edit_all_kept),
+        STEP(set_values),
+        STEP(new_nonzeros),
+        STEP(scale),
+        STEP(shift),
+        STEP(scale_rows),
+        STEP(axpy),
+        STEP(axpy_elsewhere),
+        STEP(zero_rows),
+        STEP(zero_rows_in_place),
+        STEP(copy),
+        STEP(duplicate),
+        STEP(transpose),
+        STEP(store),
+        STEP(retrieve),
+        STEP(coo),
+        STEP(coo_again),
+        STEP(product),
+        STEP(reuse_product),
+        STEP(churn),
+        STEP(own_operation),
+        STEP(count_flops),
+        {NULL, NULL},
+    };
+    OK(PetscInitializeNoArguments());
+    for (int i = 1, s = 0; i < argc; i++) {
+        for (s = 0; steps[s].name && strcmp(steps[s].name, argv[i]) != 0; s++) continue;
+        require(steps[s].name != NULL, argv[i]);
+        steps[s].take();
+    }
+    OK(MatDestroy(&a));
+    return PetscFinalize();
+}

@@ -1,0 +1,175 @@
+/* The stand-in library, with the three driver functions that the shim calls. STANDIN_MAJOR sets its
+ * version, and STANDIN_CAPTURING makes every stream claim to be captured. */
+#include "cusparse.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/values.h"
+
+struct standin_handle {
+    cudaStream_t stream;
+    int mode;
+};
+
+struct standin_matrix {
+    int64_t rows, cols, nnz;
+    void *offsets, *indices, *values;
+    int offset_type, index_type, type;
+};
+
+struct standin_vector {
+    int64_t length;
+    void *values;
+    int type;
+};
+
+static void *copy_of(const void *value, size_t bytes) {
+    void *copy = malloc(bytes);
+    return copy ? memcpy(copy, value, bytes) : NULL;
+}
+
+static void *fetch(const void *from, int64_t count, size_t size, cudaStream_t stream) {
+    void *copy = calloc(count, size);
+    if (!copy || cudaMemcpyAsync(copy, from, count * size, cudaMemcpyDefault, stream)) abort();
+    return copy;
+}
+
+#pragma GCC visibility push(default)
+
+int cusparseCreate(cusparseHandle_t *handle) {
+    return !(*handle = calloc(1, sizeof **handle));
+}
+
+int cusparseDestroy(cusparseHandle_t handle) {
+    free(handle);
+    return 0;
+}
+
+int cusparseSetStream(cusparseHandle_t handle, cudaStream_t stream) {
+    handle->stream = stream;
+    return 0;
+}
+
+int cusparseGetStream(cusparseHandle_t handle, cudaStream_t *stream) {
+    *stream = handle->stream;
+    return 0;
+}
+
+int cusparseSetPointerMode(cusparseHandle_t handle, cusparsePointerMode_t mode) {
+    handle->mode = mode;
+    return 0;
+}
+
+int cusparseGetPointerMode(cusparseHandle_t handle, int *mode) {
+    *mode = handle->mode;
+    return 0;
+}
+
+int cusparseGetProperty(int property, int *value) {
+    const char *major = getenv("STANDIN_MAJOR");
+    *value = major ? (int)strtol(major, NULL, 10) : 12;
+    return property;
+}
+
+int cusparseCreateCsr(cusparseSpMatDescr_t *a, int64_t rows, int64_t cols, int64_t nnz,
+                      void *offsets, void *indices, void *values, cusparseIndexType_t offset_type,
+                      cusparseIndexType_t index_type, cusparseIndexBase_t base, cudaDataType type) {
+    *a = copy_of(&(struct standin_matrix){rows, cols, nnz, offsets, indices, values, offset_type,
+                                          index_type, type},
+                 sizeof **a);
+    return !*a || base != CUSPARSE_INDEX_BASE_ZERO || offset_type != CUSPARSE_INDEX_32I ||
+           index_type != offset_type;
+}
+
+int cusparseSpMatGetFormat(cusparseSpMatDescr_t a, int *format) {
+    *format = 1;
+    return !a;
+}
+
+int cusparseConstCsrGet(cusparseSpMatDescr_t a, int64_t *rows, int64_t *cols, int64_t *nnz,
+                        void **offsets, void **indices, void **values, int *offset_type,
+                        int *index_type, int *base, int *type) {
+    *rows = a->rows, *cols = a->cols, *nnz = a->nnz;
+    *offsets = a->offsets, *indices = a->indices, *values = a->values;
+    *offset_type = a->offset_type, *index_type = a->index_type, *base = 0, *type = a->type;
+    return 0;
+}
+
+int cusparseSpMatSetValues(cusparseSpMatDescr_t a, void *values) {
+    a->values = values;
+    return 0;
+}
+
+int cusparseDestroySpMat(cusparseSpMatDescr_t a) {
+    free(a);
+    return 0;
+}
+
+int cusparseCreateDnVec(cusparseDnVecDescr_t *v, int64_t length, void *values, cudaDataType type) {
+    return !(*v = copy_of(&(struct standin_vector){length, values, type}, sizeof **v));
+}
+
+int cusparseConstDnVecGet(cusparseDnVecDescr_t v, int64_t *length, void **values, int *type) {
+    *length = v->length, *values = v->values, *type = v->type;
+    return 0;
+}
+
+int cusparseDestroyDnVec(cusparseDnVecDescr_t v) {
+    free(v);
+    return 0;
+}
+
+int cusparseSpMV_preprocess(cusparseHandle_t handle, cusparseOperation_t operation,
+                            const void *alpha, cusparseSpMatDescr_t a, cusparseDnVecDescr_t x,
+                            const void *beta, cusparseDnVecDescr_t y, cudaDataType type,
+                            cusparseSpMVAlg_t algorithm, void *buffer) {
+    return !handle || operation > 1 || !alpha || !a || !x || !beta || !y || type > 1 || algorithm ||
+           !buffer;
+}
+
+/* It computes on the host, once the stream has caught up. */
+int cusparseSpMV(cusparseHandle_t handle, cusparseOperation_t operation, const void *alpha,
+                 cusparseSpMatDescr_t a, cusparseDnVecDescr_t x, const void *beta,
+                 cusparseDnVecDescr_t y, cudaDataType type, cusparseSpMVAlg_t algorithm,
+                 void *buffer) {
+    lartune_value_type t = type == CUDA_R_64F ? LARTUNE_F64 : LARTUNE_F32;
+    cudaStream_t s = handle->stream;
+    size_t size = value_size(t);
+    int32_t *offsets = fetch(a->offsets, a->rows + 1, sizeof *offsets, s),
+            *indices = fetch(a->indices, a->nnz, sizeof *indices, s);
+    void *values = fetch(a->values, a->nnz, size, s), *in = fetch(x->values, x->length, size, s);
+    void *out = fetch(y->values, y->length, size, s),
+         *scalars[] = {fetch(alpha, 1, size, s), fetch(beta, 1, size, s)};
+    double scale = value_get(scalars[0], t, 0), keep = value_get(scalars[1], t, 0);
+    for (int64_t i = 0; i < y->length; i++)
+        value_set(out, t, i, keep == 0 ? 0 : keep * value_get(out, t, i));
+    for (int32_t i = 0; i < a->rows; i++) {
+        for (int32_t k = offsets[i]; k < offsets[i + 1]; k++) {
+            int32_t to = operation ? indices[k] : i, from = operation ? i : indices[k];
+            value_set(out, t, to,
+                      value_get(out, t, to) +
+                          scale * value_get(values, t, k) * value_get(in, t, from));
+        }
+    }
+    int status = cudaMemcpyAsync(y->values, out, y->length * size, cudaMemcpyDefault, s);
+    free(offsets), free(indices), free(values), free(in), free(out), free(scalars[0]),
+        free(scalars[1]);
+    return status || algorithm || !buffer;
+}
+
+int cuMemcpyAsync(void *to, const void *from, size_t bytes, cudaStream_t stream) {
+    return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream);
+}
+
+int cuStreamSynchronize(cudaStream_t stream) {
+    return cudaStreamSynchronize(stream);
+}
+
+int cuStreamIsCapturing(cudaStream_t stream, int *status) {
+    (void)stream;
+    *status = getenv("STANDIN_CAPTURING") != NULL;
+    return 0;
+}
+
+#pragma GCC visibility pop

@@ -1,0 +1,86 @@
+"""An unmodified cuSPARSE program under the shim: on a stand-in, and on a GPU if there is one."""
+
+import subprocess
+
+import pytest
+from harness import BUILD, IN_HARNESS
+from shimmed import PRELOADED, calls, record_and_tune, recorded_uses, under_run
+
+STANDIN = BUILD / "tests" / "cusparse_host_harness", PRELOADED | IN_HARNESS
+REAL = BUILD / "tests" / "cusparse_host_gpu", PRELOADED
+TUNED = "preprocess mv"  # two products are forwarded, and then four are tuned
+
+
+@pytest.fixture(scope="module", params=["stand-in", "gpu"])
+def rig(request, tmp_path_factory):
+    host, env = STANDIN if request.param == "stand-in" else REAL
+    if not host.exists() or subprocess.run([host, "f64"], check=False).returncode == 77:
+        pytest.skip("there is no GPU")
+    folder = tmp_path_factory.mktemp("cusparse")
+    steps = f"f64 {TUNED} other-indices {TUNED}".split()
+    manifests = record_and_tune(folder, host, *steps, tuning=("--kernel", "merbit"), env=env)
+    return host, env, manifests
+
+
+def shimmed(rig, folder, steps, *options, **variables):
+    host, env, manifests = rig
+    matrices, _ = under_run(manifests, folder, host, *steps.split(), options=options, env=env | variables)
+    return matrices
+
+
+def test_a_recording_is_of_a_live_plan_on_the_gpu(rig):
+    uses = recorded_uses(rig[2].parent / "seen")
+    assert [(u["library"], u["target"], u["values"], u["calls"]) for u in uses] == [
+        ("cuSPARSE", "cuda", "live", 6)
+    ] * 2
+
+
+@pytest.mark.parametrize("value_type", ["f64", "f32"])
+@pytest.mark.parametrize("mode", ["", "device-scalars"])
+def test_either_pointer_mode_on_any_stream_with_values_that_change(rig, tmp_path, value_type, mode):
+    steps = f"{value_type} new-stream {mode} {TUNED} edit mv new-stream mv"
+    (matrix,) = shimmed(rig, tmp_path, steps)
+    assert calls(matrix) == (16, 2)
+    assert "kernel merbit" in matrix["plan"]
+
+
+@pytest.mark.parametrize("change", ["new-stream edit-elsewhere", "other-indices preprocess"])
+def test_other_arrays_or_indices_get_a_new_plan(rig, tmp_path, change):
+    (matrix,) = shimmed(rig, tmp_path, f"f64 new-stream {TUNED} {change} {'mv ' * 11}")
+    assert matrix["tuned_calls"] > 4
+
+
+@pytest.mark.parametrize(
+    ("steps", "reason"),
+    [
+        ("mv other-indices mv", "preprocess was not called"),
+        ("mv-on-new-descriptors mv-on-new-descriptors", "preprocess was not called"),
+        ("preprocess mv-transposed mv-transposed", "transposed"),
+    ],
+)
+def test_what_is_forwarded(rig, tmp_path, steps, reason):
+    (matrix,) = shimmed(rig, tmp_path, f"f64 {steps}")
+    assert (calls(matrix), reason in matrix["reason"]) == ((0, 12), True)
+
+
+def test_a_promise_carries_a_plan_from_descriptor_to_descriptor(rig, tmp_path):
+    (matrix,) = shimmed(rig, tmp_path, "f64 mv-on-new-descriptors", "--assume-constant")
+    assert calls(matrix) == (4, 2)
+
+
+@pytest.mark.parametrize(
+    ("variable", "reason"), [("STANDIN_CAPTURING", "captured"), ("STANDIN_MAJOR", "version")]
+)
+def test_captured_streams_and_unknown_versions_are_forwarded(rig, tmp_path, variable, reason):
+    if rig[0] == REAL[0]:
+        pytest.skip("only the stand-in can pretend")
+    (matrix,) = shimmed(rig, tmp_path, f"f64 {TUNED}", **{variable: "99"})
+    assert (calls(matrix), reason in matrix["reason"]) == ((0, 6), True)
+
+
+def test_a_plan_of_cusparses_own_is_forwarded(rig, tmp_path):
+    host, env, _ = rig
+    steps, tuning = f"f64 {TUNED}", ("--kernel", "cusparse_csr2")
+    manifests = record_and_tune(tmp_path, host, *steps.split(), tuning=tuning, env=env)
+    (matrix,) = shimmed((host, env, manifests), tmp_path / "report", steps)
+    assert (calls(matrix), matrix["reason"]) == ((0, 6), "cuSPARSE itself was the fastest")
