@@ -11,8 +11,11 @@ static bool sample_array(const struct claim *c, const void *array, int64_t count
         sample[i] = 0;
         if (count == 0) continue;
         const char *element = (const char *)array + (count - 1) * i / (SAMPLES - 1) * size;
-        if (!c->read_device)
-            memcpy(&sample[i], element, size);
+        if (!c->read_device &&
+            size == sizeof(uint64_t)) /* constant sizes make these single loads */
+            memcpy(&sample[i], element, sizeof(uint64_t));
+        else if (!c->read_device)
+            memcpy(&sample[i], element, sizeof(uint32_t));
         else if (!c->read_device(&sample[i], element, size, c->stream))
             return false;
     }
