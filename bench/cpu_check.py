@@ -52,7 +52,10 @@ def costs(build: Path, matrix: Path, manifest: Path) -> Row:
 
 
 def permuted(build: Path, matrix: Path, manifest: Path) -> Row:
-    lartune, options = build / "bin/lartune", ("--vectors", "permuted", "--values", "copy", "--json")
+    lartune, options = (
+        build / "bin/lartune",
+        ("--vectors", "permuted", "--values", "copy", "--json"),
+    )
     output(lartune, "tune", matrix, "-o", manifest, *options)
     plain, plan = output(lartune, "bench", matrix, "--manifest", manifest, *options)["candidates"]
     return {

@@ -54,18 +54,18 @@ bool folder_check_writable(const char *folder) {
     return access(folder, W_OK) == 0 || fail("%s: cannot write there: %s", folder, strerror(errno));
 }
 
-bool folder_lock(const char *folder, int *lock) {
-    *lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (*lock < 0) return fail("%s: %s", folder, strerror(errno));
-    while (flock(*lock, LOCK_EX) != 0 && errno == EINTR) continue;
-    return true;
+bool folder_lock(const char *folder, struct folder_lock *lock) {
+    lock->descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock->descriptor < 0) return fail("%s: %s", folder, strerror(errno));
+    while (flock(lock->descriptor, LOCK_EX) != 0 && errno == EINTR) continue;
+    return lock->is_held = true;
 }
 
-void folder_unlock(const int *lock) {
-    if (*lock < 0) return;
-    fsync(*lock);
-    flock(*lock, LOCK_UN); /* a child forked meanwhile shares the descriptor */
-    close(*lock);
+void folder_unlock(const struct folder_lock *lock) {
+    if (!lock->is_held) return;
+    fsync(lock->descriptor);
+    flock(lock->descriptor, LOCK_UN); /* a child forked meanwhile shares the descriptor */
+    close(lock->descriptor);
 }
 
 static int by_bytes(const struct dirent **a, const struct dirent **b) {

@@ -18,10 +18,15 @@ bool folder_create(const char *path);
 bool folder_check_writable(const char *folder);
 
 /* Writers to one folder take turns. Where a file system has no locks, renames are still atomic. */
-#define SCOPED_FOLDER_LOCK(name) __attribute__((cleanup(folder_unlock))) int name = -1
-bool folder_lock(const char *folder, int *lock);
+struct folder_lock {
+    bool is_held;
+    int descriptor;
+};
+#define SCOPED_FOLDER_LOCK(name)                                                                   \
+    __attribute__((cleanup(folder_unlock))) struct folder_lock name = {0}
+bool folder_lock(const char *folder, struct folder_lock *lock);
 /* Also syncs the folder. */
-void folder_unlock(const int *lock);
+void folder_unlock(const struct folder_lock *lock);
 
 /* The visible regular files with this suffix, as sorted paths. A NULL ends the list. */
 char **folder_list(const char *folder, const char *suffix, struct pool *pool);

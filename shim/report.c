@@ -48,7 +48,8 @@ void report_add(const struct account *account) {
     }
     struct account *kept = accounts[at];
     if (at == MAX_ACCOUNTS - 1) {
-        kept->rows = *kept->plan = 0;
+        kept->rows = 0;
+        *kept->plan = '\0';
         kept->reason = "these are all the matrices after the first 1,023";
     }
     kept->tuned_calls += account->tuned_calls;

@@ -30,7 +30,7 @@ ALWAYS_INLINE void multiply_rows(const struct bcsr_state *s, const struct operan
         for (int64_t block = 0; block < length; block++) {
             const real *cells = values + block * side * side, *factors = x + columns[block];
             prefetch_ahead(cells, PREFETCH_BYTES);
-            if (side * side * sizeof(real) > 64) prefetch_ahead(cells, PREFETCH_BYTES + 64);
+            if (sizeof(real) * side * side > 64) prefetch_ahead(cells, PREFETCH_BYTES + 64);
             __builtin_prefetch(x + columns[block + BCSR_AHEAD] + side / 2);
             for (int64_t j = 0; j < side; j++) {
                 column loaded;

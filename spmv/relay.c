@@ -38,7 +38,7 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
 
 static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
     struct relay_state s = {
-        .messages = {a->cols, RELAY_BLOCK_COLS, (int)divide_up(a->cols, RELAY_BLOCK_COLS)},
+        .messages = {.cols = a->cols, RELAY_BLOCK_COLS, (int)divide_up(a->cols, RELAY_BLOCK_COLS)},
         .send = LOOP_FOR(relay_send, a->type, setup->isa),
         .places = pool_take(pool, a->nnz, sizeof *s.places),
     };

@@ -60,7 +60,7 @@ void VARIANT(sliced_loop)(const void *state, const struct operands *operands, in
     (void)worker;
     const struct sliced_state *s = state;
     const real alpha = (real)operands->alpha, beta = (real)operands->beta;
-    real *y = operands->y, window[WINDOW];
+    real *y = operands->y, window[WINDOW] = {0};
     struct streams at = streams_of(s, part);
     for (int64_t first = s->first_row[part], last = s->first_row[part + 1]; first < last;
          first += WINDOW) {

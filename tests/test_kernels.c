@@ -188,7 +188,7 @@ static void assert_lossless(const double *values, int32_t rows) {
     for (int trial = 0; trial < CPU_KERNEL_COUNT * 4; trial++) {
         const struct kernel *kernel = CPU_KERNELS[trial / 4];
         struct kernel_setup setup = {.threads = 1,
-                                     .isa = trial % 2 ? LAST_ISA : FIRST_ISA,
+                                     .isa = FIRST_ISA + trial % 2 * (LAST_ISA - FIRST_ISA),
                                      .parameters = {trial / 2 % 2}}; /* a cache of 1 KiB */
         struct product product;
         if (setup.parameters[0] && !kernel_accepts(kernel, &a, &setup)) continue;

@@ -72,12 +72,26 @@ def test_a_stored_recording_of_format_1_is_still_followed(tmp_path):
     run(LARTUNE, "convert", stored / "ring.mtx", tmp_path / "ring.petsc")
     shutil.copy(stored / "ring.recording.json", tmp_path)
     ((plan,),) = (m["plans"] for m in lartune_json("tune", tmp_path, "-o", tmp_path, "--static"))
-    assert [plan[field] for field in ("type", "threads", "transposed", "expected_calls")] == ["f32", 3, True, 250]
+    assert [plan[field] for field in ("type", "threads", "transposed", "expected_calls")] == [
+        "f32",
+        3,
+        True,
+        250,
+    ]
 
 
 def test_the_summary_says_what_was_tuned_and_how_to_tune_the_rest(tmp_path):
     recorded(tmp_path / "seen", COPIED)
-    run(LARTUNE, "tune", tmp_path / "seen", "-o", tmp_path / "tuned", "--static", "--kernel", "sliced")
+    run(
+        LARTUNE,
+        "tune",
+        tmp_path / "seen",
+        "-o",
+        tmp_path / "tuned",
+        "--static",
+        "--kernel",
+        "sliced",
+    )
     host = HOST, 0, *f"{COPIED} other-matrix {COPIED}".split()
     _, said = under_run(tmp_path / "tuned", tmp_path / "a", *host, env=ENV)
     assert "; 6 were tuned" in said

@@ -1,4 +1,4 @@
-"""`run` and `record` with programs that have no sparse calls, and what the libraries link and export."""
+"""`run` and `record` on programs with no sparse calls, and what the libraries link and export."""
 
 import re
 import signal

@@ -24,7 +24,9 @@ def rig(request, tmp_path_factory):
 
 def shimmed(rig, folder, steps, *options, **variables):
     host, env, manifests = rig
-    matrices, _ = under_run(manifests, folder, host, *steps.split(), options=options, env=env | variables)
+    matrices, _ = under_run(
+        manifests, folder, host, *steps.split(), options=options, env=env | variables
+    )
     return matrices
 
 

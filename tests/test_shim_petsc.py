@@ -23,11 +23,9 @@ MV = 140  # the products of an "mv" step, half of them transposed
 
 # Each is what comes before the first products, and then the change.
 CHANGES = [
-    *(
-        ("", change)
-        for change in """set_values new_nonzeros scale shift scale_rows axpy axpy_elsewhere zero_rows
-        zero_rows_in_place copy duplicate transpose coo""".split()
-    ),
+    *(("", change) for change in ("set_values", "new_nonzeros", "scale", "shift", "scale_rows")),
+    *(("", change) for change in ("axpy", "axpy_elsewhere", "zero_rows", "zero_rows_in_place")),
+    *(("", change) for change in ("copy", "duplicate", "transpose", "coo")),
     ("store", "retrieve"),
     ("coo", "coo_again"),
     ("product", "reuse_product"),
@@ -53,7 +51,9 @@ def shimmed(tuned, folder, steps, ranks=1, host=HOST, options=()):
 
 @pytest.mark.parametrize("ranks", LAUNCH)
 @pytest.mark.parametrize(("before", "change"), CHANGES)
-def test_products_are_right_and_tuned_again_after_each_change(tuned, tmp_path, before, change, ranks):
+def test_products_are_right_and_tuned_again_after_each_change(
+    tuned, tmp_path, before, change, ranks
+):
     matrices, _ = shimmed(tuned, tmp_path, f"create {before} mv {change} mv", ranks)
     blocks = ranks * ranks
     assert sum(sum(calls(m)) for m in matrices) == 2 * MV * blocks

@@ -268,7 +268,7 @@ def test_diff_sees_decisions_and_not_timings(tmp_path, mesh, tuned):
 def test_bench_checks_every_candidate(mesh, options):
     candidates = lartune_json("bench", mesh, *options)["candidates"]
     pairs = [(c["kernel"], c["ordering"]) for c in candidates]
-    kernels = "csr merbit sliced twophase bcsr stencil symmetric relay".split()
+    kernels = ["csr", "merbit", "sliced", "twophase", "bcsr", "stencil", "symmetric", "relay"]
     orderings = "none", "pgorder", "rcm"
     assert pairs == [(kernel, ordering) for ordering in orderings for kernel in kernels]
     assert all(c["right"] and c["seconds"] > 0 for c in candidates)

@@ -31,7 +31,11 @@ def exercise(letter, wide, fortran):
         """Arrays are always passed by address, and in Fortran so is everything else."""
         name = f"mkl_sparse_{routine.replace('?', letter)}{'_64' if wide else ''}"
         passed = [
-            a.ctypes if isinstance(a, np.ndarray) else ctypes.byref(a) if fortran and a is not None else a
+            a.ctypes
+            if isinstance(a, np.ndarray)
+            else ctypes.byref(a)
+            if fortran and a is not None
+            else a
             for a in arguments
         ]
         assert getattr(program, name.upper() if fortran else name)(*passed) == 0, name
