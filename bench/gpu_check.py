@@ -135,6 +135,20 @@ class Check:
         (graph,) = self.generated(("kronecker",), 0.01 * self.options.scale)
         self.step("tests", "pagerank", self.passes(HOME / "bin" / "pagerank", graph, ""))
 
+    def shim(self) -> None:
+        def work() -> Record:
+            steps = "preprocess mv edit mv device-scalars new-stream mv"
+            host = "--", HOME / "bin" / "cusparse_host_gpu", "f64", *steps.split()
+            seen, tuned = self.work / "seen", self.work / "tuned"
+            lartune("record", "-o", seen, "--min-nonzeros", 1, *host)
+            lartune("tune", seen, "-o", tuned, "--static", "--kernel", "merbit")
+            result = self.passes(LARTUNE, "run", "--manifests", tuned, *host)()
+            if "16 were tuned" not in result["output"]:
+                raise CheckError(result["output"])
+            return result
+
+        self.step("shim", "cusparse", work)
+
     def sanitize(self) -> None:
         sanitizer = shutil.which("compute-sanitizer") or shutil.which(
             "compute-sanitizer", path=toolkit() / "bin"
@@ -236,7 +250,7 @@ def ordering_table(records: list[Record]) -> Iterator[str]:
 
 
 def main() -> int:
-    parts = "tests", "sanitize", "compare", "order", "train"
+    parts = "tests", "shim", "sanitize", "compare", "order", "train"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (all)")
     parser.add_argument("-o", "--output", type=pathlib.Path, default="results", help="(results)")

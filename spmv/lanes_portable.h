@@ -1,12 +1,21 @@
-/* The vector operations in plain C. Each lanes_*.h supplies the same set, through real.h. */
+/* The vector operations on the compiler's own 16-byte vectors, which become NEON or SSE2. Each
+ * lanes_*.h supplies the same set, through real.h. */
 #pragma once
 
+typedef real piece __attribute__((vector_size(16)));
+typedef real_bits piece_bits __attribute__((vector_size(16)));
+enum { PIECE_LANES = sizeof(piece) / sizeof(real), PIECES = LANES / PIECE_LANES };
+
 typedef struct {
-    real at[LANES];
+    piece at[PIECES];
 } lanes;
 
 ALWAYS_INLINE lanes lanes_of(real a, real b, real c, real d, real e, real f, real g, real h) {
-    return (lanes){{a, b, c, d, e, f, g, h}};
+#if REAL_BITS == 64
+    return (lanes){{{a, b}, {c, d}, {e, f}, {g, h}}};
+#else
+    return (lanes){{{a, b, c, d}, {e, f, g, h}}};
+#endif
 }
 
 ALWAYS_INLINE lanes lanes_broadcast(real a) {
@@ -14,22 +23,33 @@ ALWAYS_INLINE lanes lanes_broadcast(real a) {
 }
 
 ALWAYS_INLINE lanes lanes_load(const real *p) {
-    return lanes_of(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
+    lanes a;
+    for (size_t i = 0; i < PIECES; i++) memcpy(&a.at[i], p + i * PIECE_LANES, sizeof(piece));
+    return a;
 }
 
 ALWAYS_INLINE lanes lanes_load_floats(const float *p) {
     return lanes_of(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]);
 }
 
-/* Finite halves, by integers, so that a program which flushes subnormals loses none. */
+/* Finite halves, as a whole number times a power of two, so that a program which flushes subnormals
+ * loses none. */
 ALWAYS_INLINE lanes lanes_load_halves(const uint16_t *p) {
-    lanes a;
-    for (int i = 0; i < LANES; i++) {
-        int32_t exponent = p[i] >> 10 & 31, fraction = (p[i] & 1023) | (exponent ? 1024 : 0);
-        real scale = (real)(1 << (exponent ? exponent : 1)) * (real)0x1p-25;
-        a.at[i] = (real)(p[i] >> 15 ? -fraction : fraction) * scale;
+    typedef uint16_t four_halves __attribute__((vector_size(8)));
+    typedef int32_t four_integers __attribute__((vector_size(16)));
+    typedef float four_floats __attribute__((vector_size(16)));
+    float values[LANES];
+    for (size_t i = 0; i < LANES; i += 4) {
+        four_halves halves;
+        memcpy(&halves, p + i, sizeof halves);
+        four_integers bits = __builtin_convertvector(halves, four_integers);
+        four_integers exponent = bits >> 10 & 31, is_subnormal = exponent == 0; /* -1 for true */
+        four_integers whole = (bits & 1023) | (~is_subnormal & 1024);
+        four_integers scale = (exponent - is_subnormal + 127 - 25) << 23 | (bits >> 15) * INT32_MIN;
+        four_floats four = __builtin_convertvector(whole, four_floats) * (four_floats)scale;
+        memcpy(values + i, &four, sizeof four);
     }
-    return a;
+    return lanes_load_floats(values);
 }
 
 /* Adds LANES whole numbers, each a byte shorter than a real, to the bits of `least`. It may read 4
@@ -47,7 +67,7 @@ ALWAYS_INLINE lanes lanes_load_trimmed(const char *p, real least) {
 }
 
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {
-    for (int i = 0; i < LANES; i++) p[i] = a.at[i];
+    for (size_t i = 0; i < PIECES; i++) memcpy(p + i * PIECE_LANES, &a.at[i], sizeof(piece));
 }
 
 /* A store that may bypass the cache. p is aligned to the vector; lanes_fence must follow. */
@@ -58,12 +78,12 @@ ALWAYS_INLINE void lanes_stream(real *p, lanes a) {
 ALWAYS_INLINE void lanes_fence(void) {}
 
 ALWAYS_INLINE lanes lanes_add(lanes a, lanes b) {
-    for (int i = 0; i < LANES; i++) a.at[i] += b.at[i];
+    for (int i = 0; i < PIECES; i++) a.at[i] += b.at[i];
     return a;
 }
 
 ALWAYS_INLINE lanes lanes_multiply(lanes a, lanes b) {
-    for (int i = 0; i < LANES; i++) a.at[i] *= b.at[i];
+    for (int i = 0; i < PIECES; i++) a.at[i] *= b.at[i];
     return a;
 }
 
@@ -74,15 +94,18 @@ ALWAYS_INLINE lanes lanes_fma(lanes a, lanes b, lanes c) {
 
 /* Zeroes every lane from count on, even one that holds Inf or NaN. */
 ALWAYS_INLINE lanes lanes_keep_first(lanes a, int count) {
-    real_bits bits[LANES];
-    const real_bits *mask = mask_of_first(count);
-    memcpy(bits, a.at, sizeof bits);
-    for (int i = 0; i < LANES; i++) bits[i] &= mask[i];
-    memcpy(a.at, bits, sizeof bits);
+    lanes mask = lanes_load(mask_of_first(count));
+    for (int i = 0; i < PIECES; i++)
+        a.at[i] = (piece)((piece_bits)a.at[i] & (piece_bits)mask.at[i]);
     return a;
 }
 
 ALWAYS_INLINE real lanes_sum(lanes a) {
-    return ((a.at[0] + a.at[4]) + (a.at[2] + a.at[6])) +
-           ((a.at[1] + a.at[5]) + (a.at[3] + a.at[7]));
+#if REAL_BITS == 64
+    piece two = (a.at[0] + a.at[2]) + (a.at[1] + a.at[3]);
+    return two[0] + two[1];
+#else
+    piece four = a.at[0] + a.at[1];
+    return (four[0] + four[2]) + (four[1] + four[3]);
+#endif
 }

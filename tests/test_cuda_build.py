@@ -57,6 +57,8 @@ def test_the_archive_runs_its_checks_and_resumes(tmp_path):
     for test in (home / "tests").iterdir():
         test.write_text(f"#!/bin/sh\necho its output; exit {int('api' in test.name)}\n")
     (home / "bin" / "pagerank").write_text("#!/bin/sh\n")
+    host = home / "bin" / "cusparse_host_gpu"
+    host.write_text(f'#!/bin/sh\nexec {BUILD}/tests/cusparse_host_harness "$@"\n')
     sanitizer = tmp_path / "in" / "compute-sanitizer"
     sanitizer.write_text('#!/bin/sh\nshift 4; exec "$@"\n')
     sanitizer.chmod(0o755)
