@@ -24,7 +24,7 @@ set(warnings -Wall -Wextra $<$<BOOL:${LARTUNE_WERROR}>:-Werror>)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>")
 if(LARTUNE_SANITIZE)
   set(LARTUNE_CUDA OFF) # the CUDA driver cannot start under AddressSanitizer
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1 -O2)
   add_link_options(-fsanitize=address,undefined)
 endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)

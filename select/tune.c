@@ -74,7 +74,8 @@ static bool enter(struct study *study, const struct arrangement *arrangement, la
     return true;
 }
 
-/* No gate is fitted to rectangular matrices. One is uncertain if x often misses L2. */
+/* No gate is fitted to rectangular matrices. One is uncertain if x often misses L2. A caller with
+ * permuted vectors may count on it keeping its order, so there an ordering must be asked for. */
 static bool consult_gate(const struct study *study, const struct features *features,
                          struct contest *contest) {
     const struct tune_request *request = study->request;
@@ -82,7 +83,9 @@ static bool consult_gate(const struct study *study, const struct features *featu
     contest->gate_speedup = NAN;
     if (study->a->rows != study->a->cols) {
         if (!features_get(features, "beyond_l2", &misses)) return false;
-        contest->verdict = misses >= 0.25 ? VERDICT_UNCERTAIN : VERDICT_SKIP;
+        contest->verdict = misses >= 0.25 && request->vectors == LARTUNE_VECTORS_ORIGINAL
+                               ? VERDICT_UNCERTAIN
+                               : VERDICT_SKIP;
         return true;
     }
     if (!gate_predict(&request->models->gates[request->vectors], features, &contest->gate_speedup))

@@ -10,7 +10,9 @@ bool call_is_nested(void) {
 }
 
 static struct use *use_of(struct tracked *entry, const struct claim *claim) {
-    if (entry->use_count == 0 && settings()->assume_constant) tracked_revive(entry, &claim->view);
+    if (entry->use_count == 0 && claim->is_borrowed && settings()->assume_constant)
+        tracked_revive(entry, &claim->view);
+    entry->may_be_parked = claim->is_borrowed;
     for (int i = 0; i < entry->use_count; i++)
         if (form_equal(entry->uses[i].form, claim->form)) return &entry->uses[i];
     if (entry->use_count == MAX_USES) return NULL;

@@ -28,8 +28,9 @@ struct claim {
     lartune_csr view;
     int64_t nnz;
     struct form form;
-    lartune_values values;                 /* live, if they may change unannounced */
-    bool may_be_sorted;                    /* in place, unannounced */
+    lartune_values values; /* live, if they may change unannounced */
+    bool is_borrowed;      /* the arrays are the program's, and outlive the handle */
+    bool may_be_sorted;    /* in place, unannounced */
     int64_t structure_stamp, values_stamp; /* each differs after an announced change */
     int (*threads)(void);
     device_reader *read_device; /* NULL if the arrays are on the host */

@@ -94,8 +94,10 @@ static const char *take_setting(void *handle, struct product *p, struct claim *c
 int cusparseSpMV(void *handle, int operation, const void *alpha, const void *a, const void *x,
                  const void *beta, void *y, int compute_type, int algorithm, void *buffer) {
     struct product p = {.call.finish_operands = read_scalars, .alpha = alpha, .beta = beta};
-    struct claim claim = {
-        .values = LARTUNE_VALUES_LIVE, .threads = one_thread, .read_device = read_device};
+    struct claim claim = {.values = LARTUNE_VALUES_LIVE,
+                          .is_borrowed = true,
+                          .threads = one_thread,
+                          .read_device = read_device};
     const void *y_values = NULL;
     p.call.entry = a && !call_is_nested() ? tracked_get(a, LIBRARY) : NULL;
     if (p.call.entry) {

@@ -88,6 +88,7 @@ static struct claim claim_of(const struct tracked *entry, mkl_handle handle, str
     if (claim.obstacle) return claim;
     bool frozen = claim.view.values == h->frozen_values || (form.transposed && h->transpose_frozen);
     claim.values = frozen ? LARTUNE_VALUES_COPY : LARTUNE_VALUES_LIVE;
+    claim.is_borrowed = !h->frozen_values;
     if (h->copy_forbidden) claim.obstacle = "SPARSE_MEMORY_NONE forbids a plan";
     if (h->exported) claim.obstacle = "oneMKL's own arrays were exported after optimizing";
     return claim;
@@ -121,6 +122,7 @@ void mkl_values_edited(mkl_handle handle) {
     if (!entry) return;
     entry->value_edits++;
     entry->mkl.transpose_frozen = false;
+    tracked_drop_parked(entry);
 }
 
 void mkl_ordered(mkl_handle handle) {
@@ -128,6 +130,7 @@ void mkl_ordered(mkl_handle handle) {
     if (!entry) return;
     entry->structure_edits++;
     entry->mkl.transpose_frozen = false;
+    tracked_drop_parked(entry);
 }
 
 /* The program may write to what it is given, and oneMKL may or may not read that. */

@@ -114,10 +114,9 @@ static int retire_by_reference(void **container) {
 
 /* PETSc moves a matrix's data between headers. What is composed with it moves too, or is destroyed,
  * so a container's address serves as the handle. */
-struct tracked *petsc_entry(petsc_object block) {
+static struct tracked *find_or_compose(petsc_object block) {
     petsc_object container = NULL;
     uintptr_t comm = 0;
-    if (petsc_host(block)->obstacle) return tracked_get(&host, LIBRARY);
     if (PETSC_CALL(PetscObjectQuery, block, "lartune", &container)) return NULL;
     if (container) return tracked_find(container);
     if (PETSC_CALL(PetscObjectGetComm, block, &comm) ||
@@ -130,6 +129,15 @@ struct tracked *petsc_entry(petsc_object block) {
                   PETSC_CALL(PetscObjectCompose, block, "lartune", container);
     struct tracked *entry = failed ? NULL : tracked_get(container, LIBRARY);
     PETSC_CALL(PetscContainerDestroy, &container);
+    return entry;
+}
+
+struct tracked *petsc_entry(petsc_object block) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (petsc_host(block)->obstacle) return tracked_get(&host, LIBRARY);
+    pthread_mutex_lock(&lock);
+    struct tracked *entry = find_or_compose(block);
+    pthread_mutex_unlock(&lock);
     return entry;
 }
 

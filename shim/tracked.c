@@ -112,7 +112,7 @@ static void end(struct tracked *entry) {
 void tracked_retire(const void *handle) {
     struct tracked **link = lock_link(handle), *entry = *link;
     if (entry) *link = entry->next;
-    if (entry && entry->use_count > 0 && settings()->assume_constant) {
+    if (entry && entry->use_count > 0 && entry->may_be_parked && settings()->assume_constant) {
         for (int i = 0; i < MAX_PARKED && parked[next_parking]; i++)
             next_parking = (next_parking + 1) % MAX_PARKED;
         struct tracked *evicted = parked[next_parking];
@@ -122,6 +122,17 @@ void tracked_retire(const void *handle) {
     }
     give_lock();
     if (entry) end(entry);
+}
+
+void tracked_drop_parked(struct tracked *changed) {
+    changed->may_be_parked = false; /* until its next product */
+    for (int i = 0; settings()->assume_constant && i < MAX_PARKED; i++) {
+        take_lock();
+        struct tracked *past = parked[i];
+        parked[i] = NULL;
+        give_lock();
+        if (past) end(past);
+    }
 }
 
 void tracked_revive(struct tracked *entry, const lartune_csr *view) {

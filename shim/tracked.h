@@ -29,6 +29,11 @@ struct mkl_history {
     const void *frozen_values; /* oneMKL's own copy, once mkl_sparse_optimize has made one */
 };
 
+struct petsc_history {
+    int64_t outer_state;         /* of the matrix that this is a block of */
+    void *_Atomic operations[4]; /* PETSc's own products, from MATOP_MULT on */
+};
+
 /* The fields after `handle` change under the lock, or in calls that the host may not overlap with
  * others on the same matrix. */
 struct tracked {
@@ -38,11 +43,12 @@ struct tracked {
     struct account account;
     struct use uses[MAX_USES];
     int use_count;
+    bool may_be_parked;                   /* for tracked_revive */
     bool exposed;                         /* the program can write the values unannounced */
     int64_t structure_edits, value_edits; /* announced ones that no counter of the host's shows */
     union {
         struct mkl_history mkl;
-        int64_t outer_state;      /* of the PETSc matrix that this is a block of */
+        struct petsc_history petsc;
         const void *preprocessed; /* the indices that cuSPARSE was promised would stay */
     };
 };
@@ -55,5 +61,7 @@ struct tracked *tracked_find(const void *handle);
 void tracked_retire(const void *handle);
 /* Under --assume-constant, gives an unused entry the past of a destroyed one on the same arrays. */
 void tracked_revive(struct tracked *entry, const lartune_csr *view);
+/* Arrays are about to be changed, which a destroyed handle's plan would not hear of. */
+void tracked_drop_parked(struct tracked *changed);
 /* Whether this process was forked from one that had made sparse calls. */
 bool tracked_was_forked(void);

@@ -49,8 +49,7 @@ static void withdraw_promise(void) {
     _Atomic bool *promised = &settings()->assume_constant;
     if (*promised)
         fputs("lartune: warning: a matrix has changed in place, so --assume-constant is false and "
-              "no longer "
-              "applies. Earlier products may have been wrong.\n",
+              "no longer applies. Earlier products may have been wrong.\n",
               stderr);
     *promised = false;
 }

@@ -14,10 +14,12 @@ static struct split split_for(const struct csr *a, const struct kernel_setup *se
     return (struct split){workers, workers};
 }
 
-/* The lower twin of entry k, or -1. `end` ends the row's part. */
+/* The lower twin of entry k, or -1. `end` ends the row's part. A tall matrix has none, since a
+ * slice reads x at each of its rows. */
 static int64_t twin_of(const struct csr *a, int32_t row, int64_t k, int32_t end) {
     int32_t column = a->indices[k];
-    if (column <= row || column >= end || column - row > MIRROR_REACH) return -1;
+    if (a->rows > a->cols || column <= row || column >= end || column - row > MIRROR_REACH)
+        return -1;
     return csr_find_mirror(a, row, k);
 }
 

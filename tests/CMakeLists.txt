@@ -19,7 +19,7 @@ target_link_options(test_kernels PRIVATE ${count_allocations})
 set_tests_properties(test_kernels PROPERTIES COST 100) # the longest start first
 
 # The same on emulated AVX-512, whose loops the linker finds before the real ones.
-if(TARGET loops_f64_avx512)
+if(TARGET loops_f64_avx512 AND NOT LARTUNE_SANITIZE)
   add_loops(loops_emulated 64 avx512 -O1 -Wno-psabi)
   target_include_directories(loops_emulated PRIVATE avx512)
   add_executable(test_kernels_avx512 test_kernels.c $<TARGET_OBJECTS:loops_emulated>)
@@ -39,11 +39,16 @@ add_subdirectory(hosts)
 # The system's Python is the one that sees the distribution's NumPy and SciPy.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 find_sources(command_tests test_*.py)
+if(LARTUNE_SANITIZE) # the ordinary build runs these, and the sanitizers would learn nothing new
+  set(selection -m "not bulk")
+  list(FILTER command_tests EXCLUDE REGEX "test_arm")
+endif()
 foreach(source ${command_tests})
   get_filename_component(name ${source} NAME_WE)
-  add_test(NAME ${name} COMMAND ${TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${source})
-  # A file's tests are skipped all together or not at all.
+  add_test(NAME ${name} COMMAND ${TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+    ${selection} ${source})
+  # A file counts as skipped when none of its tests ran.
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "LARTUNE_BUILD=${PROJECT_BINARY_DIR}"
-    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped[ ,]")
 endforeach()

@@ -42,6 +42,7 @@ def test_bad_and_complex_files_are_refused(tmp_path):
         assert ("complex matrices" in cause) == (row["expected"] == "complex"), path
 
 
+@pytest.mark.bulk
 def test_every_real_matrix_can_be_tuned_for_a_gpu_without_one(tmp_path):
     folder = pathlib.Path(DATA) / "matrices"
     options = "--target", "cuda", "--static", "-o", tmp_path

@@ -144,6 +144,21 @@ def test_a_promise_carries_a_plan_from_handle_to_handle_until_it_is_broken(manif
     assert said.count("--assume-constant is false") == 1
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "mv-on-new-handles create edit update destroy mv-on-new-handles",
+        "create mv mv edit update destroy mv-on-new-handles",
+        f"{TUNED} mv destroy edit {TUNED} mv destroy",
+    ],
+)
+def test_a_promise_does_not_hide_what_the_library_was_told(manifests, tmp_path, steps):
+    host, promise = (HOST, 0, *steps.split()), ("--assume-constant",)
+    matrices, said = under_run(manifests, tmp_path, *host, options=promise, env=environment())
+    assert (len(matrices), "warning" in said) == (2, False)
+    assert all(m["tuned_calls"] for m in matrices)
+
+
 def test_too_little_memory_leaves_the_program_as_it_was(manifests, tmp_path):
     env = environment() | {"LD_PRELOAD": str(BUILD / "tests" / "libscarce_memory.so")}
     variables = {"LARTUNE_MANIFESTS": str(manifests), "LARTUNE_REPORT": str(tmp_path)}

@@ -101,6 +101,11 @@ def test_flops_are_logged_and_the_programs_own_operation_is_left(tuned, tmp_path
     assert calls(matrix) == (MV - 4 + 1, 4)
 
 
+def test_threads_multiply_one_matrix(tuned, tmp_path):
+    (matrix,), _ = shimmed(tuned, tmp_path, "create mv_in_threads set_values mv")
+    assert matrix["tuned_calls"] > MV
+
+
 def other_host(kind):
     host = HOST.with_name(f"petsc_host_{kind}")
     if not host.exists():

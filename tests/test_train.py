@@ -70,6 +70,7 @@ def test_stored_timings_of_format_1_are_still_fitted_and_used(tmp_path, mesh):
     assert plan["predicted"]["seconds"] > 0
 
 
+@pytest.mark.bulk
 def test_the_shipped_models_are_the_fit_of_the_shipped_timings(tmp_path):
     shipped = ROOT / "models" / "cpu"
     (tmp_path / "cpu").mkdir()

@@ -80,17 +80,21 @@ static void check(Vec y, const double *expected, double addend) {
     OK(VecRestoreArrayRead(y, &values));
 }
 
-static void multiply(int rounds, bool every_kind) {
-    double expected[2][N] = {{0}};
-    Vec x = NULL, y = NULL;
+static void fill(Vec x) {
     PetscInt first = 0, last = 0;
     PetscScalar *values = NULL;
-    work_out(expected);
-    OK(MatCreateVecs(a, &x, &y));
     OK(VecGetOwnershipRange(x, &first, &last));
     OK(VecGetArray(x, &values));
     for (PetscInt i = first; i < last; i++) values[i - first] = cos((double)i);
     OK(VecRestoreArray(x, &values));
+}
+
+static void multiply(int rounds, bool every_kind) {
+    double expected[2][N] = {{0}};
+    Vec x = NULL, y = NULL;
+    work_out(expected);
+    OK(MatCreateVecs(a, &x, &y));
+    fill(x);
     for (int round = 0; round < rounds; round++) {
         for (int t = 0; t <= every_kind; t++) {
             OK((t ? MatMultTranspose : MatMult)(a, x, y));
@@ -275,6 +279,26 @@ static void churn(void) {
     }
 }
 
+/* On one rank only. PETSc does not promise this, but without its logging it works. */
+static void mv_in_threads(void) {
+    enum { THREADS = 3 };
+    double expected[2][N] = {{0}};
+    Vec x[THREADS], y[THREADS];
+    work_out(expected);
+    for (int t = 0; t < THREADS; t++) {
+        OK(MatCreateVecs(a, &x[t], &y[t]));
+        fill(x[t]);
+    }
+#pragma omp parallel for num_threads(THREADS)
+    for (int t = 0; t < THREADS; t++)
+        for (int round = 0; round < 2000; round++) OK(MatMult(a, x[t], y[t]));
+    for (int t = 0; t < THREADS; t++) {
+        check(y[t], expected[0], 0);
+        OK(VecDestroy(&x[t]));
+        OK(VecDestroy(&y[t]));
+    }
+}
+
 static PetscErrorCode negate(Mat m, Vec x, Vec y) {
     (void)m;
     return VecAXPBY(y, -1, 0, x);
@@ -310,6 +334,7 @@ int main(int argc, char **argv) {
         void (*take)(void);
     } steps[] = {
         STEP(mv),
+        STEP(mv_in_threads),
         STEP(create),
         STEP(create_with_arrays),
         STEP(keep_array),
