@@ -63,6 +63,12 @@ def test_products_are_right_and_tuned_again_after_each_change(
     assert sum(m["tuned_calls"] for m in matrices) > before_change
 
 
+def test_a_block_that_is_multiplied_alone_hears_of_each_change(tuned, tmp_path):
+    steps = " ".join(f"create {before} mv {change} mv_block" for before, change in CHANGES)
+    matrices, _ = shimmed(tuned, tmp_path, steps, ranks=2)
+    assert any(m["refreshes"] for m in matrices)
+
+
 def test_each_rank_records_and_tunes_both_of_its_blocks(tuned, tmp_path):
     matrices, summary = shimmed(tuned, tmp_path, "create mv", ranks=2)
     assert len(reports(tmp_path)) == 2

@@ -279,6 +279,30 @@ static void churn(void) {
     }
 }
 
+/* As block Jacobi does. The row sums are read without a product. */
+static void mv_block(void) {
+    Mat block = NULL;
+    Vec x = NULL, y = NULL;
+    PetscInt rows = 0, length = 0;
+    const PetscScalar *sums = NULL, *values = NULL;
+    OK(MatGetDiagonalBlock(a, &block));
+    OK(MatGetLocalSize(block, &rows, NULL));
+    OK(MatCreateVecs(block, &x, &y));
+    OK(VecSet(x, 1));
+    OK(MatMult(block, x, y));
+    OK(VecGetArrayRead(y, &sums));
+    for (PetscInt i = 0; i < rows; i++) {
+        PetscScalar error = sums[i];
+        OK(MatGetRow(block, i, &length, NULL, &values));
+        for (PetscInt k = 0; k < length; k++) error -= values[k];
+        require(PetscAbsScalar(error) < 1e-10, "a block's product");
+        OK(MatRestoreRow(block, i, &length, NULL, &values));
+    }
+    OK(VecRestoreArrayRead(y, &sums));
+    OK(VecDestroy(&x));
+    OK(VecDestroy(&y));
+}
+
 /* On one rank only. PETSc does not promise this, but without its logging it works. */
 static void mv_in_threads(void) {
     enum { THREADS = 3 };
@@ -334,6 +358,7 @@ int main(int argc, char **argv) {
         void (*take)(void);
     } steps[] = {
         STEP(mv),
+        STEP(mv_block),
         STEP(mv_in_threads),
         STEP(create),
         STEP(create_with_arrays),
