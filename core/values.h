@@ -1,4 +1,4 @@
-/* Arrays whose value type is known only at run time. Hot loops use spmv/real.h instead. */
+/* Arrays whose element type is known only at run time. Hot loops use spmv/real.h instead. */
 #pragma once
 
 #include <stdint.h>
@@ -24,4 +24,12 @@ static inline void value_set(void *values, lartune_value_type type, int64_t i, d
         ((double *)values)[i] = value;
     else
         ((float *)values)[i] = (float)value;
+}
+
+static inline size_t index_size(lartune_index_type type) {
+    return type == LARTUNE_I32 ? sizeof(int32_t) : sizeof(int64_t);
+}
+
+static inline int64_t index_get(const void *array, lartune_index_type type, int64_t i) {
+    return type == LARTUNE_I32 ? ((const int32_t *)array)[i] : ((const int64_t *)array)[i];
 }

@@ -2,10 +2,6 @@
 
 #include "gpu/device.h"
 
-static size_t index_size(lartune_index_type type) {
-    return type == LARTUNE_I32 ? sizeof(int32_t) : sizeof(int64_t);
-}
-
 static bool fetch_structure(const lartune_csr *view, struct gpu_matrix *m) {
     lartune_csr fetched = *view;
     void *stream = m->memory.stream;

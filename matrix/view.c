@@ -4,10 +4,6 @@
 #include "core/error.h"
 #include "matrix/csr.h"
 
-static int64_t index_get(const void *array, lartune_index_type type, int64_t i) {
-    return type == LARTUNE_I32 ? ((const int32_t *)array)[i] : ((const int64_t *)array)[i];
-}
-
 bool view_check_description(const lartune_csr *view) {
     if (view->rows < 0 || view->cols < 0 || view->rows > INT32_MAX || view->cols > INT32_MAX)
         return fail("the matrix is %" PRId64 " x %" PRId64 "; each side must be 0 to 2^31 - 1",

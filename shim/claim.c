@@ -24,18 +24,18 @@ static bool sample_array(const struct claim *c, const void *array, int64_t count
 
 bool claim_sample(const struct claim *c, struct sample *sample) {
     const lartune_csr *v = &c->view;
-    return sample_array(c, v->offsets, v->rows + 1, index_bytes(v->offset_type),
+    return sample_array(c, v->offsets, v->rows + 1, index_size(v->offset_type),
                         sample->structure[0]) &&
-           sample_array(c, v->indices, c->nnz, index_bytes(v->index_type), sample->structure[1]) &&
-           sample_array(c, v->values, c->nnz, value_bytes(v->value_type), sample->values);
+           sample_array(c, v->indices, c->nnz, index_size(v->index_type), sample->structure[1]) &&
+           sample_array(c, v->values, c->nnz, value_size(v->value_type), sample->values);
 }
 
 static int64_t offset_at(const lartune_csr *v, int64_t row) {
-    return integer_at(v->offsets, v->offset_type, row) - v->base;
+    return index_get(v->offsets, v->offset_type, row) - v->base;
 }
 
 static int64_t column_at(const lartune_csr *v, int64_t k) {
-    return integer_at(v->indices, v->index_type, k) - v->base;
+    return index_get(v->indices, v->index_type, k) - v->base;
 }
 
 bool claim_is_sorted(const struct claim *c) {
@@ -84,7 +84,7 @@ static bool put_entries(const struct claim *c, const struct expansion *e) {
 /* One allocation holds the offsets, the values and the indices. Untouched room costs nothing. */
 static const char *expand(const struct claim *c, lartune_csr *view, void **memory) {
     int64_t n = c->view.rows, room = 2 * c->nnz + n;
-    size_t size = value_bytes(c->view.value_type);
+    size_t size = value_size(c->view.value_type);
     if (n != c->view.cols || n > INT32_MAX)
         return "a symmetric matrix must be square, with under 2^31 rows";
     int64_t *offsets = *memory =
@@ -103,9 +103,9 @@ static const char *expand(const struct claim *c, lartune_csr *view, void **memor
 
 static const char *fetch(const struct claim *c, lartune_csr *view, void **memory) {
     const void **arrays[] = {&view->offsets, &view->indices, &view->values};
-    const size_t bytes[] = {(view->rows + 1) * index_bytes(view->offset_type),
-                            c->nnz * index_bytes(view->index_type),
-                            c->nnz * value_bytes(view->value_type)};
+    const size_t bytes[] = {(view->rows + 1) * index_size(view->offset_type),
+                            c->nnz * index_size(view->index_type),
+                            c->nnz * value_size(view->value_type)};
     char *next = *memory = malloc(bytes[0] + bytes[1] + bytes[2] + 3 * sizeof(double));
     if (!next) return OUT_OF_MEMORY;
     for (int i = 0; i < 3; i++) {

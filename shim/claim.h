@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "lartune.h"
+#include "core/values.h"
 
 enum triangle { TRIANGLE_NONE, TRIANGLE_LOWER, TRIANGLE_UPPER };
 
@@ -37,19 +37,7 @@ struct claim {
     void *stream;
 };
 
-static inline size_t index_bytes(lartune_index_type type) {
-    return type == LARTUNE_I32 ? sizeof(int32_t) : sizeof(int64_t);
-}
-
-static inline size_t value_bytes(lartune_value_type type) {
-    return type == LARTUNE_F32 ? sizeof(float) : sizeof(double);
-}
-
-static inline int64_t integer_at(const void *array, lartune_index_type type, int64_t i) {
-    return type == LARTUNE_I32 ? ((const int32_t *)array)[i] : ((const int64_t *)array)[i];
-}
-
-/* The rest read the claim's arrays. */
+/* These read the claim's arrays. */
 
 /* A few elements of each array, spread evenly. */
 enum { SAMPLES = 16 };

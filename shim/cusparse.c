@@ -30,7 +30,7 @@ static bool read_scalar(const struct product *p, const void *from, double *scala
         double wide;
     } copy = {0};
     if (!from ||
-        (p->scalars_on_device && !read_device(&copy, from, value_bytes(p->type), p->stream)))
+        (p->scalars_on_device && !read_device(&copy, from, value_size(p->type), p->stream)))
         return false;
     if (p->scalars_on_device) from = &copy;
     *scalar = p->type == LARTUNE_F64 ? *(const double *)from : *(const float *)from;

@@ -77,7 +77,7 @@ static const char *export_claim(const struct mkl_history *h, mkl_handle handle,
     v->values = values;
     if ((uintptr_t)ends - (uintptr_t)starts != (uintptr_t)width)
         return "the rows' starts and ends are separate arrays";
-    claim->nnz = integer_at(starts, v->offset_type, v->rows) - v->base;
+    claim->nnz = index_get(starts, v->offset_type, v->rows) - v->base;
     return NULL;
 }
 

@@ -46,7 +46,7 @@ static const char *fill_claim(petsc_object block, struct tracked *entry, struct 
         entry->value_edits++;
         entry->petsc.outer_state = outer_state;
     }
-    claim->nnz = integer_at(v->offsets, v->offset_type, v->rows);
+    claim->nnz = index_get(v->offsets, v->offset_type, v->rows);
     claim->structure_stamp = (int64_t)((uint64_t)claim->structure_stamp << 40) ^ claim->nnz;
     if (claim->nnz < LEAST_NONZEROS) return "it has under 1,000 nonzeros";
     return claim->nnz < v->rows / 2 ? "most rows are empty, and PETSc skips them" : NULL;

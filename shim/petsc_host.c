@@ -31,20 +31,20 @@ static const char *probe_scalars(petsc_object sequential) {
     PETSC_CALL(VecDestroy, &v);
     host.value_type = size == sizeof(float) ? LARTUNE_F32 : LARTUNE_F64;
     if (probed && size > zero_bytes(norm, sizeof norm)) return "this PETSc has complex scalars";
-    return probed && size == value_bytes(host.value_type)
+    return probed && size == value_size(host.value_type)
                ? NULL
                : "this PETSc's scalars are neither floats nor doubles";
 }
 
 static const char *probe(petsc_object sequential) {
     int64_t major = 0, minor = 0;
-    size_t index_size = 0;
+    size_t index_width = 0;
     if (PETSC_CALL(PetscGetVersionNumber, &major, &minor, NULL, NULL) || major != 3 ||
         minor < OLDEST_PETSC || minor > NEWEST_PETSC ||
-        PETSC_CALL(PetscDataTypeGetSize, PETSC_TYPE_INT, &index_size))
+        PETSC_CALL(PetscDataTypeGetSize, PETSC_TYPE_INT, &index_width))
         return "this version of PETSc is not one of 3.18 to 3.26";
     host.has_new_containers = HOST_FIND(void, "libpetsc", PetscContainerSetCtxDestroy) != NULL;
-    host.index_type = index_size == sizeof(int64_t) ? LARTUNE_I64 : LARTUNE_I32;
+    host.index_type = index_width == sizeof(int64_t) ? LARTUNE_I64 : LARTUNE_I32;
     return probe_scalars(sequential);
 }
 

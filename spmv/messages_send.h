@@ -5,7 +5,7 @@
 #include "spmv/messages.h"
 #include "spmv/real.h"
 
-enum { COLUMNS_AHEAD_BYTES = 1024, LINE_REALS = 64 / sizeof(real) };
+enum { COLUMNS_AHEAD_BYTES = 1024 };
 
 /* Fetches a stretch of memory into L2, a few lines at each call, beside other work. */
 struct fetcher {

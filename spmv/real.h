@@ -22,6 +22,8 @@ typedef uint32_t real_bits;
 
 #include "spmv/lane_count.h"
 
+enum { LINE_REALS = 64 / sizeof(real) }; /* in a cache line */
+
 /* lanes_keep_first takes counts from LANES - MAX_MASKED to MAX_MASKED. */
 enum { MAX_MASKED = 3 * LANES };
 
@@ -87,10 +89,9 @@ ALWAYS_INLINE void put_block(real *y, real alpha, const real *sums, real beta, i
         put_rows(y, alpha, sums, beta, count);
         return;
     }
-    enum { LINE = 64 / sizeof(real) };
     int64_t i = 0;
     for (; i < count && (uintptr_t)(y + i) % 64; i++) y[i] = alpha * sums[i];
-    for (int64_t end = i + (count - i) / LINE * LINE; i < end; i += LANES)
+    for (int64_t end = i + (count - i) / LINE_REALS * LINE_REALS; i < end; i += LANES)
         lanes_stream(y + i, lanes_multiply(lanes_broadcast(alpha), lanes_load(sums + i)));
     for (; i < count; i++) y[i] = alpha * sums[i];
 }

@@ -86,12 +86,12 @@ ALWAYS_INLINE void sum_run(struct stencil_run run, const int32_t *columns, const
 void VARIANT(stencil_loop)(const void *state, const struct operands *operands, int part,
                            int worker) {
     (void)worker;
-    enum { LINE = 64 / sizeof(real) };
     const struct stencil_state *s = state;
     const real alpha = (real)operands->alpha, beta = (real)operands->beta;
     const int32_t *columns = s->columns + s->starts[part].column;
     const char *values = s->values + s->starts[part].value;
-    real *y = (real *)operands->y + s->first_row[part], sums[STENCIL_LONGEST_RUN + 2 * LINE] = {0};
+    real *y = (real *)operands->y + s->first_row[part],
+         sums[STENCIL_LONGEST_RUN + 2 * LINE_REALS] = {0};
     int64_t held = 0;
     for (int64_t i = s->starts[part].run, end = s->starts[part + 1].run; i < end; i++) {
         struct stencil_run run = s->runs[i];
@@ -99,11 +99,11 @@ void VARIANT(stencil_loop)(const void *state, const struct operands *operands, i
         columns += run.length;
         values += run_value_bytes(run, sizeof(real));
         held += run.rows;
-        if (held < LINE) continue;
+        if (held < LINE_REALS) continue;
         /* The sums past the last whole cache line of y wait for the next run. */
-        int64_t ready = held - (int64_t)((uintptr_t)(y + held) / sizeof(real) % LINE);
+        int64_t ready = held - (int64_t)((uintptr_t)(y + held) / sizeof(real) % LINE_REALS);
         put_block(y, alpha, sums, beta, ready, s->streams_y);
-        memmove(sums, sums + ready, LINE * sizeof *sums);
+        memmove(sums, sums + ready, LINE_REALS * sizeof *sums);
         y += ready;
         held -= ready;
     }
