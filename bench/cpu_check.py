@@ -3,6 +3,7 @@
 
 costs     the time and peak memory of `tune`, and the load time and memory of its plan
 permuted  the plan for permuted vectors, beside plain CSR
+static    the cost of features and prediction, and the static choice beside the timed one
 order     pGOrder beside GOrder, each with its fastest kernel and permuted vectors
 """
 
@@ -66,6 +67,29 @@ def permuted(build: Path, matrix: Path, manifest: Path) -> Row:
     }
 
 
+def static(build: Path, matrix: Path, manifest: Path) -> Row:
+    lartune, options = build / "bin/lartune", ("--values", "copy", "--json")
+    analysis, _ = output(build / "bench/analysis_time", matrix)
+    guessed, timed = (
+        output(lartune, "tune", matrix, "-o", manifest, *options, *mode)["plans"][0]
+        for mode in (["--static"], [])
+    )
+    names = [f"{plan['kernel']}, {plan['ordering']}" for plan in (guessed, timed)]
+    share = 1.0
+    if names[0] != names[1]:
+        orderings = ",".join(plan["ordering"] for plan in (guessed, timed))
+        found = output(lartune, "bench", matrix, "--order", orderings, *options)["candidates"]
+        seconds = {f"{c['kernel']}, {c['ordering']}": c["seconds"] for c in found}
+        share = seconds[names[1]] / seconds[names[0]]
+    return {
+        "Features and prediction (s)": f"{analysis:.2f}",
+        "In products": f"{analysis / timed['measured']['csr_seconds']:.0f}",
+        "Static plan": names[0],
+        "Timed plan": names[1],
+        "Static plan's speed": f"{share:.2f}",
+    }
+
+
 def order(build: Path, matrix: Path, _: Path) -> Row:
     options = "--vectors", "permuted", "--order", "pgorder,gorder", "--json"
     timed = output(build / "bin/lartune", "bench", matrix, *options)["candidates"]
@@ -83,7 +107,7 @@ def order(build: Path, matrix: Path, _: Path) -> Row:
 
 def main() -> None:
     measures: dict[str, Callable[[Path, Path, Path], Row]] = {
-        measure.__name__: measure for measure in (costs, permuted, order)
+        measure.__name__: measure for measure in (costs, permuted, static, order)
     }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

@@ -1,7 +1,8 @@
 # The lartune command, and the library of its parts that the tests also link.
 
 find_sources(analyser_sources
-  core/machine.c io/*.c io/*.cpp features/*.c features/*/*.c reorder/*.c select/*.c)
+  core/machine.c io/*.c io/*.cpp features/*.c features/*/*.c reorder/*.c
+  generate/*.c select/*.c)
 add_library(analyser STATIC ${analyser_sources} ${runtime_objects})
 target_include_directories(analyser SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE})
 target_link_libraries(analyser PUBLIC ${runtime_libraries} PkgConfig::ANALYSER_NEEDS ${METIS})
@@ -20,6 +21,8 @@ foreach(file ${data_files})
   configure_file(${file} share/lartune/${name} COPYONLY)
 endforeach()
 
-add_executable(load_time bench/load_time.c)
-target_link_libraries(load_time PRIVATE analyser)
-set_target_properties(load_time PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+foreach(name analysis_time load_time)
+  add_executable(${name} bench/${name}.c)
+  target_link_libraries(${name} PRIVATE analyser)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+endforeach()

@@ -1,6 +1,7 @@
 /* Seeded random numbers that are the same on every machine (SplitMix64). */
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 
 static inline uint64_t random_next(uint64_t *state) {
@@ -13,6 +14,11 @@ static inline uint64_t random_next(uint64_t *state) {
 /* In [0, 1). */
 static inline double random_unit(uint64_t *state) {
     return (double)(random_next(state) >> 11) * 0x1p-53;
+}
+
+/* In [low, high), with a uniform logarithm. */
+static inline double random_log_uniform(uint64_t *state, double low, double high) {
+    return low * pow(high / low, random_unit(state));
 }
 
 /* In [0, limit). */

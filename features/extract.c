@@ -5,7 +5,7 @@
 #include "core/numeric.h"
 #include "features/fft/spectral.h"
 #include "features/rd/reuse.h"
-#include "features/spatial/compactness.h"
+#include "features/spatial/neighbourhood.h"
 #include "features/spatial/symmetry.h"
 #include "features/spatial/wise.h"
 
@@ -42,13 +42,29 @@ static double share_beyond(const struct reuse_bins *bins, const double *shares, 
     return sum;
 }
 
+static bool add_neighbourhood(const struct csr *a, const struct machine *machine,
+                              struct features *f) {
+    int64_t line = max64(machine->line_bytes / (int64_t)value_size(a->type), 1);
+    struct balls wide, near;
+    double overlap = 0;
+    if (!sampled_balls(a, WIDE_BALL, line, &wide) || !sampled_balls(a, NEAR_BALL, line, &near) ||
+        !sampled_overlap(a, &overlap))
+        return false;
+    features_add(f, wide.compactness, "compactness");
+    features_add(f, wide.spread, "ball_spread");
+    features_add(f, near.compactness, "near_compactness");
+    features_add(f, near.spread, "near_ball_spread");
+    features_add(f, overlap, "row_overlap");
+    return true;
+}
+
 static bool add_locality(const struct csr *a, const struct machine *machine, bool exact,
                          struct features *f) {
     struct reuse_bins bins = reuse_bins_for(machine, a->type);
     double shares[REUSE_BINS], compactness = 0;
-    if (!histogram(a, &bins, exact, shares) || !graph_compactness(a, &compactness)) return false;
+    if (!histogram(a, &bins, exact, shares) || !features_get(f, "compactness", &compactness))
+        return false;
     for (int bin = 0; bin < REUSE_BINS; bin++) features_add(f, shares[bin], "target_rd_%d", bin);
-    features_add(f, compactness, "compactness");
     const char *const levels[] = {"l1", "l2", "tlb", "l3"};
     const int64_t bytes[] = {machine->l1_bytes, machine->l2_bytes, machine->tlb_bytes,
                              machine->l3_bytes};
@@ -78,8 +94,9 @@ bool features_extract(const struct csr *a, const struct machine *machine, bool e
                       struct features *features) {
     features->count = 0;
     add_sizes(a, machine, features);
-    return add_locality(a, machine, exact, features) && add_symmetry(a, features) &&
-           wise_features(a, features) && spectral_features(a, features);
+    return add_neighbourhood(a, machine, features) && add_locality(a, machine, exact, features) &&
+           add_symmetry(a, features) && wise_features(a, features) &&
+           spectral_features(a, features);
 }
 
 bool features_add_published_bins(const struct csr *a, bool exact, struct features *features) {

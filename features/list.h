@@ -13,5 +13,16 @@ struct features {
 
 __attribute__((format(printf, 3, 4))) void features_add(struct features *features, double value,
                                                         const char *name_format, ...);
+/* -1 for a name that the list lacks. */
+int features_find(const struct features *features, const char *name);
 /* Fails on a name that the list lacks. */
 bool features_get(const struct features *features, const char *name, double *value);
+
+/* A prediction as a sum: the mean prediction, and what each input adds to it. */
+struct effects {
+    double base;
+    struct features of;
+};
+
+void effects_add(struct effects *effects, const char *name, double effect);
+double effects_total(const struct effects *effects);

@@ -73,7 +73,7 @@ static inline double handicapped(double predicted, bool reordered) {
 enum measuring {
     MEASURE_SPARINGLY,  /* hold only a few large plans at a time */
     MEASURE_TOGETHER,   /* hold as many as the machine allows */
-    MEASURE_WITH_PARTS, /* the same, and also time each kernel without its permuting */
+    MEASURE_WITH_PARTS, /* the same, and each kernel without its permuting too; losers roughly */
 };
 
 /* Builds the candidates, checks their products, and times them in turn. */

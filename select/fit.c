@@ -1,8 +1,10 @@
 /* From timings to labels, and from labels to the gates and the selector. */
 #include <math.h>
 
+#include "core/error.h"
 #include "core/numeric.h"
 #include "core/sort.h"
+#include "select/coverage.h"
 #include "select/training.h"
 
 /* The paper's gate has the bins alone. They cannot tell what an ordering could recover, what
@@ -18,6 +20,8 @@ static const char *const shuffle_inputs[] = {"rows", "x_over_l2", "x_over_l3", "
 struct fitting {
     const struct timed_matrix *matrices;
     int count;
+    const char *inputs[MAX_FEATURES]; /* of the selector */
+    int input_count;
     struct tree_sample *samples; /* scratch, with room for every arrangement */
     double *numbers;             /* likewise */
 };
@@ -39,12 +43,12 @@ static bool fit_gate(const struct fitting *f, lartune_vectors vectors, struct ga
     if (!inputs) return false;
     int samples = 0;
     for (const struct timed_matrix *m = f->matrices; m < f->matrices + f->count; m++) {
-        if (m->count < 2) continue;
+        if (m->count < 2 || !features_are_square(&m->arrangements->features)) continue;
         for (int i = 0; i < gate->count; i++)
             if (!features_get(&m->arrangements[0].features, gate->inputs[i].name,
                               &inputs[samples * gate->count + i]))
                 return false;
-        f->numbers[samples++] = timed_best(m, 0, 1, vectors) / timed_best(m, 1, m->count, vectors);
+        f->numbers[samples++] = timed_speedup(m, vectors);
     }
     return gate_fit(gate, inputs, f->numbers, samples);
 }
@@ -73,10 +77,7 @@ static bool fit_kernel(const struct fitting *f, int kernel, struct models *model
     }
     if (loads == 0) return true;
     models->load_ns[kernel] = median(f->numbers, loads);
-    const struct features *first = f->samples[0].features;
-    const char *inputs[MAX_FEATURES];
-    for (int i = 0; i < first->count; i++) inputs[i] = first->names[i];
-    return trees_fit(&models->kernels[kernel], inputs, first->count, f->samples, samples);
+    return trees_fit(&models->kernels[kernel], f->inputs, f->input_count, f->samples, samples);
 }
 
 /* Each kernel gives one reading of the cost. Noise can make it negative, hence the floor. */
@@ -106,13 +107,22 @@ static bool fit_shuffle(const struct fitting *f, struct models *models) {
                      samples);
 }
 
-bool models_fit(const struct timed_matrix *matrices, int count, struct models *models) {
+bool models_fit(const struct timed_matrix *matrices, int count, enum feature_set set,
+                struct models *models) {
     SCOPED_POOL(scratch);
     size_t arrangements = 0;
     for (int i = 0; i < count; i++) arrangements += matrices[i].count;
-    struct fitting f = {matrices, count, pool_take(&scratch, arrangements, sizeof *f.samples),
-                        pool_take(&scratch, arrangements, sizeof *f.numbers)};
+    struct fitting f = {.matrices = matrices,
+                        .count = count,
+                        .samples = pool_take(&scratch, arrangements, sizeof *f.samples),
+                        .numbers = pool_take(&scratch, arrangements, sizeof *f.numbers)};
     if (scratch.failed) return false;
+    if (count == 0) return fail("there are no timings to fit");
+    const struct features *first = &matrices->arrangements->features;
+    for (int i = 0; i < first->count; i++)
+        if (feature_set_has(set, first->names[i]) && is_known_throughout(&f, first->names[i]))
+            f.inputs[f.input_count++] = first->names[i];
+    models->ranges = coverage_measure(matrices, count);
     for (lartune_vectors vectors = 0; vectors <= LARTUNE_VECTORS_PERMUTED; vectors++)
         if (!fit_gate(&f, vectors, &models->gates[vectors])) return false;
     for (int k = 0; k < MAX_KERNELS; k++)

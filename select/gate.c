@@ -15,15 +15,22 @@ static double standardised(const struct gate_input *input, double value) {
     return (value - input->mean) / input->scale;
 }
 
-bool gate_predict(const struct gate *gate, const struct features *features, double *speedup) {
-    double log_speedup = gate->intercept;
+bool gate_add_effects(const struct gate *gate, const struct features *features,
+                      struct effects *effects) {
+    effects->base += gate->intercept;
     for (const struct gate_input *input = gate->inputs; input < gate->inputs + gate->count;
          input++) {
         double value = 0;
         if (!features_get(features, input->name, &value)) return false;
-        log_speedup += input->coefficient * standardised(input, value);
+        effects_add(effects, input->name, input->coefficient * standardised(input, value));
     }
-    *speedup = exp(log_speedup);
+    return true;
+}
+
+bool gate_predict(const struct gate *gate, const struct features *features, double *speedup) {
+    struct effects effects = {0};
+    if (!gate_add_effects(gate, features, &effects)) return false;
+    *speedup = exp(effects_total(&effects));
     return true;
 }
 
@@ -31,6 +38,11 @@ enum verdict gate_verdict(double speedup) {
     return speedup >= REORDER_FROM ? VERDICT_REORDER
            : speedup > SKIP_UP_TO  ? VERDICT_UNCERTAIN
                                    : VERDICT_SKIP;
+}
+
+bool rectangle_may_gain(const struct features *features) {
+    double misses = 0;
+    return features_get(features, "beyond_l2", &misses) && misses >= 0.25;
 }
 
 static void standardise(struct gate_input *input, const double *column, int64_t stride,

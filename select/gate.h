@@ -23,7 +23,17 @@ struct gate {
 extern const struct gate published_gate;
 
 bool gate_predict(const struct gate *gate, const struct features *features, double *speedup);
+/* Those of the speed-up's logarithm. */
+bool gate_add_effects(const struct gate *gate, const struct features *features,
+                      struct effects *effects);
 enum verdict gate_verdict(double speedup);
+
+static inline bool verdict_allows_ordering(enum verdict verdict, bool is_static) {
+    return verdict >= (is_static ? VERDICT_REORDER : VERDICT_UNCERTAIN);
+}
+
+/* No gate is fitted to rectangular matrices. One may gain if x often misses L2. */
+bool rectangle_may_gain(const struct features *features);
 
 /* The gate's count and names are set already. inputs is samples x count, by rows. */
 bool gate_fit(struct gate *gate, const double *inputs, const double *speedups, int samples);

@@ -71,6 +71,22 @@ static void keep_leader(struct heat *heat) {
     heat->bytes = heat->entrants->candidate->bytes;
 }
 
+/* Training needs the best of each league exactly, and the rest roughly. */
+enum league { LEAGUE_NONE, LEAGUE_UNORDERED, LEAGUE_REORDERED, LEAGUE_KERNEL_ALONE };
+
+static enum league league_of(const struct bench *b, const struct candidate *c) {
+    if (b->how != MEASURE_WITH_PARTS || c->kernel->role == ROLE_PEER) return LEAGUE_NONE;
+    if (c->arrangement->old_index) return LEAGUE_REORDERED;
+    return c->index == KERNEL_CSR_INDEX ? LEAGUE_NONE : LEAGUE_UNORDERED;
+}
+
+static struct placement *placement_for(const struct bench *b, const struct machine *machine) {
+    static struct placement placement; /* it learns over the whole run */
+    placement.threads = machine->threads;
+    return b->how == MEASURE_WITH_PARTS && machine->threads > 1 && !b->rig->on_gpu ? &placement
+                                                                                   : NULL;
+}
+
 static bool run_heat(const struct bench *b, struct heat *heat) {
     if (heat->count == heat->has_leader) return true;
     struct subject subjects[2 * (MAX_CANDIDATES + 1)] = {0};
@@ -81,12 +97,14 @@ static bool run_heat(const struct bench *b, struct heat *heat) {
         struct entrant *e = &heat->entrants[i];
         bool is_new = i >= heat->has_leader;
         subjects[count++] = (struct subject){rigged_time, &e->product,
-                                             is_new ? &e->candidate->measured : &leaders_time};
+                                             is_new ? &e->candidate->measured : &leaders_time,
+                                             is_new ? league_of(b, e->candidate) : LEAGUE_NONE};
         if (is_new && b->how == MEASURE_WITH_PARTS && candidate_shuffles(e->candidate))
             subjects[count++] =
-                (struct subject){rigged_time_kernel, &e->product, &e->candidate->measured_kernel};
+                (struct subject){rigged_time_kernel, &e->product, &e->candidate->measured_kernel,
+                                 LEAGUE_KERNEL_ALONE};
     }
-    if (!time_subjects(subjects, count)) return false;
+    if (!time_subjects(subjects, count, placement_for(b, leader->machine))) return false;
     for (int i = 1; leaders_time > 0 && i < count; i++)
         *subjects[i].seconds *= leader->measured / leaders_time;
     keep_leader(heat);

@@ -30,6 +30,9 @@ static bool parse_index(json_t *root, struct models *models, json_t **loads) {
                    loads, "reorder_load_ns", &models->reorder_load_ns))
         return false;
     snprintf(models->id, sizeof models->id, "%s", id);
+    json_t *machine = json_object_get(json_object_get(root, "origin"), "machine");
+    if (machine && !machine_from_json(machine, &models->machine)) return false;
+    models->ranges = json_incref(json_object_get(root, "ranges"));
     for (int vectors = 0; vectors < 2; vectors++)
         if (!gate_from_json(json_object_get(gates, vectors_names[vectors]),
                             &models->gates[vectors]))
@@ -81,17 +84,51 @@ bool models_save(const char *folder, const struct models *models, json_t *origin
         if (!save_trees(folder, kernel_name(models, k), &models->kernels[k])) return false;
         json_object_set_new(loads, kernel_name(models, k), json_real(models->load_ns[k]));
     }
-    json_auto_t *root = json_pack("{s:i, s:s, s:O, s:O, s:f, s:{s:o, s:o}}", "format_version",
-                                  MODELS_VERSION, "id", models->id, "origin", origin, "load_ns",
-                                  loads, "reorder_load_ns", models->reorder_load_ns, "gates",
-                                  vectors_names[0], gate_to_json(&models->gates[0]),
-                                  vectors_names[1], gate_to_json(&models->gates[1]));
+    json_auto_t *root = json_pack(
+        "{s:i, s:s, s:O, s:O, s:f, s:{s:o, s:o}, s:O*}", "format_version", MODELS_VERSION, "id",
+        models->id, "origin", origin, "load_ns", loads, "reorder_load_ns", models->reorder_load_ns,
+        "gates", vectors_names[0], gate_to_json(&models->gates[0]), vectors_names[1],
+        gate_to_json(&models->gates[1]), "ranges", models->ranges);
     return json_file_write(path, root);
 }
 
 void models_release(struct models *models) {
     for (int k = 0; k < MAX_KERNELS; k++) trees_release(&models->kernels[k]);
     trees_release(&models->shuffle);
+    json_decref(models->ranges);
+    models->ranges = NULL;
+}
+
+bool models_check_inputs(const struct models *models, const struct features *features) {
+    bool ok = trees_check_inputs(&models->shuffle, features);
+    for (int k = 0; ok && k < MAX_KERNELS; k++)
+        ok = trees_check_inputs(&models->kernels[k], features);
+    return ok;
+}
+
+bool models_consult_gate(const struct models *models, lartune_vectors vectors,
+                         const struct features *features, double *speedup, enum verdict *verdict) {
+    if (!features_are_square(features)) {
+        /* A caller with permuted vectors may count on a rectangle keeping its order. */
+        bool may_gain = vectors == LARTUNE_VECTORS_ORIGINAL && rectangle_may_gain(features);
+        *speedup = NAN;
+        *verdict = may_gain ? VERDICT_UNCERTAIN : VERDICT_SKIP;
+        return true;
+    }
+    if (!gate_predict(&models->gates[vectors], features, speedup)) return false;
+    *verdict = gate_verdict(*speedup);
+    return true;
+}
+
+bool models_add_gate_effects(const struct models *models, lartune_vectors vectors,
+                             const struct features *features, struct effects *effects) {
+    return gate_add_effects(&models->gates[vectors], features, effects);
+}
+
+bool features_are_square(const struct features *features) {
+    double rows = 0, cols = 0;
+    return features_get(features, "rows", &rows) && features_get(features, "cols", &cols) &&
+           rows == cols;
 }
 
 double features_steps_per_thread(const struct features *features) {

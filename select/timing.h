@@ -1,7 +1,7 @@
 /* The one timing routine. */
 #pragma once
 
-#include <stdbool.h>
+#include "select/placement.h"
 
 /* Makes this many calls, and sets the time that they took together. */
 typedef bool call_timer(const void *state, int calls, double *seconds);
@@ -9,8 +9,10 @@ typedef bool call_timer(const void *state, int calls, double *seconds);
 struct subject {
     call_timer *time;
     const void *state;
-    double *seconds; /* receives the median time of a call */
+    double *seconds; /* receives the typical time of a call */
+    int league;      /* unless 0, it drops out once it is far behind another of the same league */
 };
 
-/* Runs the subjects in turn, round after round, so that a noisy spell falls on all of them. */
-bool time_subjects(const struct subject *subjects, int count);
+/* Runs the subjects in turn, round after round, so that a noisy spell falls on all of them. A
+ * sample that the placement calls spoiled is taken again; it may be NULL. */
+bool time_subjects(const struct subject *subjects, int count, struct placement *placement);

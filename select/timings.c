@@ -1,14 +1,16 @@
-/* The timings file: one JSON object a line, for each matrix. */
+#include "select/timings.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "core/error.h"
 #include "io/bytes.h"
 #include "manifest/plan_entry.h"
-#include "select/training.h"
+#include "select/progress.h"
 
 enum { TIMINGS_VERSION = 1 };
 
@@ -37,7 +39,7 @@ json_t *timings_measure(const char *name, const struct csr *a, const struct mach
     int arranged = 0, count = 0, kernel_count = registry_of(machine->target)->count;
     for (int i = 0; i < ordering_count; i++) {
         if (!is_tried_unasked(orderings[i], a, machine) ||
-            (i != ORDERING_NONE_INDEX && a->rows != a->cols))
+            (arranged > 0 && a->rows != a->cols && !rectangle_may_gain(&arrangements[0]->features)))
             continue;
         const struct arrangement *arrangement =
             arrangement_new(a, orderings[i], machine, true, &scratch);
@@ -69,6 +71,24 @@ bool timings_append(const char *path, const json_t *line) {
     ok = file && fclose(file) == 0 && ok;
     free(text);
     return ok || fail("%s: cannot write: %s", path, strerror(errno));
+}
+
+bool timings_mend(const char *path) {
+    struct bytes content = {0};
+    bool ok = bytes_read(path, &content) || fail_at("%s", path);
+    if (ok && content.size > 0 && content.data[content.size - 1] != '\n') {
+        const char *newline = strrchr(content.data, '\n'),
+                   *last = newline ? newline + 1 : content.data;
+        json_auto_t *whole = json_loads(last, 0, NULL);
+        ok = truncate(path, last - content.data) == 0 ||
+             fail("%s: cannot write: %s", path, strerror(errno));
+        if (whole)
+            ok = ok && timings_append(path, whole);
+        else
+            progress_note("%s: an unfinished last line was dropped", path);
+    }
+    free(content.data);
+    return ok;
 }
 
 static bool arrangement_from_json(json_t *object, const struct registry *registry,
@@ -112,9 +132,12 @@ static bool add_line(struct timings *t, const char *text, size_t length) {
     if (!t->machine) t->machine = json_incref(machine);
     int count = (int)json_array_size(list);
     if (count == 0) return fail("orderings must be a list that is not empty");
-    struct timed_matrix *m = &t->matrices[t->count++];
+    struct timed_matrix *first = timings_find(t, name);
+    struct timed_matrix *m = first ? pool_take(&t->pool, 1, sizeof *m) : &t->matrices[t->count++];
+    if (!m) return false;
+    if (first) first->again = m;
     *m = (struct timed_matrix){pool_print(&t->pool, "%s", name),
-                               pool_take(&t->pool, count, sizeof *m->arrangements), count};
+                               pool_take(&t->pool, count, sizeof *m->arrangements), count, NULL};
     for (int i = 0; i < count; i++)
         if (t->pool.failed || !arrangement_from_json(json_array_get(list, i),
                                                      registry_of(t->target), &m->arrangements[i]))
@@ -150,10 +173,20 @@ void timings_release(struct timings *timings) {
     *timings = (struct timings){0};
 }
 
+struct timed_matrix *timings_find(const struct timings *timings, const char *name) {
+    for (int i = 0; i < timings->count; i++)
+        if (strcmp(timings->matrices[i].name, name) == 0) return &timings->matrices[i];
+    return NULL;
+}
+
 double timed_best(const struct timed_matrix *matrix, int first, int last, lartune_vectors vectors) {
     double best = INFINITY;
     for (int i = first; i < last; i++)
         for (int k = 0; k < MAX_KERNELS; k++)
             best = fmin(best, matrix->arrangements[i].seconds[vectors][k]);
     return best;
+}
+
+double timed_speedup(const struct timed_matrix *matrix, lartune_vectors vectors) {
+    return timed_best(matrix, 0, 1, vectors) / timed_best(matrix, 1, matrix->count, vectors);
 }

@@ -1,46 +1,37 @@
-/* Training: timings of every candidate on a corpus, and the models fitted to them. */
+/* Training's second step: the models that are fitted to the timings, and their scores. */
 #pragma once
 
-#include "select/candidate.h"
-#include "select/generate.h"
+#include "select/timings.h"
 
-/* One matrix under one ordering. Times are in seconds by registry index, NaN where unknown.
- * The peers' times stay in the file, since no model may choose them. */
-struct timed_arrangement {
-    struct features features;
-    double seconds[2][MAX_KERNELS]; /* by lartune_vectors */
-    double load_seconds[MAX_KERNELS];
-};
-
-struct timed_matrix {
-    const char *name;
-    struct timed_arrangement *arrangements; /* the original order comes first */
-    int count;
-};
-
-struct timings {
-    struct timed_matrix *matrices;
-    int count;
-    lartune_target target;
-    json_t *machine;
-    char id[MODEL_ID_LENGTH]; /* a hash of the file */
-    struct pool pool;
-};
-
-/* Member `index` of an endless, fixed sequence of generated matrices. */
-struct recipe corpus_recipe(int index, int64_t most_nonzeros);
-
-/* Times every automatic ordering with every kernel. Returns a line of the timings file, or NULL. */
-json_t *timings_measure(const char *name, const struct csr *a, const struct machine *machine);
-bool timings_append(const char *path, const json_t *line);
-/* Release them after a failure too. */
-bool timings_read(const char *path, lartune_target target, struct timings *timings);
-void timings_release(struct timings *timings);
-
-/* The best time over the kernels and over arrangements [first, last); infinity if none is known. */
-double timed_best(const struct timed_matrix *matrix, int first, int last, lartune_vectors vectors);
+/* What the selector may read. All but the last are the spectral paper's ablation. */
+enum feature_set { SET_SIZE, SET_SPECTRAL, SET_SPATIAL, SET_BOTH, SET_ALL, SET_COUNT };
+extern const char *const feature_set_names[SET_COUNT];
+bool feature_set_has(enum feature_set set, const char *feature);
 
 /* The models' target is set already. */
-bool models_fit(const struct timed_matrix *matrices, int count, struct models *models);
-/* Five-fold cross-validation of the static choice, as a JSON object of scores; NULL on failure. */
-json_t *models_validate(const struct timings *timings);
+bool models_fit(const struct timed_matrix *matrices, int count, enum feature_set set,
+                struct models *models);
+
+enum { MAX_FOLDS = 100 };
+
+/* What was chosen for a matrix without a look at its timings. */
+struct guess {
+    int arrangement, kernel;
+    double gate_speedups[2]; /* by lartune_vectors; NaN for a rectangular matrix */
+};
+
+/* Each matrix's fold. The variants of one matrix share theirs. Returns the number of families. */
+int folds_assign(const struct timings *timings, int fold_count, int32_t *folds);
+/* A static tune's guess for each matrix, by models that were fitted to the other folds. */
+struct guess *cross_validate(const struct timings *timings, const int32_t *folds, int fold_count,
+                             enum feature_set set, struct pool *pool);
+
+/* JSON objects of scores, which docs/models.md defines; NULL when out of memory. */
+json_t *scores_of_choices(const struct timings *timings, const struct guess *guesses);
+json_t *scores_of_gate(const struct timings *timings, const struct guess *guesses,
+                       lartune_vectors vectors);
+json_t *scores_by_source(const struct timings *timings, const struct guess *guesses);
+json_t *scores_of_repeats(const struct timings *timings);
+
+/* Ties share their mean rank. NaN if either side is constant. */
+double spearman(const double *a, const double *b, int count);

@@ -64,23 +64,70 @@ bool trees_fit(struct trees *trees, const char *const *inputs, int input_count,
                                                  (const char **)inputs, input_count));
 }
 
-bool trees_predict(const struct trees *trees, const struct features *features, double *label) {
-    static const char request[] = "{\"type\": 0, \"training\": false, \"iteration_begin\": 0, "
-                                  "\"iteration_end\": 0, \"strict_shape\": false}";
-    const char **inputs = NULL;
-    bst_ulong input_count = 0, dimensions = 0;
+struct answer {
+    const char **inputs;
+    bst_ulong input_count;
+    const float *numbers; /* XGBoost's, until its next call */
+};
+
+enum question { ASK_PREDICTION = 0, ASK_CONTRIBUTIONS = 2 };
+
+static bool list_inputs(const struct trees *trees, struct answer *answer) {
+    return ok(XGBoosterGetStrFeatureInfo(trees->booster, "feature_name", &answer->input_count,
+                                         &answer->inputs));
+}
+
+static bool ask(const struct trees *trees, const struct features *features, enum question question,
+                struct answer *answer) {
+    char request[128];
+    bst_ulong dimensions = 0;
     const bst_ulong *shape = NULL;
-    const float *result = NULL;
     DMatrixHandle matrix = NULL;
-    bool fine =
-        ok(XGBoosterGetStrFeatureInfo(trees->booster, "feature_name", &input_count, &inputs)) &&
-        (input_count > 0 || fail("the model does not name its features")) &&
-        make_matrix(inputs, (int)input_count, &(struct tree_sample){features, 0}, 1, &matrix) &&
-        ok(XGBoosterPredictFromDMatrix(trees->booster, matrix, request, &shape, &dimensions,
-                                       &result));
-    if (fine) *label = result[0];
+    snprintf(request, sizeof request,
+             "{\"type\": %d, \"training\": false, \"iteration_begin\": 0, "
+             "\"iteration_end\": 0, \"strict_shape\": false}",
+             question);
+    bool fine = list_inputs(trees, answer) &&
+                make_matrix(answer->inputs, (int)answer->input_count,
+                            &(struct tree_sample){features, 0}, 1, &matrix) &&
+                ok(XGBoosterPredictFromDMatrix(trees->booster, matrix, request, &shape, &dimensions,
+                                               &answer->numbers));
     if (matrix) XGDMatrixFree(matrix);
     return fine;
+}
+
+bool trees_predict(const struct trees *trees, const struct features *features, double *label) {
+    struct answer answer;
+    if (!ask(trees, features, ASK_PREDICTION, &answer)) return false;
+    *label = answer.numbers[0];
+    return true;
+}
+
+bool trees_add_effects(const struct trees *trees, const struct features *features, double weight,
+                       struct effects *effects) {
+    struct answer answer;
+    if (!ask(trees, features, ASK_CONTRIBUTIONS, &answer)) return false;
+    for (bst_ulong i = 0; i < answer.input_count; i++)
+        effects_add(effects, answer.inputs[i], weight * answer.numbers[i]);
+    effects->base += weight * answer.numbers[answer.input_count];
+    return true;
+}
+
+bool trees_check_inputs(const struct trees *trees, const struct features *features) {
+    struct answer answer = {0};
+    bool fine = !trees->booster || list_inputs(trees, &answer);
+    for (bst_ulong i = 0; fine && i < answer.input_count; i++)
+        fine = features_get(features, answer.inputs[i], &(double){0});
+    return fine;
+}
+
+/* XGBoost would take the inputs that have no name for missing values. */
+static bool names_every_input(const struct trees *trees) {
+    struct answer answer;
+    bst_ulong count = 0;
+    return list_inputs(trees, &answer) && ok(XGBoosterGetNumFeature(trees->booster, &count)) &&
+           (answer.input_count == count ||
+            fail("the model has %d features, but names %d", (int)count, (int)answer.input_count));
 }
 
 bool trees_load(struct trees *trees, const char *path) {
@@ -88,7 +135,7 @@ bool trees_load(struct trees *trees, const char *path) {
     if (!well_formed) return false;
     return (ok(XGBoosterCreate(NULL, 0, &trees->booster)) &&
             ok(XGBoosterLoadModel(trees->booster, path)) &&
-            ok(XGBoosterSetParam(trees->booster, "nthread", "1"))) ||
+            ok(XGBoosterSetParam(trees->booster, "nthread", "1")) && names_every_input(trees)) ||
            fail_at("%s", path);
 }
 

@@ -15,6 +15,11 @@ struct tree_sample {
 bool trees_fit(struct trees *trees, const char *const *inputs, int input_count,
                const struct tree_sample *samples, int sample_count);
 bool trees_predict(const struct trees *trees, const struct features *features, double *label);
+/* Adds weight times the prediction, split by XGBoost's contributions. */
+bool trees_add_effects(const struct trees *trees, const struct features *features, double weight,
+                       struct effects *effects);
+/* Fails on an input that the features lack. */
+bool trees_check_inputs(const struct trees *trees, const struct features *features);
 bool trees_load(struct trees *trees, const char *path);
 bool trees_save(const struct trees *trees, const char *path);
 void trees_release(struct trees *trees);

@@ -4,7 +4,9 @@
 
 #include "core/error.h"
 #include "core/numeric.h"
+#include "select/coverage.h"
 #include "select/progress.h"
+#include "select/reasons.h"
 
 enum { SHORTLIST = 4 };
 
@@ -47,9 +49,9 @@ static bool is_worth_trying(const struct study *study, int index, lartune_values
     const struct tune_request *request = study->request;
     if (index != ORDERING_NONE_INDEX && values == LARTUNE_VALUES_LIVE) return false;
     if (request->orderings) return request->orderings >> index & 1;
-    enum verdict least = request->is_static ? VERDICT_REORDER : VERDICT_UNCERTAIN;
     return index == ORDERING_NONE_INDEX ||
-           (verdict >= least && is_tried_unasked(orderings[index], study->a, &request->machine));
+           (verdict_allows_ordering(verdict, request->is_static) &&
+            is_tried_unasked(orderings[index], study->a, &request->machine));
 }
 
 static bool enter(struct study *study, const struct arrangement *arrangement, lartune_values values,
@@ -74,35 +76,17 @@ static bool enter(struct study *study, const struct arrangement *arrangement, la
     return true;
 }
 
-/* No gate is fitted to rectangular matrices. One is uncertain if x often misses L2. A caller with
- * permuted vectors may count on it keeping its order, so there an ordering must be asked for. */
-static bool consult_gate(const struct study *study, const struct features *features,
-                         struct contest *contest) {
-    const struct tune_request *request = study->request;
-    double misses = 0;
-    contest->gate_speedup = NAN;
-    if (study->a->rows != study->a->cols) {
-        if (!features_get(features, "beyond_l2", &misses)) return false;
-        contest->verdict = misses >= 0.25 && request->vectors == LARTUNE_VECTORS_ORIGINAL
-                               ? VERDICT_UNCERTAIN
-                               : VERDICT_SKIP;
-        return true;
-    }
-    if (!gate_predict(&request->models->gates[request->vectors], features, &contest->gate_speedup))
-        return false;
-    contest->verdict = gate_verdict(contest->gate_speedup);
-    return true;
-}
-
 static bool predict(struct study *study, lartune_values values, struct contest *contest) {
     const struct tune_request *request = study->request;
     const struct arrangement *original = arrange(study, ORDERING_NONE_INDEX);
-    if (!original ||
+    if (!original || !models_check_inputs(request->models, &original->features) ||
         !candidate_init(&contest->plain, study->a, original, KERNEL_CSR_INDEX, &request->machine,
                         values, request->vectors) ||
         !candidate_predict(&contest->plain, study->a, request->models))
         return false;
-    if (!consult_gate(study, &original->features, contest)) return false;
+    if (!models_consult_gate(request->models, request->vectors, &original->features,
+                             &contest->gate_speedup, &contest->verdict))
+        return false;
     for (int i = 0; i < ordering_count; i++) {
         if (!is_worth_trying(study, i, values, contest->verdict)) continue;
         const struct arrangement *arrangement = arrange(study, i);
@@ -209,13 +193,38 @@ static void record(struct study *study, const struct contest *contest, lartune_v
     }
 }
 
+/* The next best kernel on the winner's ordering, or else plain CSR; NULL if that is the winner. */
+static const struct candidate *rival_of(const struct contest *contest) {
+    const struct candidate *winner = contest->ranked[0];
+    for (int i = 1; i < contest->count; i++)
+        if (contest->ranked[i]->arrangement == winner->arrangement) return contest->ranked[i];
+    return winner->index == KERNEL_CSR_INDEX ? NULL : &contest->plain;
+}
+
+static bool explain(struct study *study, const struct contest *contest, struct plan_entry *entry) {
+    const struct tune_request *request = study->request;
+    const struct models *models = request->models;
+    const struct features *features = &contest->plain.arrangement->features;
+    const struct candidate *rival = rival_of(contest);
+    if (models->untrained) return true;
+    bool gated = !isnan(contest->gate_speedup) && entry->key.values == LARTUNE_VALUES_COPY;
+    json_auto_t *kernel =
+        rival ? reasons_for_kernel(models, contest->ranked[0], rival) : json_null();
+    json_auto_t *gate = gated ? reasons_for_gate(models, request->vectors, features) : json_null();
+    if (!kernel || !gate) return false;
+    entry->reasons = kept(study, json_pack("{s:O, s:O}", "kernel", kernel, "gate", gate));
+    entry->warnings =
+        kept(study, coverage_warnings(models, features, &request->machine, study->a->type));
+    return true;
+}
+
 bool tune_plan(struct study *study, lartune_values values, struct new_plan *plan) {
     struct contest contest = {0};
     if (!predict(study, values, &contest)) return false;
     rank(&contest, study->request->calls);
     if (!study->request->is_static && !confirm(study, &contest)) return false;
     record(study, &contest, values, plan);
-    return true;
+    return explain(study, &contest, &plan->entry);
 }
 
 void study_release(struct study *study) {

@@ -1,91 +1,83 @@
-/* Scores the static choice on matrices that the fit did not see. */
+/* The static choice, on matrices that the fit did not see. */
 #include <math.h>
+#include <string.h>
 
-#include "core/numeric.h"
 #include "core/random.h"
+#include "select/corpus.h"
+#include "select/progress.h"
 #include "select/training.h"
 
-enum { FOLDS = 5 };
+static bool are_variants(const char *a, const char *b) {
+    size_t length = strcspn(a, VARIANT_MARK);
+    return length == strcspn(b, VARIANT_MARK) && strncmp(a, b, length) == 0;
+}
 
-struct scores {
-    double matrices, near_best, slower_than_csr, log_over_best, log_speedup;
-    double gated, gate_decided, gate_right;
-};
+/* Each run of fold_count families is dealt out at random. Neighbours in the file are alike, so the
+ * folds come out alike too. */
+int folds_assign(const struct timings *timings, int fold_count, int32_t *folds) {
+    int32_t deal[MAX_FOLDS];
+    uint64_t seed = 1;
+    int families = 0;
+    for (int fold = 0; fold < fold_count; fold++) deal[fold] = fold;
+    for (int i = 0; i < timings->count; i++) {
+        int first = 0;
+        while (!are_variants(timings->matrices[first].name, timings->matrices[i].name)) first++;
+        if (first == i && families % fold_count == 0) random_shuffle(&seed, deal, fold_count);
+        folds[i] = first == i ? deal[families++ % fold_count] : folds[first];
+    }
+    return families;
+}
 
-/* The rule of a static tune, on recorded features. Sets *seconds to the measured time of its pick.
- */
-static bool choose(const struct models *models, const struct timed_matrix *m, bool reorder,
-                   double *seconds) {
+/* A static tune, on recorded features. */
+static bool make_guess(const struct models *models, const struct timed_matrix *m,
+                       struct guess *guess) {
+    const struct features *original = &m->arrangements->features;
+    enum verdict verdicts[2];
+    for (lartune_vectors vectors = 0; vectors <= LARTUNE_VECTORS_PERMUTED; vectors++)
+        if (!models_consult_gate(models, vectors, original, &guess->gate_speedups[vectors],
+                                 &verdicts[vectors]))
+            return false;
+    int tried = verdict_allows_ordering(verdicts[LARTUNE_VECTORS_ORIGINAL], true) ? m->count : 1;
     double best = INFINITY;
-    for (int i = 0; i < (reorder ? m->count : 1); i++) {
+    for (int i = 0; i < tried; i++) {
         const struct timed_arrangement *t = &m->arrangements[i];
         double shuffle = 0, alone = 0;
         if (i > 0 && !models_predict_shuffle(models, &t->features, &shuffle)) return false;
         for (int k = 0; k < MAX_KERNELS; k++) {
             if (isnan(t->seconds[LARTUNE_VECTORS_ORIGINAL][k])) continue;
             if (!models_predict_kernel(models, k, &t->features, &alone)) return false;
-            double predicted = handicapped(alone + shuffle, i > 0);
-            if (predicted >= best) continue;
-            best = predicted;
-            *seconds = t->seconds[LARTUNE_VECTORS_ORIGINAL][k];
+            if (handicapped(alone + shuffle, i > 0) >= best) continue;
+            best = handicapped(alone + shuffle, i > 0);
+            guess->arrangement = i;
+            guess->kernel = k;
         }
     }
     return true;
 }
 
-static bool score(const struct models *models, const struct timed_matrix *m, struct scores *s) {
-    const lartune_vectors vectors = LARTUNE_VECTORS_ORIGINAL;
-    double speedup = NAN, chosen = NAN;
-    if (m->count > 1 &&
-        !gate_predict(&models->gates[vectors], &m->arrangements->features, &speedup))
-        return false;
-    enum verdict verdict = gate_verdict(speedup);
-    if (!choose(models, m, verdict == VERDICT_REORDER, &chosen)) return false;
-    double best = timed_best(m, 0, m->count, vectors);
-    double plain = m->arrangements->seconds[vectors][KERNEL_CSR_INDEX];
-    s->matrices++;
-    s->near_best += chosen <= 1.05 * best;
-    s->slower_than_csr += chosen > 1.05 * plain;
-    s->log_over_best += log(chosen / best);
-    s->log_speedup += log(plain / chosen);
-    s->gated += m->count > 1;
-    if (m->count == 1 || verdict == VERDICT_UNCERTAIN) return true;
-    s->gate_decided++;
-    s->gate_right += (verdict == VERDICT_REORDER) == (best < timed_best(m, 0, 1, vectors));
-    return true;
-}
-
-static bool score_fold(const struct timings *timings, const int32_t *folds, int fold,
-                       struct scores *s) {
+static bool guess_fold(const struct timings *timings, const int32_t *folds, int fold,
+                       enum feature_set set, struct guess *guesses) {
     SCOPED_POOL(scratch);
     SCOPED_MODELS(models);
     const struct timed_matrix *matrices = timings->matrices;
-    int count = timings->count;
+    int count = timings->count, seen_count = 0;
     models.target = timings->target;
     struct timed_matrix *seen = pool_take(&scratch, count, sizeof *seen);
-    int seen_count = 0;
     for (int i = 0; seen && i < count; i++)
         if (folds[i] != fold) seen[seen_count++] = matrices[i];
-    if (!seen || !models_fit(seen, seen_count, &models)) return false;
+    if (!seen || !models_fit(seen, seen_count, set, &models)) return false;
     for (int i = 0; i < count; i++)
-        if (folds[i] == fold && !score(&models, &matrices[i], s)) return false;
+        if (folds[i] == fold && !make_guess(&models, &matrices[i], &guesses[i])) return false;
     return true;
 }
 
-json_t *models_validate(const struct timings *timings) {
-    SCOPED_POOL(scratch);
-    int count = timings->count;
-    struct scores s = {0};
-    int32_t *folds = pool_take(&scratch, count, sizeof *folds);
-    if (!folds) return NULL;
-    for (int i = 0; i < count; i++) folds[i] = i % FOLDS;
-    random_shuffle(&(uint64_t){1}, folds, count);
-    for (int fold = 0; fold < FOLDS; fold++)
-        if (!score_fold(timings, folds, fold, &s)) return NULL;
-    return json_pack(
-        "{s:f, s:f, s:f, s:f, s:f, s:f}", "within_5_percent_of_best",
-        ratio(s.near_best, s.matrices), "time_over_best", exp(ratio(s.log_over_best, s.matrices)),
-        "speedup_over_csr", exp(ratio(s.log_speedup, s.matrices)), "5_percent_slower_than_csr",
-        ratio(s.slower_than_csr, s.matrices), "gate_decided", ratio(s.gate_decided, s.gated),
-        "gate_right_where_decided", ratio(s.gate_right, s.gate_decided));
+struct guess *cross_validate(const struct timings *timings, const int32_t *folds, int fold_count,
+                             enum feature_set set, struct pool *pool) {
+    struct guess *guesses = pool_take_zeroed(pool, timings->count, sizeof *guesses);
+    for (int fold = 0; guesses && fold < fold_count; fold++) {
+        progress_show((double)fold / fold_count, "validating, with the features: %s",
+                      feature_set_names[set]);
+        if (!guess_fold(timings, folds, fold, set, guesses)) return NULL;
+    }
+    return guesses;
 }

@@ -14,6 +14,8 @@ ROOT = pathlib.Path(__file__).parent.parent
 BUILD = pathlib.Path(os.environ.get("LARTUNE_BUILD", ROOT / "build"))
 LARTUNE = BUILD / "bin" / "lartune"
 LIB = BUILD / "lib"
+STORED = ROOT / "tests" / "stored"
+MODEL = json.loads((ROOT / "models" / "cpu" / "model.json").read_text())
 SCHEMA = json.loads((ROOT / "docs" / "manifest.schema.json").read_text())
 # Swaps the CUDA plugins for those built on the SIMT harness.
 IN_HARNESS = {"LD_LIBRARY_PATH": str(BUILD / "tests" / "harness")}

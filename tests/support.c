@@ -34,8 +34,7 @@ struct csr generated(enum matrix_kind kind, int32_t rows, double scatter, struct
                             .rows = rows,
                             .degree = 6,
                             .block = 1,
-                            .scatter = scatter,
-                            .run = 1,
+                            .numbering = {.scatter = scatter, .run = 1},
                             .seed = 7};
     struct csr a;
     REQUIRE(generate_matrix(&recipe, pool, &a));

@@ -10,8 +10,8 @@
 #include "core/numeric.h"
 #include "core/random.h"
 #include "features/rd/reuse.h"
+#include "generate/generate.h"
 #include "manifest/manifest.h"
-#include "select/generate.h"
 #include "spmv/kernel.h"
 
 #undef fail

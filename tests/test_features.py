@@ -1,9 +1,11 @@
 """`features` against NumPy versions written from the definitions in docs/features.md."""
 
+import json
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from harness import lartune, lartune_json, random_matrix, write_matrix
+from harness import MODEL, lartune, lartune_json, random_matrix, write_matrix
 
 GRID = 128
 
@@ -158,6 +160,18 @@ def test_compactness_tells_a_scrambled_mesh_from_a_random_graph(tmp_path):
         found[kind] = lartune_json("features", tmp_path / "a.petsc")["compactness"]
     assert found["mesh2d"] > 0.9
     assert found["rmat"] < 0.2
+
+
+def test_neighbourhoods_worked_by_hand(tmp_path):
+    # Every ball is one clique of 8, which is a cache line of doubles until it is dealt out.
+    cliques = sp.kron(sp.identity(64), np.ones((8, 8)))
+    dealt = sp.kron(np.ones((8, 8)), sp.identity(64))
+    (tmp_path / "machine").write_text(json.dumps(MODEL["origin"]["machine"]))
+    for matrix, spread in ((cliques, 1 / 8), (dealt, 1)):
+        actual = features_of(tmp_path, matrix.toarray(), "--machine", tmp_path / "machine")
+        assert (actual["ball_spread"], actual["near_ball_spread"]) == (spread, spread)
+        assert (actual["near_compactness"], actual["row_overlap"]) == (1, 1)
+    assert features_of(tmp_path, sp.diags([1, 1, 1], [-1, 0, 1], (99, 99)))["row_overlap"] == 0
 
 
 @pytest.mark.parametrize("size", ["0 0", "3 0", "5 5"])

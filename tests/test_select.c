@@ -91,8 +91,8 @@ static void fit_made_up(const struct csr *a, const struct machine *machine, doub
                 (k == kernel_find(registry_of(LARTUNE_TARGET_CPU), "sliced") ? 3 : 1);
     }
     struct timed_matrix matrices[COPIES];
-    for (int i = 0; i < COPIES; i++) matrices[i] = (struct timed_matrix){"made up", timed, 2};
-    REQUIRE(models_fit(matrices, COPIES, models));
+    for (int i = 0; i < COPIES; i++) matrices[i] = (struct timed_matrix){"made up", timed, 2, NULL};
+    REQUIRE(models_fit(matrices, COPIES, SET_ALL, models));
 }
 
 static void assert_tunes(double factor, double gate_speedup, bool is_static, const char *verdict,

@@ -1,44 +1,15 @@
-"""`generate` and `train`, and the models that come with the command."""
+"""`train`, and the models that come with the command."""
 
+import itertools
 import json
+import os
+import pty
+import re
 import shutil
+import subprocess
 
-import numpy as np
 import pytest
-from harness import ROOT, lartune, lartune_json, read_matrix, refusal
-
-ROW_LENGTHS = {"stencil5": 5, "stencil7": 7, "stencil27": 27, "mesh2d": 7, "mesh3d": 15, "band": 9}
-MACHINE = json.loads((ROOT / "models" / "cpu" / "model.json").read_text())["origin"]["machine"]
-
-
-def generate(tmp_path, kind, *options):
-    lartune("generate", kind, "-o", tmp_path / "a.mtx", *options)
-    return read_matrix(tmp_path / "a.mtx")
-
-
-@pytest.mark.parametrize("kind", ROW_LENGTHS)
-def test_undirected_kinds_are_positive_definite_with_their_usual_rows(tmp_path, kind):
-    a = generate(tmp_path, kind, "--rows", 15625, "--scatter", 0.5)
-    assert a.shape == (15625, 15625)
-    assert abs(a - a.T).max() < 1e-12
-    assert (2 * a.diagonal() > np.ravel(abs(a).sum(axis=1))).all()
-    assert a.nnz / 15625 == pytest.approx(ROW_LENGTHS[kind], rel=0.1)
-
-
-@pytest.mark.parametrize("kind", ["road", "rmat", "community"])
-def test_graphs_are_seeded_and_can_be_stochastic(tmp_path, kind):
-    a, again, other = (
-        generate(tmp_path, kind, "--rows", 900, "--weights", "pagerank", "--seed", seed)
-        for seed in (1, 1, 2)
-    )
-    assert (a != again).nnz == 0
-    assert (a != other).nnz > 0
-    assert set(np.round(np.ravel(a.sum(axis=0)), 9)) - {0} == {1}
-
-
-def test_blocks_are_dense(tmp_path):
-    a = generate(tmp_path, "mesh2d", "--rows", 300, "--block", 3, "--scatter", 1)
-    assert a.tobsr((3, 3)).data.all()
+from harness import LARTUNE, MODEL, ROOT, STORED, lartune, lartune_json, refusal, run, write_matrix
 
 
 def test_train_times_fits_and_is_used(tmp_path, mesh):
@@ -54,16 +25,122 @@ def test_train_times_fits_and_is_used(tmp_path, mesh):
     assert manifest["plans"][0]["model"] == model["id"]
 
     assert "another machine" in refusal("train", *options, "--threads", 77)
-    trees = tmp_path / "cpu" / "trees-csr.json"
-    trees.write_text(trees.read_text().replace('"row_gini"', '"unheard_of"'))
-    assert "unheard_of" in refusal("tune", mesh, "-o", tmp_path / "b", "--models", tmp_path)
     timings.write_text(timings.read_text()[:-9])
     assert f"line {len(lines)}: truncated" in refusal("train", "-o", tmp_path, "--minutes", 0)
 
 
+def timed_names(folder):
+    return [json.loads(line)["matrix"] for line in (folder / "cpu" / "timings.jsonl").open()]
+
+
+def test_collecting_resumes_repeats_and_leaves_fitting_for_later(tmp_path):
+    options = "train", "-o", tmp_path, "--only", "collect", "--nonzeros", 3000, "--generated"
+    assert "No such file" in refusal(*options, 1, "--repeat")
+    assert lartune_json(*options, 2) == {"timed": 2}
+    timings = tmp_path / "cpu" / "timings.jsonl"
+    first, variant = timed_names(tmp_path)
+    assert variant.startswith(f"{first}@swap")
+    assert list(timings.parent.iterdir()) == [timings]
+
+    timings.write_text(timings.read_text()[:-1])  # whole, but for its newline
+    assert lartune_json(*options, 2) == {"timed": 0}
+    timings.write_text(timings.read_text()[:-9])
+    assert "unfinished last line" in run(LARTUNE, *options, 2).stderr
+    assert lartune_json(*options, 1, "--repeat") == {"timed": 1}
+    assert lartune_json(*options, 1, "--repeat") == {"timed": 0}
+    assert timed_names(tmp_path) == [first, variant, first]
+
+    origin = lartune_json("train", "-o", tmp_path, "--only", "fit", "--threads", 77)
+    assert (origin["matrices"], origin["self_agreement"]["matrices"]) == (2, 1)
+    assert timed_names(tmp_path) == [first, variant, first]
+
+
+def test_a_terminal_is_shown_the_progress(tmp_path):
+    ours, theirs = pty.openpty()
+    options = "-o", tmp_path, "--only", "collect", "--nonzeros", "1000", "--generated", "2"
+    subprocess.run([LARTUNE, "train", *options], stderr=theirs, check=True)
+    assert re.search(r"\[#{12} {12}\] 1 timed; generated-0", os.read(ours, 9999).decode())
+
+
+def made_up_timings(folder, families):
+    """Only `row_gini` tells whether sliced takes half of csr's time or twice it."""
+    machine = json.loads((STORED / "timings.jsonl").read_text().splitlines()[0])["machine"]
+    (folder / "cpu").mkdir()
+    with (folder / "cpu" / "timings.jsonl").open("w") as file:
+        for family, variant in itertools.product(range(families), ("", "@swap1")):
+            features = {"rows": 9, "cols": 9, "nnz": 20, "steps_per_thread": 9, "row_share": 0.3}
+            features |= {"x_over_l2": 1, "x_over_l3": 1, "csr_over_l3": 1, "fft_256_low": 0.5}
+            features |= {"row_gini": family % 2}
+            orderings = [
+                {
+                    "ordering": ordering,
+                    "features": features,
+                    "seconds": {
+                        kernel: dict.fromkeys(("original", "permuted", "load"), cost * seconds)
+                        for kernel, seconds in (("csr", 1e-6), ("sliced", 2e-6 / 4 ** (family % 2)))
+                    },
+                }
+                for ordering, cost in (("none", 1), ("rcm", 3))
+            ]
+            line = {"matrix": f"m{family}{variant}", "machine": machine, "orderings": orderings}
+            print(json.dumps({"format_version": 1} | line), file=file)
+
+
+def test_the_ablation_hides_features_from_the_selector(tmp_path):
+    made_up_timings(tmp_path, 12)
+    options = "train", "-o", tmp_path, "--only", "fit", "--ablation", "--folds"
+    origin = lartune_json(*options, 2)
+    assert (origin["matrices"], origin["families"]) == (24, 12)
+    assert origin["cross_validation"]["speedup_over_csr"] == pytest.approx(2**0.5, rel=1e-4)
+    near = {name: s["within_5_percent_of_best"] for name, s in origin["ablation"].items()}
+    assert near["spatial"] == near["both"] == 1
+    assert max(near["size"], near["spectral"]) <= 0.5
+    assert re.search(r"features: spatial +24 +100.0% +1.000 +1.41 +0.0%", lartune(*options, 2))
+    assert "a family for each fold" in run(LARTUNE, *options, 13).stderr
+    assert "2 or more" in refusal(*options, 0)
+
+
+def test_the_reason_given_is_the_feature_that_decides(tmp_path):
+    made_up_timings(tmp_path, 8)
+    lartune("train", "-o", tmp_path, "--only", "fit")
+    uneven = write_matrix(tmp_path / "a.mtx", [[1] * 5] + [[0] * 5] * 4)
+    options = "--static", "--models", tmp_path, "--kernel", "sliced"
+    (plan,) = lartune_json("tune", uneven, "-o", tmp_path / "a.json", *options)["plans"]
+    reasons = plan["reasons"]["kernel"]
+    (feature,) = reasons["features"]
+    assert (reasons["rival"], feature["name"], feature["value"]) == ("csr", "row_gini", 0.8)
+    assert (reasons["speedup"], feature["factor"]) == pytest.approx((2, 2), rel=0.05)
+    assert "for the evenness of the row lengths (row_gini 0.8" in lartune(
+        "inspect", tmp_path / "a.json"
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cause"),
+    [('"row_gini"', '"unheard_of"', "unheard_of"), ('"row_gini",', "", "but names")],
+)
+def test_trees_whose_features_do_not_match_are_refused_though_unused(
+    tmp_path, mesh, before, after, cause
+):
+    shutil.copytree(ROOT / "models" / "cpu", tmp_path / "cpu", ignore=shutil.ignore_patterns("*l"))
+    trees = tmp_path / "cpu" / "trees-bcsr.json"
+    trees.write_text(trees.read_text().replace(before, after))
+    assert cause in refusal(
+        "tune", mesh, "-o", tmp_path / "a", "--models", tmp_path, "--kernel", "csr"
+    )
+
+
+def test_stored_models_of_format_1_still_choose_and_explain(tmp_path, mesh):
+    options = "--static", "--models", STORED / "models", "--threads", 64
+    plan = lartune_json("tune", mesh, "-o", tmp_path / "a.json", *options)["plans"][0]
+    assert plan["model"] == "cpu-f9e2070b505039c2"
+    assert "the model was timed on 2 threads, not 64" in plan["warnings"]
+    assert "is predicted to be" in lartune("inspect", tmp_path / "a.json")
+
+
 def test_stored_timings_of_format_1_are_still_fitted_and_used(tmp_path, mesh):
     (tmp_path / "cpu").mkdir()
-    shutil.copy(ROOT / "tests" / "stored" / "timings.jsonl", tmp_path / "cpu")
+    shutil.copy(STORED / "timings.jsonl", tmp_path / "cpu")
     assert lartune_json("train", "-o", tmp_path, "--minutes", 0)["matrices"] == 2
     options = "--static", "--models", tmp_path, "--kernel", "symmetric"
     (plan,) = lartune_json("tune", mesh, "-o", tmp_path / "a", *options)["plans"]
@@ -75,7 +152,7 @@ def test_the_shipped_models_are_the_fit_of_the_shipped_timings(tmp_path):
     shipped = ROOT / "models" / "cpu"
     (tmp_path / "cpu").mkdir()
     shutil.copy(shipped / "timings.jsonl", tmp_path / "cpu")
-    lartune("train", "-o", tmp_path, "--minutes", 0)
+    lartune("train", "-o", tmp_path, "--only", "fit", "--folds", 0)
     refit, stored = (
         json.loads((f / "model.json").read_text()) for f in (tmp_path / "cpu", shipped)
     )
@@ -91,7 +168,7 @@ def test_the_shipped_models_are_the_fit_of_the_shipped_timings(tmp_path):
 )
 def test_the_shipped_gate_passes_only_what_an_ordering_can_help(tmp_path, recipe, verdict):
     lartune("generate", *recipe.split(), "--rows", 700000, "-o", tmp_path / "a.petsc")
-    (tmp_path / "machine").write_text(json.dumps(MACHINE))
+    (tmp_path / "machine").write_text(json.dumps(MODEL["origin"]["machine"]))
     options = "--static", "--machine", tmp_path / "machine", "--order", "none", "--values", "copy"
     manifest = lartune_json("tune", tmp_path / "a.petsc", "-o", tmp_path / "a.json", *options)
     assert manifest["plans"][0]["gate"]["verdict"] == verdict

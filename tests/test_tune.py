@@ -11,6 +11,7 @@ from harness import (
     BUILD,
     ROOT,
     SCHEMA,
+    STORED,
     lartune,
     lartune_json,
     random_matrix,
@@ -20,8 +21,6 @@ from harness import (
     snapshot,
     write_matrix,
 )
-
-STORED = ROOT / "tests" / "stored"
 
 
 def tune(matrix, path, *options, **keywords):

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "features/glossary.h"
 #include "select/estimate.h"
 
 static struct short_text scaled(double value, double step, const char *const *units, int count) {
@@ -53,15 +54,57 @@ static void explain_cost(const struct plan_entry *plan) {
     putchar('\n');
 }
 
+static double number_in(const json_t *object, const char *key) {
+    return json_number_or_nan(json_object_get(object, key));
+}
+
+static void explain_features(const json_t *reasons) {
+    const json_t *list = json_object_get(reasons, "features");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *feature = json_array_get(list, i);
+        const char *name = json_string_value(json_object_get(feature, "name"));
+        char meaning[MEANING_LENGTH];
+        if (!name) continue;
+        printf("             %.2fx for %s (%s %.3g", number_in(feature, "factor"),
+               feature_meaning(name, meaning), name, number_in(feature, "value"));
+        if (!isnan(number_in(feature, "typical")))
+            printf(", usually %.3g", number_in(feature, "typical"));
+        puts(")");
+    }
+}
+
+static void explain_kernel(const struct plan_entry *plan) {
+    const json_t *reasons = json_object_get(plan->reasons, "kernel");
+    const char *rival = json_string_value(json_object_get(reasons, "rival"));
+    if (!rival) return;
+    printf("  kernel     %s is predicted to be %.2fx as fast as %s here, and %.2fx on average\n",
+           plan->choices[0].kernel, number_in(reasons, "speedup"), rival,
+           number_in(reasons, "usual_speedup"));
+    explain_features(reasons);
+}
+
+void explain_warnings(const struct plan_entry *plan) {
+    for (size_t i = 0; i < json_array_size(plan->warnings); i++) {
+        const char *text = json_string_value(json_array_get(plan->warnings, i));
+        if (text) printf("  warning    %s\n", text);
+    }
+    if (json_array_size(plan->warnings) > 0 && isnan(plan->measured.seconds))
+        puts("             Nothing was timed. To be sure, tune without --static, or run `lartune "
+             "train`.");
+}
+
 void explain_reasons(const struct plan_entry *plan) {
     const char *cpu = json_string_value(json_object_get(plan->machine, "cpu"));
     const char *hardware = plan_hardware(plan) ? plan_hardware(plan) : "an unnamed machine";
+    explain_warnings(plan);
+    explain_kernel(plan);
     printf("  gate       %s", plan->gate_verdict);
     if (isnan(plan->gate_speedup))
         puts(": there is no model for a rectangular matrix");
     else
         printf(": reordering is predicted to give %.2fx%s\n", plan->gate_speedup,
                plan->key.values == LARTUNE_VALUES_LIVE ? " to a copy plan" : "");
+    explain_features(json_object_get(plan->reasons, "gate"));
     explain_cost(plan);
     if (plan->permutation) printf("  order      %s\n", plan->permutation);
     if (plan->column_permutation) printf("  columns    %s\n", plan->column_permutation);

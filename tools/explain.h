@@ -14,5 +14,7 @@ struct short_text bytes_text(double bytes);
 
 /* Two lines: the key, and the choice with its gain. */
 void explain_decision(const struct plan_entry *plan);
-/* What follows them in `inspect`. */
+/* How the matrix or the machine lies outside what the models saw, if it does. */
+void explain_warnings(const struct plan_entry *plan);
+/* What follows the decision in `inspect`, the warnings included. */
 void explain_reasons(const struct plan_entry *plan);

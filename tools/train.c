@@ -1,142 +1,159 @@
-#include <omp.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "core/file.h"
-#include "core/random.h"
-#include "io/matrix_file.h"
+#include "core/numeric.h"
+#include "select/collect.h"
 #include "select/progress.h"
 #include "select/training.h"
 #include "tools/command.h"
 
-enum { ENOUGH_TO_VALIDATE = 20, NAME_LENGTH = 64 };
+enum { ENOUGH_TO_VALIDATE = 20 };
 
-struct collection {
-    const char *path;
-    struct timings earlier;
-    struct machine machine;
-    double start, seconds;
-    int64_t most_nonzeros;
+enum step { STEP_COLLECT, STEP_FIT, STEP_BOTH };
+static const char *const step_names[] = {"collect", "fit"};
+
+static bool collect(const struct arguments *arguments, struct collection *c, int *timed) {
+    SCOPED_POOL(pool);
+    SCOPED_FOLDER_LOCK(lock);
+    struct tune_request request;
+    const char *folder = path_folder(c->path, &pool);
+    if (!folder || !request_from_flags(arguments, true, &request, &(lartune_value_type){0}))
+        return false;
+    c->machine = request.machine;
+    c->matrices = flag_value(arguments, "matrices");
+    c->repeats = flag_value(arguments, "repeat") != NULL;
+    return folder_create(folder) && folder_check_writable(folder) && folder_lock(folder, &lock) &&
+           collect_timings(c, timed);
+}
+
+static bool report_collection(const char *path, int timed, bool as_json) {
+    json_auto_t *report = json_pack("{s:i}", "timed", timed);
+    progress_clear();
+    return as_json
+               ? json_print(stdout, report)
+               : printf("Added %d timings to %s; `--only fit` makes the models\n", timed, path) > 0;
+}
+
+struct validation {
+    int64_t folds; /* 0 for none */
+    bool ablation;
 };
 
-/* Shows the progress too. */
-static bool has_time_for(const struct collection *c, const char *name) {
-    double spent = (omp_get_wtime() - c->start) / c->seconds;
-    progress_mute(0);
-    progress_show(spent, "%s", name);
-    progress_mute(1);
-    return spent < 1;
-}
-
-static bool is_timed(const struct collection *c, const char *name) {
-    for (int i = 0; i < c->earlier.count; i++)
-        if (strcmp(c->earlier.matrices[i].name, name) == 0) return true;
-    return false;
-}
-
-static bool add_timings(const struct collection *c, const char *name, const struct csr *a) {
-    json_auto_t *line = timings_measure(name, a, &c->machine);
-    return line ? timings_append(c->path, line) : fail_at("%s", name);
-}
-
-/* A pattern file stands for a matrix with values, and ones would compress to nothing. */
-static void give_pattern_values(const struct csr *a) {
-    double *values = (double *)a->values;
-    uint64_t seed = 1;
-    for (int64_t k = 0; k < a->nnz; k++)
-        if (values[k] != 1) return;
-    for (int64_t k = 0; k < a->nnz; k++) values[k] = 0.5 + random_unit(&seed);
-}
-
-static bool time_folder(const struct collection *c, const char *folder) {
-    SCOPED_POOL(list);
-    char **paths = matrix_list(folder, &list);
-    for (; paths && *paths && has_time_for(c, path_name(*paths)); paths++) {
-        SCOPED_POOL(pool);
-        struct csr a;
-        if (is_timed(c, path_name(*paths))) continue;
-        if (!matrix_read(*paths, &pool, &a)) return false;
-        give_pattern_values(&a);
-        if (!add_timings(c, path_name(*paths), &a)) return false;
+static bool add_ablation(const struct timings *timings, const int32_t *folds, int fold_count,
+                         json_t *origin) {
+    SCOPED_POOL(scratch);
+    json_auto_t *ablation = json_object();
+    for (enum feature_set set = 0; set < SET_ALL; set++) {
+        const struct guess *guesses = cross_validate(timings, folds, fold_count, set, &scratch);
+        if (!guesses) return false;
+        json_object_set_new(ablation, feature_set_names[set], scores_of_choices(timings, guesses));
     }
-    return paths != NULL;
+    return json_object_set(origin, "ablation", ablation) == 0 || fail("out of memory");
 }
 
-static bool time_generated(const struct collection *c) {
-    for (int index = 0;; index++) {
-        SCOPED_POOL(pool);
-        struct recipe recipe = corpus_recipe(index, c->most_nonzeros);
-        struct csr a;
-        char name[NAME_LENGTH];
-        snprintf(name, sizeof name, "generated-%d-%s-%d", index, kind_names[recipe.kind],
-                 recipe.rows);
-        if (!has_time_for(c, name)) return true;
-        if (!is_timed(c, name) &&
-            !(generate_matrix(&recipe, &pool, &a) && add_timings(c, name, &a)))
-            return false;
+static bool add_scores(const struct timings *timings, struct validation v, json_t *origin) {
+    SCOPED_POOL(scratch);
+    json_t *overall = json_object_get(origin, "cross_validation");
+    json_auto_t *repeats = scores_of_repeats(timings);
+    if (json_integer_value(json_object_get(repeats, "matrices")) > 0)
+        json_object_set(origin, "self_agreement", repeats);
+    if (v.folds == 0) return true;
+    int32_t *folds = pool_take(&scratch, timings->count, sizeof *folds);
+    if (!folds) return false;
+    int families = folds_assign(timings, (int)v.folds, folds);
+    if (timings->count < ENOUGH_TO_VALIDATE || families < v.folds) {
+        progress_note("there are no scores: they need %d matrices, and a family for each fold",
+                      ENOUGH_TO_VALIDATE);
+        return true;
     }
+    const struct guess *guesses = cross_validate(timings, folds, (int)v.folds, SET_ALL, &scratch);
+    if (!guesses) return false;
+    json_object_set_new(origin, "families", json_integer(families));
+    json_object_update_new(overall, scores_of_choices(timings, guesses));
+    json_object_update_new(overall, scores_of_gate(timings, guesses, LARTUNE_VECTORS_ORIGINAL));
+    json_object_set_new(origin, "permuted_gate",
+                        scores_of_gate(timings, guesses, LARTUNE_VECTORS_PERMUTED));
+    json_object_set_new(origin, "by_source", scores_by_source(timings, guesses));
+    return !v.ablation || add_ablation(timings, folds, (int)v.folds, origin);
 }
 
-static bool collect(struct collection *c, const char *matrices) {
-    json_auto_t *machine = machine_to_json(&c->machine);
-    bool ok = access(c->path, F_OK) != 0 || timings_read(c->path, c->machine.target, &c->earlier);
-    if (ok && c->earlier.machine && !json_equal(c->earlier.machine, machine))
-        ok = fail("%s: holds timings of another machine or thread count; choose another folder",
-                  c->path);
-    c->start = omp_get_wtime();
-    ok = ok && (!matrices || time_folder(c, matrices)) && time_generated(c);
-    progress_mute(0);
-    timings_release(&c->earlier);
-    return ok;
+static void print_choices(const char *label, const json_t *scores) {
+    double values[4];
+    static const char *const keys[] = {"within_5_percent_of_best", "time_over_best",
+                                       "speedup_over_csr", "5_percent_slower_than_csr"};
+    if (json_object_size(scores) == 0) return;
+    for (int i = 0; i < COUNT_OF(keys); i++)
+        values[i] = json_number_or_nan(json_object_get(scores, keys[i]));
+    printf("  %-24s %8lld %9.1f%% %12.3f %11.2f %10.1f%%\n", label,
+           json_integer_value(json_object_get(scores, "matrices")), 100 * values[0], values[1],
+           values[2], 100 * values[3]);
 }
 
-static bool fit(const struct timings *timings, const char *folder, bool as_json) {
+static void print_scores(json_t *origin) {
+    json_t *overall = json_object_get(origin, "cross_validation"), *score = NULL;
+    const char *name = NULL;
+    char label[64];
+    if (json_object_size(overall) == 0) return;
+    printf("\n  %-24s %8s %10s %12s %11s %11s\n", "static choice", "matrices", "within 5%",
+           "time / best", "CSR / time", "5% over CSR");
+    print_choices("all", overall);
+    json_object_foreach(json_object_get(origin, "by_source"), name, score)
+        print_choices(name, score);
+    json_object_foreach(json_object_get(origin, "ablation"), name, score) {
+        snprintf(label, sizeof label, "features: %s", name);
+        print_choices(label, score);
+    }
+    print_choices("by another timing", json_object_get(origin, "self_agreement"));
+    printf("\n  %-24s %8s %10s\n", "by the vectors' order", "original", "permuted");
+    json_object_foreach(json_object_get(origin, "permuted_gate"), name, score)
+        printf("  %-24s %8.3f %10.3f\n", name, json_number_or_nan(json_object_get(overall, name)),
+               json_number_or_nan(score));
+}
+
+static bool fit(const struct timings *timings, const char *folder, struct validation validation,
+                bool as_json) {
     SCOPED_MODELS(models);
-    progress_show(1, "fitting");
+    progress_show(0, "fitting");
     models.target = timings->target;
     snprintf(models.id, sizeof models.id, "%s", timings->id);
-    if (!models_fit(timings->matrices, timings->count, &models)) return false;
-    json_auto_t *scores =
-        timings->count < ENOUGH_TO_VALIDATE ? json_object() : models_validate(timings);
-    json_auto_t *origin = json_pack("{s:O, s:i, s:O}", "machine", timings->machine, "matrices",
-                                    timings->count, "cross_validation", scores);
-    if (!origin || !models_save(folder, &models, origin)) return false;
+    if (!models_fit(timings->matrices, timings->count, SET_ALL, &models)) return false;
+    json_auto_t *origin = json_pack("{s:O, s:i, s:{}}", "machine", timings->machine, "matrices",
+                                    timings->count, "cross_validation");
+    if (!origin) return fail("out of memory");
+    if (!add_scores(timings, validation, origin) || !models_save(folder, &models, origin))
+        return false;
     progress_clear();
     if (as_json) return json_print(stdout, origin);
     printf("Fitted model %s to %d matrices; use it with `lartune tune --target %s --models %s`\n",
            models.id, timings->count, target_names[models.target], folder);
-    const char *name = NULL;
-    json_t *score = NULL;
-    json_object_foreach(scores, name, score) printf("  %-28s %.3f\n", name, json_real_value(score));
+    print_scores(origin);
     return true;
 }
 
 static bool run(struct arguments *arguments) {
     SCOPED_POOL(pool);
-    struct collection c = {.most_nonzeros = 32000000};
-    struct tune_request request;
-    lartune_value_type type = LARTUNE_F64;
+    struct collection c = {.most_nonzeros = 32000000, .generated = INT32_MAX};
     lartune_target target = LARTUNE_TARGET_CPU;
     const char *folder = NULL;
+    bool as_json = flag_value(arguments, "json") != NULL;
     double minutes = 30;
+    struct validation validation = {5, flag_value(arguments, "ablation") != NULL};
+    int step = STEP_BOTH, timed = 0;
     if (!flag_required(arguments, "output", &folder) ||
+        !flag_choice(arguments, "only", step_names, STEP_BOTH, &step) ||
         !flag_number(arguments, "minutes", 0, 1e5, &minutes) ||
         !flag_integer(arguments, "nonzeros", 1000, INT64_C(1) << 40, &c.most_nonzeros) ||
+        !flag_integer(arguments, "generated", 0, INT32_MAX, &c.generated) ||
+        !flag_integer(arguments, "folds", 0, MAX_FOLDS, &validation.folds) ||
         !flag_target(arguments, &target))
         return false;
-    const char *subfolder = pool_print(&pool, "%s/%s", folder, target_names[target]);
+    if (validation.folds < 2 && (validation.folds == 1 || validation.ablation))
+        return fail("cross-validation needs --folds of 2 or more");
     c.path = pool_print(&pool, "%s/%s/timings.jsonl", folder, target_names[target]);
     c.seconds = 60 * minutes;
-    if (pool.failed) return false;
-    if (minutes > 0) {
-        if (!request_from_flags(arguments, true, &request, &type)) return false;
-        c.machine = request.machine;
-        if (!folder_create(subfolder) || !collect(&c, flag_value(arguments, "matrices")))
-            return false;
-    }
+    if (!c.path || (step != STEP_FIT && minutes > 0 && !collect(arguments, &c, &timed)))
+        return false;
+    if (step == STEP_COLLECT) return report_collection(c.path, timed, as_json);
     __attribute__((cleanup(timings_release))) struct timings timings;
-    return timings_read(c.path, target, &timings) &&
-           fit(&timings, folder, flag_value(arguments, "json") != NULL);
+    return timings_read(c.path, target, &timings) && fit(&timings, folder, validation, as_json);
 }
 
 const struct command command_train = {
@@ -146,9 +163,14 @@ const struct command command_train = {
     0,
     {
         {"output", "FOLDER", "for the timings and models; earlier timings there are kept"},
+        {"only", "collect|fit", "do one step: they can run on different machines (both)"},
         {"matrices", "FOLDER", "matrix files to time before the generated ones"},
         {"minutes", "N", "how long to go on timing; 0 only refits (30)"},
         {"nonzeros", "N", "the size of the largest generated matrices (32000000)"},
+        {"generated", "N", "stop after this many generated matrices (no limit)"},
+        {"repeat", NULL, "time again what was timed once, to learn how far timings agree"},
+        {"folds", "N", "of the cross-validation; 0 for no scores (5)"},
+        {"ablation", NULL, "also score selectors that read only some of the features"},
         FLAG_TARGET,
         FLAG_THREADS,
         FLAG_JSON,

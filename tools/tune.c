@@ -92,6 +92,7 @@ static bool do_task(const struct job *job, const struct task *task, const char *
     if (!manifest_store(output, &identity, plans, count)) return false;
     progress_clear();
     for (int i = 0; !job->results && i < count; i++) explain_decision(&plans[i].entry);
+    if (!job->results && task->request.is_static) explain_warnings(&plans[0].entry);
     return true;
 }
 
