@@ -25,7 +25,6 @@ static const struct term {
     {"x_over_l?", FAMILY_OTHER, "the size of x, against the cache", NULL},
     {"csr_over_l?", FAMILY_OTHER, "the size of the matrix, against the cache", NULL},
     {"*_bytes_per_step", FAMILY_OTHER, "the bytes that ", " moves for an entry"},
-    {"*_bytes_share", FAMILY_OTHER, "the bytes that ", " moves, against CSR's"},
     {"log_least_bytes", FAMILY_OTHER, "the size of the most compact format", NULL},
     {"*rd_[012]", FAMILY_OTHER, "the reuses of x that come soon", NULL},
     {"*rd_[3456]", FAMILY_OTHER, "the reuses of x that come late", NULL},

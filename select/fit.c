@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/numeric.h"
 #include "core/sort.h"
+#include "features/glossary.h"
 #include "select/coverage.h"
 #include "select/training.h"
 
@@ -33,6 +34,10 @@ static bool is_known_throughout(const struct fitting *f, const char *name) {
     return true;
 }
 
+static bool teaches_gate(const struct timed_matrix *m) {
+    return m->count > 1 && features_are_square(&m->arrangements->features);
+}
+
 static bool fit_gate(const struct fitting *f, lartune_vectors vectors, struct gate *gate) {
     SCOPED_POOL(scratch);
     gate->count = 0;
@@ -43,7 +48,7 @@ static bool fit_gate(const struct fitting *f, lartune_vectors vectors, struct ga
     if (!inputs) return false;
     int samples = 0;
     for (const struct timed_matrix *m = f->matrices; m < f->matrices + f->count; m++) {
-        if (m->count < 2 || !features_are_square(&m->arrangements->features)) continue;
+        if (!teaches_gate(m)) continue;
         for (int i = 0; i < gate->count; i++)
             if (!features_get(&m->arrangements[0].features, gate->inputs[i].name,
                               &inputs[samples * gate->count + i]))
@@ -51,6 +56,28 @@ static bool fit_gate(const struct fitting *f, lartune_vectors vectors, struct ga
         f->numbers[samples++] = timed_speedup(m, vectors);
     }
     return gate_fit(gate, inputs, f->numbers, samples);
+}
+
+/* What an ordering saves and what permuting costs pull against each other, which no linear model
+ * follows. Trees take up the ridge's errors. The spectral features made them worse. */
+static bool fit_correction(const struct fitting *f, lartune_vectors vectors,
+                           struct models *models) {
+    const struct features *first = &f->matrices->arrangements->features;
+    const char *inputs[MAX_FEATURES];
+    int input_count = 0, samples = 0;
+    for (int i = 0; i < first->count; i++)
+        if (feature_family(first->names[i]) != FAMILY_SPECTRAL &&
+            is_known_throughout(f, first->names[i]))
+            inputs[input_count++] = first->names[i];
+    for (const struct timed_matrix *m = f->matrices; m < f->matrices + f->count; m++) {
+        double linear = 0;
+        if (!teaches_gate(m)) continue;
+        if (!gate_predict(&models->gates[vectors], &m->arrangements->features, &linear))
+            return false;
+        f->samples[samples++] = (struct tree_sample){&m->arrangements->features,
+                                                     log(timed_speedup(m, vectors) / linear)};
+    }
+    return trees_fit(&models->corrections[vectors], inputs, input_count, f->samples, samples);
 }
 
 static double ns_per_step(const struct timed_arrangement *t, double seconds) {
@@ -124,7 +151,8 @@ bool models_fit(const struct timed_matrix *matrices, int count, enum feature_set
             f.inputs[f.input_count++] = first->names[i];
     models->ranges = coverage_measure(matrices, count);
     for (lartune_vectors vectors = 0; vectors <= LARTUNE_VECTORS_PERMUTED; vectors++)
-        if (!fit_gate(&f, vectors, &models->gates[vectors])) return false;
+        if (!fit_gate(&f, vectors, &models->gates[vectors]) || !fit_correction(&f, vectors, models))
+            return false;
     for (int k = 0; k < MAX_KERNELS; k++)
         if (!fit_kernel(&f, k, models)) return false;
     return fit_shuffle(&f, models);

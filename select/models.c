@@ -7,6 +7,8 @@
 #include "manifest/plan_entry.h"
 #include "select/estimate.h"
 
+static const char *const correction_names[] = {"gate-original", "gate-permuted"};
+
 static const char *kernel_name(const struct models *models, int kernel) {
     return registry_of(models->target)->kernels[kernel]->name;
 }
@@ -63,6 +65,8 @@ bool models_load(const char *folder, lartune_target target, struct models *model
             load ? load : json_object_get(loads, kernel_name(models, KERNEL_CSR_INDEX)));
         if (load && !load_trees(folder, kernel_name(models, k), &models->kernels[k])) return false;
     }
+    for (int v = 0; json_is_true(json_object_get(root, "gates_have_trees")) && v < 2; v++)
+        if (!load_trees(folder, correction_names[v], &models->corrections[v])) return false;
     return load_trees(folder, "shuffle", &models->shuffle);
 }
 
@@ -78,22 +82,32 @@ bool models_save(const char *folder, const struct models *models, json_t *origin
     const char *path = folder ? pool_print(&scratch, "%s/model.json", folder) : NULL;
     if (!path || !folder_create(folder) || !save_trees(folder, "shuffle", &models->shuffle))
         return false;
+    for (int v = 0; v < 2; v++)
+        if (!save_trees(folder, correction_names[v], &models->corrections[v])) return false;
     json_auto_t *loads = json_object();
     for (int k = 0; k < registry_of(models->target)->count; k++) {
         if (!models->kernels[k].booster) continue;
         if (!save_trees(folder, kernel_name(models, k), &models->kernels[k])) return false;
         json_object_set_new(loads, kernel_name(models, k), json_real(models->load_ns[k]));
     }
-    json_auto_t *root = json_pack(
-        "{s:i, s:s, s:O, s:O, s:f, s:{s:o, s:o}, s:O*}", "format_version", MODELS_VERSION, "id",
-        models->id, "origin", origin, "load_ns", loads, "reorder_load_ns", models->reorder_load_ns,
-        "gates", vectors_names[0], gate_to_json(&models->gates[0]), vectors_names[1],
-        gate_to_json(&models->gates[1]), "ranges", models->ranges);
+    // clang-format off
+    json_auto_t *root = json_pack("{s:i, s:s, s:O, s:O, s:f, s:{s:o, s:o}, s:b, s:O*}",
+        "format_version", MODELS_VERSION,
+        "id", models->id,
+        "origin", origin,
+        "load_ns", loads,
+        "reorder_load_ns", models->reorder_load_ns,
+        "gates", vectors_names[0], gate_to_json(&models->gates[0]),
+                 vectors_names[1], gate_to_json(&models->gates[1]),
+        "gates_have_trees", true,
+        "ranges", models->ranges);
+    // clang-format on
     return json_file_write(path, root);
 }
 
 void models_release(struct models *models) {
     for (int k = 0; k < MAX_KERNELS; k++) trees_release(&models->kernels[k]);
+    for (int v = 0; v < 2; v++) trees_release(&models->corrections[v]);
     trees_release(&models->shuffle);
     json_decref(models->ranges);
     models->ranges = NULL;
@@ -101,6 +115,7 @@ void models_release(struct models *models) {
 
 bool models_check_inputs(const struct models *models, const struct features *features) {
     bool ok = trees_check_inputs(&models->shuffle, features);
+    for (int v = 0; ok && v < 2; v++) ok = trees_check_inputs(&models->corrections[v], features);
     for (int k = 0; ok && k < MAX_KERNELS; k++)
         ok = trees_check_inputs(&models->kernels[k], features);
     return ok;
@@ -115,14 +130,21 @@ bool models_consult_gate(const struct models *models, lartune_vectors vectors,
         *verdict = may_gain ? VERDICT_UNCERTAIN : VERDICT_SKIP;
         return true;
     }
-    if (!gate_predict(&models->gates[vectors], features, speedup)) return false;
+    const struct trees *trees = &models->corrections[vectors];
+    double correction = 0;
+    if (!gate_predict(&models->gates[vectors], features, speedup) ||
+        (trees->booster && !trees_predict(trees, features, &correction)))
+        return false;
+    *speedup *= exp(correction);
     *verdict = gate_verdict(*speedup);
     return true;
 }
 
 bool models_add_gate_effects(const struct models *models, lartune_vectors vectors,
                              const struct features *features, struct effects *effects) {
-    return gate_add_effects(&models->gates[vectors], features, effects);
+    const struct trees *trees = &models->corrections[vectors];
+    return gate_add_effects(&models->gates[vectors], features, effects) &&
+           (!trees->booster || trees_add_effects(trees, features, 1, effects));
 }
 
 bool features_are_square(const struct features *features) {

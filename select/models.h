@@ -11,7 +11,8 @@ struct models {
     lartune_target target;
     char id[MODEL_ID_LENGTH];
     bool untrained; /* there are only the gates, and select/estimate.h stands in for the rest */
-    struct gate gates[2]; /* by lartune_vectors */
+    struct gate gates[2];        /* by lartune_vectors */
+    struct trees corrections[2]; /* log(the speed-up over the gate's); there may be none */
     /* By registry index. For plain CSR, log(ns per step and thread); for another kernel,
      * log(its time over plain CSR's on the same ordering). */
     struct trees kernels[MAX_KERNELS];

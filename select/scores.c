@@ -150,3 +150,16 @@ json_t *scores_of_gate(const struct timings *timings, const struct guess *guesse
         "gate_right_where_decided", share(reordered[1] + skipped[0], decided));
     // clang-format on
 }
+
+/* Over the matrices that were timed twice: the second timing's speed-up as the guess. */
+json_t *scores_of_gate_repeats(const struct timings *timings, lartune_vectors vectors) {
+    SCOPED_POOL(scratch);
+    struct guess *guesses = pool_take(&scratch, timings->count, sizeof *guesses);
+    for (int i = 0; guesses && i < timings->count; i++) {
+        const struct timed_matrix *again = timings->matrices[i].again;
+        bool known =
+            again && again->count > 1 && features_are_square(&again->arrangements->features);
+        guesses[i].gate_speedups[vectors] = known ? timed_speedup(again, vectors) : NAN;
+    }
+    return guesses ? scores_of_gate(timings, guesses, vectors) : NULL;
+}

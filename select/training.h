@@ -32,6 +32,7 @@ json_t *scores_of_gate(const struct timings *timings, const struct guess *guesse
                        lartune_vectors vectors);
 json_t *scores_by_source(const struct timings *timings, const struct guess *guesses);
 json_t *scores_of_repeats(const struct timings *timings);
+json_t *scores_of_gate_repeats(const struct timings *timings, lartune_vectors vectors);
 
 /* Ties share their mean rank. NaN if either side is constant. */
 double spearman(const double *a, const double *b, int count);

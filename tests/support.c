@@ -32,7 +32,9 @@ void *take(struct pool *pool, size_t count, size_t size) {
 struct csr generated(enum matrix_kind kind, int32_t rows, double scatter, struct pool *pool) {
     struct recipe recipe = {.kind = kind,
                             .rows = rows,
+                            .cols = kind == KIND_LAYER ? 100 : 2 * rows,
                             .degree = 6,
+                            .sparsity = 0.9,
                             .block = 1,
                             .numbering = {.scatter = scatter, .run = 1},
                             .seed = 7};

@@ -36,6 +36,9 @@ static struct timed_matrix timed(const char *name, double other, double reordere
                                  struct pool *pool) {
     struct timed_arrangement *t = take(pool, 2, sizeof *t);
     for (int k = 0; k < MAX_KERNELS; k++) t[0].seconds[0][k] = t[1].seconds[0][k] = NAN;
+    t->features.count = 0;
+    features_add(&t->features, 9, "rows");
+    features_add(&t->features, 9, "cols");
     t[0].seconds[0][0] = 1;
     t[0].seconds[0][1] = other;
     t[1].seconds[0][0] = reordered;
@@ -76,6 +79,10 @@ static void scores_worked_by_hand(void **state) {
     assert_score(repeats, "matrices", 1);
     assert_score(repeats, "within_5_percent_of_best", 0.5);
     assert_score(repeats, "time_over_best", sqrt(2 * 1.04));
+    again.arrangements[1].seconds[0][0] = 0.25;
+    json_auto_t *gate_repeats = scores_of_gate_repeats(&timings, LARTUNE_VECTORS_ORIGINAL);
+    assert_score(gate_repeats, "gate_decided", 1);
+    assert_score(gate_repeats, "gate_precision", 0);
 }
 
 /* Its machine runs at half speed for the first three rounds. */

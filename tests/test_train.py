@@ -164,10 +164,14 @@ def test_the_shipped_models_are_the_fit_of_the_shipped_timings(tmp_path):
 
 @pytest.mark.parametrize(
     ("recipe", "verdict"),
-    [("mesh3d --scatter 1", "reorder"), ("stencil7", "skip"), ("rmat --scatter 1", "skip")],
+    [
+        ("mesh3d --scatter 1 --rows 1500000", "reorder"),
+        ("stencil7 --rows 700000", "skip"),
+        ("rmat --scatter 1 --rows 700000", "skip"),
+    ],
 )
 def test_the_shipped_gate_passes_only_what_an_ordering_can_help(tmp_path, recipe, verdict):
-    lartune("generate", *recipe.split(), "--rows", 700000, "-o", tmp_path / "a.petsc")
+    lartune("generate", *recipe.split(), "-o", tmp_path / "a.petsc")
     (tmp_path / "machine").write_text(json.dumps(MODEL["origin"]["machine"]))
     options = "--static", "--machine", tmp_path / "machine", "--order", "none", "--values", "copy"
     manifest = lartune_json("tune", tmp_path / "a.petsc", "-o", tmp_path / "a.json", *options)

@@ -75,7 +75,7 @@ static void spectra_agree_to_rounding(void **state) {
 /* Small batches mix the GPU's steps with the CPU's, which takes those of few rows. */
 static void pgorder_forms_the_same_batches(void **state) {
     (void)state;
-    for (enum matrix_kind kind = 0; kind < KIND_COUNT; kind++) {
+    for (enum matrix_kind kind = 0; !kind_is_rectangular(kind); kind++) {
         SCOPED_POOL(pool);
         struct graph graph = {.out = generated(kind, kind == KIND_BAND ? 20 : 5000, 1, &pool)};
         int32_t n = graph.out.rows, batch = kind % 2 ? 300 : 1024;
