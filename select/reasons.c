@@ -10,6 +10,10 @@
 enum { MOST_REASONS = 3 };
 static const double LEAST_EFFECT = 0.01; /* in a logarithm, so 1% */
 
+static bool is_stronger(const struct features *effects, int i, int j) {
+    return fabs(effects->values[i]) > fabs(effects->values[j]);
+}
+
 /* Features that mean much the same split an effect among them. Each such group's effect goes to
  * its strongest member. */
 static void pool_synonyms(struct features *effects) {
@@ -20,31 +24,30 @@ static void pool_synonyms(struct features *effects) {
         int strongest = -1;
         for (int j = 0; j < effects->count; j++)
             if (strcmp(meanings[i], meanings[j]) == 0 &&
-                (strongest < 0 || effects->values[j] > effects->values[strongest]))
+                (strongest < 0 || is_stronger(effects, j, strongest)))
                 strongest = j;
         pooled[strongest] += effects->values[i];
     }
     memcpy(effects->values, pooled, sizeof pooled);
 }
 
-/* The few largest of the effects, which it spends. A sign of -1 means that they lower the result.
- */
+/* The few largest of the effects, in either direction. It spends them. */
 static json_t *leading_features(const struct models *models, const struct features *features,
-                                struct features *effects, double sign) {
+                                struct features *effects) {
     json_t *list = json_array();
-    for (int i = 0; i < effects->count; i++) effects->values[i] *= sign;
     pool_synonyms(effects);
     while (effects->count > 0 && json_array_size(list) < MOST_REASONS) {
         int top = 0;
         double value = 0;
         for (int i = 1; i < effects->count; i++)
-            if (effects->values[i] > effects->values[top]) top = i;
+            if (is_stronger(effects, i, top)) top = i;
         const char *name = effects->names[top];
-        if (effects->values[top] < LEAST_EFFECT || !features_get(features, name, &value)) break;
+        if (fabs(effects->values[top]) < LEAST_EFFECT || !features_get(features, name, &value))
+            break;
         json_array_append_new(list, json_pack("{s:s, s:f, s:o, s:f}", "name", name, "value", value,
                                               "typical",
                                               json_number_or_null(coverage_typical(models, name)),
-                                              "factor", exp(sign * effects->values[top])));
+                                              "factor", exp(effects->values[top])));
         effects->values[top] = 0;
     }
     return list;
@@ -66,14 +69,13 @@ json_t *reasons_for_kernel(const struct models *models, const struct candidate *
     double speedup = exp(effects_total(&gain));
     return json_pack("{s:s, s:f, s:f, s:o}", "rival", rival->kernel->name, "speedup", speedup,
                      "usual_speedup", exp(gain.base), "features",
-                     leading_features(models, features, &gain.of, 1));
+                     leading_features(models, features, &gain.of));
 }
 
 json_t *reasons_for_gate(const struct models *models, lartune_vectors vectors,
                          const struct features *features) {
     struct effects gain = {0};
     if (!models_add_gate_effects(models, vectors, features, &gain)) return NULL;
-    double sign = effects_total(&gain) > 0 ? 1 : -1;
     return json_pack("{s:f, s:o}", "usual_speedup", exp(gain.base), "features",
-                     leading_features(models, features, &gain.of, sign));
+                     leading_features(models, features, &gain.of));
 }

@@ -1,4 +1,4 @@
-/* Why the models chose as they did, and how far to trust them. docs/manifest.md has the fields. */
+/* Why the models chose as they did. docs/manifest.md has the fields. */
 #pragma once
 
 #include "select/candidate.h"
@@ -7,6 +7,6 @@
  * on failure, and JSON's null if either kernel has no trees. */
 json_t *reasons_for_kernel(const struct models *models, const struct candidate *winner,
                            const struct candidate *rival);
-/* What moves the gate's prediction towards the side of 1 that it is on. */
+/* What sets the gate's prediction apart from its mean. */
 json_t *reasons_for_gate(const struct models *models, lartune_vectors vectors,
                          const struct features *features);

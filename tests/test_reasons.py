@@ -29,11 +29,11 @@ def test_the_reasons_agree_with_the_predictions_and_the_features(tmp_path, mesh)
     )
 
     features = lartune_json("features", mesh, "--machine", tmp_path / "machine")
-    for reasons, sign in ((kernel, 1), (gate, -1)):
-        effects = [sign * np.log(feature["factor"]) for feature in reasons["features"]]
+    for reasons in (kernel, gate):
+        effects = [abs(np.log(feature["factor"])) for feature in reasons["features"]]
         assert 1 <= len(effects) <= 3
         assert effects == sorted(effects, reverse=True)
-        assert min(effects) > 0
+        assert min(effects) >= 0.01
         for feature in reasons["features"]:
             assert feature["value"] == pytest.approx(features[feature["name"]], rel=1e-5)
             assert feature["typical"] == MODEL["ranges"][feature["name"]][1]

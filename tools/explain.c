@@ -83,6 +83,20 @@ static void explain_kernel(const struct plan_entry *plan) {
     explain_features(reasons);
 }
 
+static void explain_gate(const struct plan_entry *plan) {
+    const json_t *reasons = json_object_get(plan->reasons, "gate");
+    printf("  gate       %s: ", plan->gate_verdict);
+    if (isnan(plan->gate_speedup))
+        printf("there is no model for a rectangular matrix");
+    else
+        printf("reordering is predicted to give %.2fx%s", plan->gate_speedup,
+               plan->key.values == LARTUNE_VALUES_LIVE ? " to a copy plan" : "");
+    if (json_is_object(reasons))
+        printf(" here, and %.2fx on average", number_in(reasons, "usual_speedup"));
+    putchar('\n');
+    explain_features(reasons);
+}
+
 void explain_warnings(const struct plan_entry *plan) {
     for (size_t i = 0; i < json_array_size(plan->warnings); i++) {
         const char *text = json_string_value(json_array_get(plan->warnings, i));
@@ -98,13 +112,7 @@ void explain_reasons(const struct plan_entry *plan) {
     const char *hardware = plan_hardware(plan) ? plan_hardware(plan) : "an unnamed machine";
     explain_warnings(plan);
     explain_kernel(plan);
-    printf("  gate       %s", plan->gate_verdict);
-    if (isnan(plan->gate_speedup))
-        puts(": there is no model for a rectangular matrix");
-    else
-        printf(": reordering is predicted to give %.2fx%s\n", plan->gate_speedup,
-               plan->key.values == LARTUNE_VALUES_LIVE ? " to a copy plan" : "");
-    explain_features(json_object_get(plan->reasons, "gate"));
+    explain_gate(plan);
     explain_cost(plan);
     if (plan->permutation) printf("  order      %s\n", plan->permutation);
     if (plan->column_permutation) printf("  columns    %s\n", plan->column_permutation);
