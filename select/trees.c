@@ -7,7 +7,6 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "core/numeric.h"
-#include "manifest/json.h"
 
 /* Fewer and shallower trees than the spectral paper's 480 of depth 6: the corpus is smaller. One
  * thread, so that a refit gives the same model. */
@@ -131,8 +130,6 @@ static bool names_every_input(const struct trees *trees) {
 }
 
 bool trees_load(struct trees *trees, const char *path) {
-    json_auto_t *well_formed = json_file_read(path); /* for a clearer message than XGBoost's */
-    if (!well_formed) return false;
     return (ok(XGBoosterCreate(NULL, 0, &trees->booster)) &&
             ok(XGBoosterLoadModel(trees->booster, path)) &&
             ok(XGBoosterSetParam(trees->booster, "nthread", "1")) && names_every_input(trees)) ||
