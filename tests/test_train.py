@@ -62,7 +62,7 @@ def test_a_terminal_is_shown_the_progress(tmp_path):
     assert re.search(r"\[#{12} {12}\] 1 timed; generated-0", os.read(ours, 9999).decode())
 
 
-def made_up_timings(folder, families):
+def made_up_timings(folder, families, rcm_costs=(3, 3)):
     """Only `row_gini` tells whether sliced takes half of csr's time or twice it."""
     machine = json.loads((STORED / "timings.jsonl").read_text().splitlines()[0])["machine"]
     (folder / "cpu").mkdir()
@@ -80,7 +80,7 @@ def made_up_timings(folder, families):
                         for kernel, seconds in (("csr", 1e-6), ("sliced", 2e-6 / 4 ** (family % 2)))
                     },
                 }
-                for ordering, cost in (("none", 1), ("rcm", 3))
+                for ordering, cost in (("none", 1), ("rcm", rcm_costs[family % 2]))
             ]
             line = {"matrix": f"m{family}{variant}", "machine": machine, "orderings": orderings}
             print(json.dumps({"format_version": 1} | line), file=file)
@@ -100,6 +100,31 @@ def test_the_ablation_hides_features_from_the_selector(tmp_path):
     assert "2 or more" in refusal(*options, 0)
 
 
+def test_the_gates_trees_learn_what_its_ridge_cannot_see(tmp_path):
+    made_up_timings(tmp_path, 8, rcm_costs=(2, 0.5))
+    lartune("train", "-o", tmp_path, "--only", "fit")
+    for name, rows, speedup in (
+        ("even", [[1] * 5] * 5, 0.5),
+        ("uneven", [[1] * 5] + [[0] * 5] * 4, 2),
+    ):
+        matrix = write_matrix(tmp_path / f"{name}.mtx", rows)
+        plan = lartune_json("tune", matrix, "-o", tmp_path, "--static", "--models", tmp_path)[
+            "plans"
+        ][0]
+        (feature,) = plan["reasons"]["gate"]["features"]
+        assert plan["gate"]["predicted_speedup"] == pytest.approx(speedup, rel=0.05)
+        assert (feature["name"], feature["factor"]) == (
+            "row_gini",
+            pytest.approx(speedup, rel=0.05),
+        )
+
+
+@pytest.mark.parametrize(("step", "option"), [("fit", "--repeat"), ("collect", "--ablation")])
+def test_an_option_of_the_other_step_is_refused(tmp_path, step, option):
+    message = refusal("train", "-o", tmp_path, "--only", step, option)
+    assert f"{option} does not apply to --only {step}" in message
+
+
 def test_the_reason_given_is_the_feature_that_decides(tmp_path):
     made_up_timings(tmp_path, 8)
     lartune("train", "-o", tmp_path, "--only", "fit")
@@ -117,7 +142,11 @@ def test_the_reason_given_is_the_feature_that_decides(tmp_path):
 
 @pytest.mark.parametrize(
     ("before", "after", "cause"),
-    [('"row_gini"', '"unheard_of"', "unheard_of"), ('"row_gini",', "", "but names")],
+    [
+        ('"row_gini"', '"unheard_of"', "unheard_of"),
+        ('"row_gini",', "", "but names"),
+        ("]}", "", "malformed JSON"),
+    ],
 )
 def test_trees_whose_features_do_not_match_are_refused_though_unused(
     tmp_path, mesh, before, after, cause

@@ -66,6 +66,14 @@ void flag_default(struct arguments *arguments, const char *name, const char *val
     if (index >= 0 && !arguments->values[index]) arguments->values[index] = value;
 }
 
+bool flags_absent(const struct arguments *arguments, const char *const *names, int count,
+                  const char *mode) {
+    for (int i = 0; i < count; i++)
+        if (flag_value(arguments, names[i]))
+            return fail("--%s does not apply to %s", names[i], mode);
+    return true;
+}
+
 bool flag_required(const struct arguments *arguments, const char *name, const char **value) {
     *value = flag_value(arguments, name);
     return *value || fail("--%s is required; usage: lartune %s %s", name, arguments->command->name,

@@ -35,6 +35,10 @@ bool arguments_parse(const struct command *command, int argc, char **argv,
 const char *flag_value(const struct arguments *arguments, const char *name);
 /* Gives the flag this value, unless it has one. */
 void flag_default(struct arguments *arguments, const char *name, const char *value);
+/* Refuses flags that would otherwise do nothing, in silence. `mode` is what they do not apply to.
+ */
+bool flags_absent(const struct arguments *arguments, const char *const *names, int count,
+                  const char *mode);
 /* Each leaves its result alone if the flag was not given. */
 bool flag_required(const struct arguments *arguments, const char *name, const char **value);
 bool flag_integer(const struct arguments *arguments, const char *name, int64_t low, int64_t high,

@@ -8,21 +8,13 @@
 
 static const char RELABEL[] = "relabel";
 
-/* Options that would otherwise do nothing, in silence. */
-static bool check_unused(const struct arguments *arguments, const char *const *flags, int count) {
-    for (int i = 0; i < count; i++)
-        if (flag_value(arguments, flags[i]))
-            return fail("--%s does not apply to %s", flags[i], arguments->operands[0]);
-    return true;
-}
-
 static bool relabel(const struct arguments *arguments, const struct recipe *r, struct pool *pool,
                     struct csr *a) {
     static const char *const unused[] = {"rows", "cols", "degree", "block", "sparsity", "weights"};
     SCOPED_POOL(scratch);
     const char *path = NULL;
     struct csr given;
-    if (!check_unused(arguments, unused, COUNT_OF(unused)) ||
+    if (!flags_absent(arguments, unused, COUNT_OF(unused), RELABEL) ||
         !flag_required(arguments, "from", &path))
         return false;
     if (!flag_value(arguments, "swap") && !flag_value(arguments, "scatter"))
@@ -40,7 +32,8 @@ static bool fill_recipe(const struct arguments *arguments, struct recipe *r) {
                                        : WEIGHTS_RANDOM;
     int64_t rows = kind == KIND_LAYER ? 4096 : 1000000, block = kind == KIND_FEM ? 3 : 1;
     int64_t degree = kind == KIND_LP || kind == KIND_CIRCUIT ? 4 : 8;
-    if (!check_unused(arguments, unused, COUNT_OF(unused) - (kind == KIND_LAYER)) ||
+    if (!flags_absent(arguments, unused, COUNT_OF(unused) - (kind == KIND_LAYER),
+                      kind_names[kind]) ||
         !flag_integer(arguments, "rows", 1, INT32_MAX, &rows))
         return false;
     int64_t cols = min64(3 * rows, INT32_MAX);

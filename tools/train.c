@@ -1,4 +1,5 @@
 #include "core/file.h"
+#include "core/numeric.h"
 #include "select/collect.h"
 #include "select/progress.h"
 #include "select/training.h"
@@ -7,6 +8,16 @@
 
 enum step { STEP_COLLECT, STEP_FIT, STEP_BOTH };
 static const char *const step_names[] = {"collect", "fit"};
+
+static bool flags_suit(const struct arguments *arguments, enum step step) {
+    static const char *const collecting[] = {"matrices", "minutes", "nonzeros", "generated",
+                                             "repeat"};
+    static const char *const fitting[] = {"folds", "ablation"};
+    if (step == STEP_FIT)
+        return flags_absent(arguments, collecting, COUNT_OF(collecting), "--only fit");
+    return step == STEP_BOTH ||
+           flags_absent(arguments, fitting, COUNT_OF(fitting), "--only collect");
+}
 
 static bool collect(const struct arguments *arguments, struct collection *c, int *timed) {
     SCOPED_POOL(pool);
@@ -65,7 +76,7 @@ static bool run(struct arguments *arguments) {
         !flag_integer(arguments, "nonzeros", 1000, INT64_C(1) << 40, &c.most_nonzeros) ||
         !flag_integer(arguments, "generated", 0, INT32_MAX, &c.generated) ||
         !flag_integer(arguments, "folds", 0, MAX_FOLDS, &validation.folds) ||
-        !flag_target(arguments, &target))
+        !flag_target(arguments, &target) || !flags_suit(arguments, step))
         return false;
     if (validation.folds < 2 && (validation.folds == 1 || validation.ablation))
         return fail("cross-validation needs --folds of 2 or more");
