@@ -74,7 +74,7 @@ static void keep_leader(struct heat *heat) {
 /* Training needs the best of each league exactly, and the rest roughly. */
 enum league { LEAGUE_NONE, LEAGUE_UNORDERED, LEAGUE_REORDERED, LEAGUE_KERNEL_ALONE };
 
-static enum league league_of(const struct bench *b, const struct candidate *c) {
+static int league_of(const struct bench *b, const struct candidate *c) {
     if (b->how != MEASURE_WITH_PARTS || c->kernel->role == ROLE_PEER) return LEAGUE_NONE;
     if (c->arrangement->old_index) return LEAGUE_REORDERED;
     return c->index == KERNEL_CSR_INDEX ? LEAGUE_NONE : LEAGUE_UNORDERED;

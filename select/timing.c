@@ -53,7 +53,7 @@ static void settle(struct runner *r, const double *paces) {
  * out in a slow spell is not blamed for it. `slowness` is scratch, of count. */
 static void polish(struct runner *runners, int count, int rounds, double *slowness) {
     double paces[MAX_ROUNDS];
-    for (int round = 0; round < rounds; round++) paces[round] = 1;
+    for (int round = 0; round < MAX_ROUNDS; round++) paces[round] = 1;
     for (int i = 0; i < count; i++) settle(&runners[i], paces);
     for (int round = 0; round < rounds; round++) {
         int present = 0;

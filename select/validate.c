@@ -15,7 +15,7 @@ static bool are_variants(const char *a, const char *b) {
 /* Each run of fold_count families is dealt out at random. Neighbours in the file are alike, so the
  * folds come out alike too. */
 int folds_assign(const struct timings *timings, int fold_count, int32_t *folds) {
-    int32_t deal[MAX_FOLDS];
+    int32_t deal[MAX_FOLDS] = {0};
     uint64_t seed = 1;
     int families = 0;
     for (int fold = 0; fold < fold_count; fold++) deal[fold] = fold;
