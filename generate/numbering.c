@@ -69,10 +69,5 @@ bool matrix_relabel(const struct csr *a, const struct numbering *numbering, uint
     const int32_t *row = numbering_draw(numbering, a->rows, &seed, &scratch);
     const int32_t *col =
         a->rows == a->cols ? row : numbering_draw(numbering, a->cols, &seed, &scratch);
-    struct triplets t = {a->rows, a->cols, 0, pool_take(&scratch, a->nnz, sizeof *t.entries)};
-    if (!row || !col || !t.entries) return false;
-    for (int32_t i = 0; i < a->rows; i++)
-        for (int64_t k = a->offsets[i]; k < a->offsets[i + 1]; k++)
-            triplets_add(&t, row[i], col[a->indices[k]], csr_value(a, k));
-    return csr_from_triplets(&t, pool, relabelled);
+    return row && col && csr_renumber(a, row, col, pool, relabelled);
 }

@@ -74,3 +74,14 @@ bool csr_from_triplets(const struct triplets *t, struct pool *pool, struct csr *
     *a = (struct csr){t->rows, t->cols, offsets[t->rows], offsets, indices, values, LARTUNE_F64};
     return true;
 }
+
+bool csr_renumber(const struct csr *a, const int32_t *new_row, const int32_t *new_column,
+                  struct pool *pool, struct csr *renumbered) {
+    SCOPED_POOL(scratch);
+    struct triplets t = {a->rows, a->cols, 0, pool_take(&scratch, a->nnz, sizeof *t.entries)};
+    if (!t.entries) return false;
+    for (int32_t i = 0; i < a->rows; i++)
+        for (int64_t k = a->offsets[i]; k < a->offsets[i + 1]; k++)
+            triplets_add(&t, new_row[i], new_column[a->indices[k]], csr_value(a, k));
+    return csr_from_triplets(&t, pool, renumbered);
+}

@@ -20,3 +20,8 @@ static inline void triplets_add(struct triplets *t, int64_t row, int64_t col, do
 
 /* Doubles, with sorted columns. Duplicates are summed in their order of arrival; zeros stay. */
 bool csr_from_triplets(const struct triplets *t, struct pool *pool, struct csr *a);
+
+/* Moves entry (i, j) to (new_row[i], new_column[j]). Unlike csr_permute, it sorts each row's new
+ * columns. The result may replace a. */
+bool csr_renumber(const struct csr *a, const int32_t *new_row, const int32_t *new_column,
+                  struct pool *pool, struct csr *renumbered);

@@ -31,17 +31,11 @@ static bool find_order(const struct arguments *arguments, const char *place, con
     return manifest_permutation(&manifest, plan, pool, old_index);
 }
 
-/* By way of triplets, which sorts each row's new columns. */
 static bool renumber(struct csr *a, const int32_t *old_index, struct pool *pool) {
     SCOPED_POOL(scratch);
     const int32_t *new_row = permutation_invert(old_index, a->rows, &scratch);
     const int32_t *new_column = permutation_invert(column_order(a, old_index), a->cols, &scratch);
-    struct triplets t = {a->rows, a->cols, 0, pool_take(&scratch, a->nnz, sizeof *t.entries)};
-    if (!new_row || !new_column || !t.entries) return false;
-    for (int32_t i = 0; i < a->rows; i++)
-        for (int64_t k = a->offsets[i]; k < a->offsets[i + 1]; k++)
-            triplets_add(&t, new_row[i], new_column[a->indices[k]], csr_value(a, k));
-    return csr_from_triplets(&t, pool, a);
+    return new_row && new_column && csr_renumber(a, new_row, new_column, pool, a);
 }
 
 static bool run(struct arguments *arguments) {
