@@ -88,7 +88,6 @@ static void warn_of_machine(const struct machine *then, const struct machine *no
 json_t *coverage_warnings(const struct models *models, const struct features *features,
                           const struct machine *machine, lartune_value_type type) {
     json_t *warnings = json_array();
-    if (models->untrained) return warnings;
     warn_of_matrix(models, features, warnings);
     if (models->machine.threads > 0) warn_of_machine(&models->machine, machine, warnings);
     if (type != LARTUNE_F64)

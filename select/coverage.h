@@ -7,6 +7,6 @@
 json_t *coverage_measure(const struct timed_matrix *matrices, int count);
 /* NaN for a model that does not record it. */
 double coverage_typical(const struct models *models, const char *feature);
-/* A list of sentences, empty if the models have seen the like. */
+/* A list of sentences, empty if the models, which are trained, have seen the like. */
 json_t *coverage_warnings(const struct models *models, const struct features *features,
                           const struct machine *machine, lartune_value_type type);

@@ -21,8 +21,10 @@ static const char *const shuffle_inputs[] = {"rows", "x_over_l2", "x_over_l3", "
 struct fitting {
     const struct timed_matrix *matrices;
     int count;
-    const char *inputs[MAX_FEATURES]; /* of the selector */
-    int input_count;
+    struct input_names {
+        const char *names[MAX_FEATURES];
+        int count;
+    } selector, correction;
     struct tree_sample *samples; /* scratch, with room for every arrangement */
     double *numbers;             /* likewise */
 };
@@ -34,8 +36,16 @@ static bool is_known_throughout(const struct fitting *f, const char *name) {
     return true;
 }
 
-static bool teaches_gate(const struct timed_matrix *m) {
-    return m->count > 1 && features_are_square(&m->arrangements->features);
+/* The spectral features make the gate's trees worse. */
+static void choose_inputs(struct fitting *f, enum feature_set set) {
+    const struct features *first = &f->matrices->arrangements->features;
+    for (int i = 0; i < first->count; i++) {
+        const char *name = first->names[i];
+        if (!is_known_throughout(f, name)) continue;
+        if (feature_set_has(set, name)) f->selector.names[f->selector.count++] = name;
+        if (feature_family(name) != FAMILY_SPECTRAL)
+            f->correction.names[f->correction.count++] = name;
+    }
 }
 
 static bool fit_gate(const struct fitting *f, lartune_vectors vectors, struct gate *gate) {
@@ -48,7 +58,7 @@ static bool fit_gate(const struct fitting *f, lartune_vectors vectors, struct ga
     if (!inputs) return false;
     int samples = 0;
     for (const struct timed_matrix *m = f->matrices; m < f->matrices + f->count; m++) {
-        if (!teaches_gate(m)) continue;
+        if (!timed_suits_gate(m)) continue;
         for (int i = 0; i < gate->count; i++)
             if (!features_get(&m->arrangements[0].features, gate->inputs[i].name,
                               &inputs[samples * gate->count + i]))
@@ -59,25 +69,20 @@ static bool fit_gate(const struct fitting *f, lartune_vectors vectors, struct ga
 }
 
 /* What an ordering saves and what permuting costs pull against each other, which no linear model
- * follows. Trees take up the ridge's errors. The spectral features made them worse. */
+ * follows. Trees take up the ridge's errors. */
 static bool fit_correction(const struct fitting *f, lartune_vectors vectors,
                            struct models *models) {
-    const struct features *first = &f->matrices->arrangements->features;
-    const char *inputs[MAX_FEATURES];
-    int input_count = 0, samples = 0;
-    for (int i = 0; i < first->count; i++)
-        if (feature_family(first->names[i]) != FAMILY_SPECTRAL &&
-            is_known_throughout(f, first->names[i]))
-            inputs[input_count++] = first->names[i];
+    int samples = 0;
     for (const struct timed_matrix *m = f->matrices; m < f->matrices + f->count; m++) {
         double linear = 0;
-        if (!teaches_gate(m)) continue;
+        if (!timed_suits_gate(m)) continue;
         if (!gate_predict(&models->gates[vectors], &m->arrangements->features, &linear))
             return false;
         f->samples[samples++] = (struct tree_sample){&m->arrangements->features,
                                                      log(timed_speedup(m, vectors) / linear)};
     }
-    return trees_fit(&models->corrections[vectors], inputs, input_count, f->samples, samples);
+    return trees_fit(&models->corrections[vectors], f->correction.names, f->correction.count,
+                     f->samples, samples);
 }
 
 static double ns_per_step(const struct timed_arrangement *t, double seconds) {
@@ -104,7 +109,8 @@ static bool fit_kernel(const struct fitting *f, int kernel, struct models *model
     }
     if (loads == 0) return true;
     models->load_ns[kernel] = median(f->numbers, loads);
-    return trees_fit(&models->kernels[kernel], f->inputs, f->input_count, f->samples, samples);
+    return trees_fit(&models->kernels[kernel], f->selector.names, f->selector.count, f->samples,
+                     samples);
 }
 
 /* Each kernel gives one reading of the cost. Noise can make it negative, hence the floor. */
@@ -145,10 +151,7 @@ bool models_fit(const struct timed_matrix *matrices, int count, enum feature_set
                         .numbers = pool_take(&scratch, arrangements, sizeof *f.numbers)};
     if (scratch.failed) return false;
     if (count == 0) return fail("there are no timings to fit");
-    const struct features *first = &matrices->arrangements->features;
-    for (int i = 0; i < first->count; i++)
-        if (feature_set_has(set, first->names[i]) && is_known_throughout(&f, first->names[i]))
-            f.inputs[f.input_count++] = first->names[i];
+    choose_inputs(&f, set);
     models->ranges = coverage_measure(matrices, count);
     for (lartune_vectors vectors = 0; vectors <= LARTUNE_VECTORS_PERMUTED; vectors++)
         if (!fit_gate(&f, vectors, &models->gates[vectors]) || !fit_correction(&f, vectors, models))

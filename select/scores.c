@@ -157,9 +157,8 @@ json_t *scores_of_gate_repeats(const struct timings *timings, lartune_vectors ve
     struct guess *guesses = pool_take(&scratch, timings->count, sizeof *guesses);
     for (int i = 0; guesses && i < timings->count; i++) {
         const struct timed_matrix *again = timings->matrices[i].again;
-        bool known =
-            again && again->count > 1 && features_are_square(&again->arrangements->features);
-        guesses[i].gate_speedups[vectors] = known ? timed_speedup(again, vectors) : NAN;
+        guesses[i].gate_speedups[vectors] =
+            again && timed_suits_gate(again) ? timed_speedup(again, vectors) : NAN;
     }
     return guesses ? scores_of_gate(timings, guesses, vectors) : NULL;
 }

@@ -187,6 +187,10 @@ double timed_best(const struct timed_matrix *matrix, int first, int last, lartun
     return best;
 }
 
+bool timed_suits_gate(const struct timed_matrix *matrix) {
+    return matrix->count > 1 && features_are_square(&matrix->arrangements->features);
+}
+
 double timed_speedup(const struct timed_matrix *matrix, lartune_vectors vectors) {
     return timed_best(matrix, 0, 1, vectors) / timed_best(matrix, 1, matrix->count, vectors);
 }

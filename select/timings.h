@@ -37,6 +37,8 @@ bool timings_read(const char *path, lartune_target target, struct timings *timin
 void timings_release(struct timings *timings);
 
 struct timed_matrix *timings_find(const struct timings *timings, const char *name);
+/* Whether it is square, and was timed under some ordering. */
+bool timed_suits_gate(const struct timed_matrix *matrix);
 /* What reordering gives to a matrix that was timed under some ordering. */
 double timed_speedup(const struct timed_matrix *matrix, lartune_vectors vectors);
 /* The best time over the kernels and over arrangements [first, last); infinity if none is known. */
