@@ -21,7 +21,7 @@ foreach(file ${data_files})
   configure_file(${file} share/lartune/${name} COPYONLY)
 endforeach()
 
-foreach(name analysis_time load_time)
+foreach(name analysis_time load_time read_time)
   add_executable(${name} bench/${name}.c)
   target_link_libraries(${name} PRIVATE analyser)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)

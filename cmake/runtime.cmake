@@ -51,7 +51,7 @@ set_target_properties(lartune_static PROPERTIES
 # What the shim opens under `lartune record`. It takes only the parts of the runtime that it needs.
 add_library(runtime_parts STATIC $<TARGET_OBJECTS:runtime_objects>)
 set_target_properties(runtime_parts PROPERTIES LINKER_LANGUAGE C)
-add_library(lartune_record MODULE record/recorder.c io/petsc.c)
+add_library(lartune_record MODULE record/recorder.c io/petsc_write.c)
 target_link_libraries(lartune_record PRIVATE runtime_parts ${runtime_libraries})
 
 # The shim is loaded into every child of a program, so it links libc alone.

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "core/error.h"
 
@@ -58,8 +57,10 @@ char *pool_print(struct pool *pool, const char *format, ...) {
     return text;
 }
 
-double memory_bytes(void) {
-    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+void pool_discard(void *memory, size_t bytes) {
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (bytes >= skipped + HUGE_PAGE)
+        madvise((char *)memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
 }
 
 void pool_release(struct pool *pool) {

@@ -19,7 +19,7 @@ void *pool_take(struct pool *pool, size_t count, size_t size);
 void *pool_take_zeroed(struct pool *pool, size_t count, size_t size);
 void *pool_copy(struct pool *pool, const void *source, size_t count, size_t size);
 __attribute__((format(printf, 2, 3))) char *pool_print(struct pool *pool, const char *format, ...);
-/* The machine's physical memory. Linux grants more than that, and kills the process later. */
-double memory_bytes(void);
+/* Returns the whole huge pages of a range to the system. Its content is lost. */
+void pool_discard(void *memory, size_t bytes);
 /* Leaves the pool empty and usable. */
 void pool_release(struct pool *pool);

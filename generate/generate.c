@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/memory.h"
 #include "core/numeric.h"
 #include "core/random.h"
 
@@ -69,8 +70,7 @@ static bool assemble_graph(const struct recipe *recipe, struct pool *pool, struc
     const int32_t *number = numbering_draw(&recipe->numbering, edges.rows, &seed, &scratch);
     int32_t n = edges.rows * recipe->block;
     int64_t blocks = edges.count * (kind_is_directed(recipe->kind) ? 1 : 2) + edges.rows;
-    struct triplets t = {
-        n, n, 0, pool_take(&scratch, blocks * recipe->block * recipe->block, sizeof *t.entries)};
+    struct triplets t = triplets_new(n, n, blocks * recipe->block * recipe->block, &scratch);
     if (!number || !t.entries) return false;
     expand(recipe, &edges, number, &seed, &t);
     return csr_from_triplets(&t, pool, a);
@@ -96,10 +96,22 @@ static bool assemble_rectangle(const struct recipe *recipe, struct pool *pool, s
     return true;
 }
 
+/* Somewhat fewer entries than are drawn, so that only a hopeless size is refused. */
+static bool check_room(const struct recipe *r) {
+    static const double grid_row[] = {4, 6, 24, 6, 13, 3, 15}; /* by kind */
+    double per_row = r->kind <= KIND_FEM     ? grid_row[r->kind] * r->block
+                     : r->kind == KIND_LP    ? (double)r->cols * r->degree / r->rows
+                     : r->kind == KIND_LAYER ? (1 - r->sparsity) * r->cols
+                                             : 0.9 * r->degree * r->block;
+    return triplets_check_room(r->rows, kind_is_rectangular(r->kind) ? r->cols : r->rows,
+                               per_row * r->rows, false, memory_limit());
+}
+
 bool generate_matrix(const struct recipe *recipe, struct pool *pool, struct csr *a) {
     SCOPED_POOL(scratch);
     bool is_graph = !kind_is_rectangular(recipe->kind);
-    if (!(is_graph ? assemble_graph : assemble_rectangle)(recipe, pool, a)) return false;
+    if (!check_room(recipe) || !(is_graph ? assemble_graph : assemble_rectangle)(recipe, pool, a))
+        return false;
     double *values = (double *)a->values; /* just made, and this function's to change */
     if (recipe->weights == WEIGHTS_PAGERANK) return make_stochastic(a, values, &scratch);
     if (is_graph) make_dominant(a, values);

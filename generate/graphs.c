@@ -61,8 +61,7 @@ static void circuit(int64_t count, uint64_t *seed, struct triplets *edges) {
 bool generate_graph(const struct recipe *recipe, int32_t vertices, uint64_t *seed,
                     struct pool *pool, struct triplets *edges) {
     int64_t count = (int64_t)vertices * recipe->degree;
-    *edges =
-        (struct triplets){vertices, vertices, 0, pool_take(pool, count, sizeof *edges->entries)};
+    *edges = triplets_new(vertices, vertices, count, pool);
     if (!edges->entries) return false;
     if (recipe->kind == KIND_BAND) band(count / 2, seed, edges);
     if (recipe->kind == KIND_RMAT) rmat(count, seed, edges);

@@ -45,8 +45,7 @@ bool generate_grid(enum matrix_kind kind, int32_t vertices, uint64_t *seed, stru
     int64_t side = (int64_t)(flat ? sqrt(vertices) : cbrt(vertices + 0.5));
     int64_t depth = flat ? 1 : side, n = side * side * depth;
     struct grid g = {side, kind == KIND_FEM ? random_next(seed) : 0};
-    *edges = (struct triplets){(int32_t)n, (int32_t)n, 0,
-                               pool_take(pool, n * (flat ? 4 : 13), sizeof *edges->entries)};
+    *edges = triplets_new(n, n, n * (flat ? 4 : 13), pool);
     for (int64_t v = 0; edges->entries && v < n; v++) {
         const int64_t from[3] = {v % side, v / side % side, v / (side * side)};
         for (int direction = 14; direction < 27; direction++) { /* the forward half of 3 x 3 x 3 */

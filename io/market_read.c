@@ -1,189 +1,176 @@
-/* Matrix Market: coordinate and array; real, integer and pattern; any real symmetry. */
+/* The entries come a block of lines at a time. While one thread reads or decompresses the next
+ * block, the others parse the pieces of this one, and copy those of the last to their places. */
 #include <inttypes.h>
+#include <omp.h>
 #include <string.h>
-#include <strings.h>
 
 #include "core/error.h"
 #include "core/numeric.h"
 #include "io/formats.h"
-#include "io/numbers.h"
-#include "matrix/triplets.h"
+#include "io/market.h"
+#include "matrix/draft.h"
 
-enum { MAX_WORDS = 6, QUOTED_LENGTH = 40 };
+enum { PIECE_BYTES = 1 << 15, PIECES_A_THREAD = 16, MAX_PIECES = 256 };
 
-struct word {
-    const char *first, *last;
+struct block {
+    struct bytes lines;
+    int count; /* of pieces */
+    struct market_piece pieces[MAX_PIECES];
+    const char *cuts[MAX_PIECES + 1];
+    int64_t places[MAX_PIECES]; /* of each piece's first entry, in the file */
+    struct pool pool;
+    struct triplet *entries;
+    int64_t room;
 };
 
 struct reader {
-    const char *next, *end;
-    int64_t line;
-    struct word words[MAX_WORDS]; /* of the current line */
-    int word_count;
+    struct market_header header;
+    struct market_piece all; /* the pieces so far, joined */
+    struct block blocks[2];
 };
 
-struct header {
-    bool dense, pattern;
-    int mirror; /* the factor on an entry's mirror image; 0 for a general matrix */
-    int64_t rows, cols, entries;
-};
-
-static bool is_blank(char c) {
-    return c == ' ' || c == '\t';
+/* A number and the character after it take two bytes or more. */
+static int64_t most_entries(const struct market_header *h, int64_t bytes) {
+    return bytes / (h->dense ? 2 : 4) + 1;
 }
 
-static bool ends_line(char c) {
-    return c == '\n' || c == '\r';
-}
-
-static void split_line(struct reader *r) {
-    const char *at = r->next;
-    r->line++;
-    r->word_count = 0;
-    for (;;) {
-        while (at < r->end && is_blank(*at)) at++;
-        if (at == r->end || ends_line(*at)) break;
-        const char *first = at;
-        while (at < r->end && !is_blank(*at) && !ends_line(*at)) at++;
-        if (r->word_count < MAX_WORDS) r->words[r->word_count++] = (struct word){first, at};
+static bool cut_pieces(const struct market_header *h, struct text text, struct block *b) {
+    int64_t bytes = text.end - text.next, used = 0;
+    b->count = (int)min64(bytes / PIECE_BYTES + 1, MAX_PIECES);
+    int64_t room = most_entries(h, bytes) + b->count;
+    if (room > b->room) {
+        pool_release(&b->pool);
+        b->room = room + room / 8;
+        b->entries = pool_take(&b->pool, b->room, sizeof *b->entries);
+        if (!b->entries) return false;
     }
-    if (at[0] == '\r' && at[1] == '\n') at++;
-    r->next = at + (at < r->end);
-}
-
-/* Skips blank lines and comments. False at the end of the file. */
-static bool next_line(struct reader *r) {
-    while (r->next < r->end) {
-        split_line(r);
-        if (r->word_count > 0 && *r->words[0].first != '%') return true;
+    b->cuts[0] = text.next;
+    for (int i = 0; i < b->count; i++) {
+        struct text rest = {text.next + bytes * (i + 1) / b->count, text.end, 0};
+        if (rest.next < b->cuts[i]) rest.next = b->cuts[i];
+        text_line(&rest, &(struct word){0});
+        b->cuts[i + 1] = rest.next;
+        b->pieces[i] = (struct market_piece){.text = {b->cuts[i], rest.next, 0},
+                                             .entries = b->entries + used,
+                                             .room = most_entries(h, rest.next - b->cuts[i])};
+        used += b->pieces[i].room;
     }
-    return false;
-}
-
-static bool word_is(struct word word, const char *text) {
-    size_t length = strlen(text);
-    return (size_t)(word.last - word.first) == length && !strncasecmp(word.first, text, length);
-}
-
-/* The arguments for a "%.*s". */
-#define QUOTED(word) (int)min64((word).last - (word).first, QUOTED_LENGTH), (word).first
-
-static struct reader start_at_banner(const struct bytes *content) {
-    struct reader r = {.next = content->data, .end = content->data + content->size};
-    if (strncmp(r.next, "\xEF\xBB\xBF", 3) == 0) r.next += 3;
-    while (r.word_count == 0 && r.next < r.end) split_line(&r);
-    return r;
-}
-
-bool market_recognises(const struct bytes *content) {
-    struct reader r = start_at_banner(content);
-    return r.word_count > 0 &&
-           (word_is(r.words[0], "%%MatrixMarket") || word_is(r.words[0], "%MatrixMarket"));
-}
-
-static bool read_banner(const struct reader *r, struct header *h) {
-    if (r->word_count != 5)
-        return fail("the banner must be \"%%%%MatrixMarket matrix FORMAT FIELD SYMMETRY\"");
-    struct word object = r->words[1], format = r->words[2], field = r->words[3];
-    struct word symmetry = r->words[4];
-    if (!word_is(object, "matrix")) return fail("holds a \"%.*s\", not a matrix", QUOTED(object));
-    h->dense = word_is(format, "array");
-    if (!h->dense && !word_is(format, "coordinate"))
-        return fail("unknown format \"%.*s\"", QUOTED(format));
-    if (word_is(field, "complex")) return fail("complex matrices are not supported");
-    h->pattern = word_is(field, "pattern");
-    if (h->pattern && h->dense) return fail("an array cannot be a pattern");
-    if (!h->pattern && !word_is(field, "real") && !word_is(field, "double") &&
-        !word_is(field, "integer"))
-        return fail("unknown field \"%.*s\"", QUOTED(field));
-    if (word_is(symmetry, "symmetric") || word_is(symmetry, "hermitian"))
-        h->mirror = 1;
-    else if (word_is(symmetry, "skew-symmetric"))
-        h->mirror = -1;
-    else if (!word_is(symmetry, "general"))
-        return fail("unknown symmetry \"%.*s\"", QUOTED(symmetry));
     return true;
 }
 
-static bool read_integer(struct word word, const char *what, int64_t low, int64_t high,
-                         int64_t *value) {
-    if (!parse_integer(word.first, word.last, value))
-        return fail("the %s \"%.*s\" is not a whole number", what, QUOTED(word));
-    if (*value >= low && *value <= high) return true;
-    return fail("the %s %" PRId64 " is outside %" PRId64 " to %" PRId64 "%s", what, *value, low,
-                high, *value == 0 ? " (Matrix Market counts from 1)" : "");
+/* A piece that is wrong is read again here, where its line and the entries left are known. */
+static bool join_piece(struct reader *r, struct block *b, int i) {
+    struct market_piece *all = &r->all, *p = &b->pieces[i];
+    int64_t before = all->text.line, left = all->room - all->count;
+    if (p->failed || p->count > left) {
+        *p = (struct market_piece){.text = {b->cuts[i], b->cuts[i + 1], 0},
+                                   .entries = p->entries,
+                                   .room = min64(p->room, left)};
+        if (!market_read_piece(&r->header, p))
+            return fail_at("line %" PRId64, before + p->text.line);
+    }
+    b->places[i] = all->count;
+    all->count += p->count;
+    all->text.line += p->text.line;
+    decimal_marks_join(&all->marks, &p->marks, before);
+    keep_first_line(&all->lower, p->lower, before);
+    keep_first_line(&all->upper, p->upper, before);
+    return !all->lower || !all->upper ||
+           fail("line %" PRId64 ": " ONE_TRIANGLE_REFUSAL "general", max64(all->lower, all->upper));
 }
 
-static bool read_size(struct reader *r, struct header *h) {
-    if (!next_line(r)) return fail("truncated: the size line is missing");
-    if (r->word_count != (h->dense ? 2 : 3))
-        return fail("the size line must be \"ROWS COLUMNS%s\"", h->dense ? "" : " ENTRIES");
-    if (!read_integer(r->words[0], "row count", 0, INT32_MAX, &h->rows) ||
-        !read_integer(r->words[1], "column count", 0, INT32_MAX, &h->cols))
-        return false;
-    if (h->mirror && h->rows != h->cols) return fail("a symmetric matrix must be square");
-    if (!h->dense) return read_integer(r->words[2], "entry count", 0, INT64_MAX, &h->entries);
-    h->entries = h->mirror ? h->rows * (h->rows + h->mirror) / 2 : h->rows * h->cols;
-    return true;
+/* The parsing of a piece is the dearer task, but a copy may wait for a fresh page, so those go
+ * first. The first thread is the caller's; only a piece that is wrong replaces its error. */
+static bool work(struct reader *r, struct source *source, struct block *now, struct block *other) {
+    size_t size = PIECE_BYTES * min64(MAX_PIECES, (int64_t)PIECES_A_THREAD * omp_get_max_threads());
+    bool has_next = false;
+#pragma omp parallel
+    {
+        if (omp_get_thread_num() == 0) has_next = source_take_lines(source, size, &other->lines);
+#pragma omp for schedule(dynamic, PIECES_A_THREAD) nowait
+        for (int i = 0; i < other->count; i++) {
+            const struct market_piece *p = &other->pieces[i];
+            memcpy(r->all.entries + other->places[i], p->entries, p->count * sizeof *p->entries);
+        }
+#pragma omp for schedule(dynamic) nowait
+        for (int i = 0; i < now->count; i++) market_read_piece(&r->header, &now->pieces[i]);
+    }
+    for (int i = 0; i < now->count; i++)
+        if (!join_piece(r, now, i)) return false;
+    return has_next;
+}
+
+static bool read_entries(struct reader *r, struct source *source) {
+    struct text text = r->all.text;
+    for (int turn = 0, has_ended = false; !has_ended; turn ^= 1) {
+        struct block *now = &r->blocks[turn], *other = &r->blocks[!turn];
+        has_ended = now->lines.size == 0; /* one more turn copies the last block */
+        if (!cut_pieces(&r->header, text, now) || !work(r, source, now, other)) return false;
+        text = (struct text){other->lines.data, other->lines.data + other->lines.size, 0};
+    }
+    if (r->all.count == r->header.entries) return decimal_marks_check(&r->all.marks);
+    return fail("line %" PRId64 ": truncated: it ends after %" PRId64 " of %" PRId64 " entries",
+                r->all.text.line, r->all.count, r->header.entries);
+}
+
+static bool read_header(struct reader *r, struct source *source) {
+    const struct market_header *h = &r->header;
+    struct text *text = &r->all.text;
+    if (!source_take_lines(source, 1, &r->blocks->lines)) return false;
+    *text = text_start(&r->blocks->lines);
+    if (!market_read_header(text, &r->header)) return fail_at("line %" PRId64, text->line);
+    /* If the whole file is here already, that it is too short is the better message. */
+    r->all.room =
+        source->archive ? h->entries : min64(h->entries, most_entries(h, text->end - text->next));
+    return triplets_check_room(h->rows, h->cols, (double)r->all.room, h->mirror, source->memory) ||
+           fail_at("line %" PRId64, text->line);
 }
 
 /* An array runs down each column, from the top or else from its stored triangle's edge. */
-static int64_t first_stored_row(const struct header *h, int64_t col) {
-    return h->mirror ? col + (h->mirror < 0) : 1;
+static int64_t array_place(const struct market_header *h, int64_t row, int64_t col) {
+    if (!h->mirror) return col * h->rows + row;
+    int64_t skew = h->mirror < 0;
+    return col * (h->rows - skew) - col * (col - 1) / 2 + row - col - skew;
 }
 
-/* On entry *row and *col are the previous entry's, from 1. */
-static bool read_entry(const struct reader *r, const struct header *h, int64_t *row, int64_t *col,
-                       double *value) {
-    int expected = (h->dense ? 0 : 2) + !h->pattern;
-    if (r->word_count != expected)
-        return fail("an entry must have %d number%s, and this line has %s", expected,
-                    expected == 1 ? "" : "s", r->word_count < expected ? "fewer" : "more");
-    if (h->dense) {
-        if (++*row > h->rows) *row = first_stored_row(h, ++*col);
-    } else if (!read_integer(r->words[0], "row", 1, h->rows, row) ||
-               !read_integer(r->words[1], "column", 1, h->cols, col)) {
-        return false;
+/* A skew-symmetric array stores no diagonal, and gets none. */
+static bool assemble_array(const struct market_header *h, const struct triplet *entries,
+                           struct pool *pool, struct csr *a) {
+    struct draft d;
+    int64_t length = max64(h->cols - (h->mirror < 0), 0);
+    if (!draft_start(&d, h->rows, h->cols, h->rows * length, pool)) return false;
+    d.offsets[0] = 0;
+#pragma omp parallel for
+    for (int64_t i = 0; i < h->rows; i++) {
+        for (int64_t j = 0, k = i * length; j < h->cols; j++) {
+            if (h->mirror < 0 && i == j) continue;
+            d.indices[k] = (int32_t)j;
+            d.values[k++] = h->mirror && j > i ? h->mirror * entries[array_place(h, j, i)].value
+                                               : entries[array_place(h, i, j)].value;
+        }
+        d.offsets[i + 1] = (i + 1) * length;
     }
-    struct word last = r->words[expected - 1];
-    *value = 1;
-    return h->pattern || parse_double(last.first, last.last, value) ||
-           fail("the value \"%.*s\" is not a number", QUOTED(last));
+    return draft_finish(&d, a);
 }
 
-static bool read_entries(struct reader *r, const struct header *h, struct triplets *t) {
-    int64_t col = 1, row = first_stored_row(h, col) - 1;
-    bool lower = false, upper = false;
-    for (int64_t k = 0; k < h->entries; k++) {
-        double value = 0;
-        if (!next_line(r))
-            return fail("truncated: it ends after %" PRId64 " of %" PRId64 " entries", k,
-                        h->entries);
-        if (!read_entry(r, h, &row, &col, &value)) return false;
-        triplets_add(t, row - 1, col - 1, value);
-        if (h->mirror < 0 && row == col && value != 0)
-            return fail("a skew-symmetric matrix cannot have a nonzero on its diagonal");
-        if (!h->mirror || row == col) continue;
-        lower |= row > col;
-        upper |= row < col;
-        if (lower && upper)
-            return fail("a symmetric file must store one triangle, and this one has entries in "
-                        "both; if it is the whole matrix, declare it general");
-        triplets_add(t, col - 1, row - 1, h->mirror * value);
+static void reader_release(struct reader *r) {
+    for (int i = 0; i < 2; i++) {
+        bytes_release(&r->blocks[i].lines);
+        pool_release(&r->blocks[i].pool);
     }
-    return !next_line(r) || fail("more entries than the %" PRId64 " declared", h->entries);
 }
 
-bool market_read(const struct bytes *content, struct pool *pool, struct csr *a) {
+bool market_read(struct source *source, struct pool *pool, struct csr *a) {
     SCOPED_POOL(scratch);
-    struct reader r = start_at_banner(content);
-    struct header h = {0};
-    if (!read_banner(&r, &h) || !read_size(&r, &h)) return fail_at("line %" PRId64, r.line);
-    /* An entry takes two bytes or more, so a false count cannot claim much memory. */
-    int64_t room = min64(h.entries, (r.end - r.next) / 2 + 1) * (h.mirror ? 2 : 1);
-    struct triplets t = {(int32_t)h.rows, (int32_t)h.cols, 0,
-                         pool_take(&scratch, room, sizeof *t.entries)};
-    if (!t.entries) return false;
-    if (!read_entries(&r, &h, &t)) return fail_at("line %" PRId64, r.line);
-    return csr_from_triplets(&t, pool, a);
+    __attribute__((cleanup(reader_release))) struct reader r = {0};
+    const struct market_header *h = &r.header;
+    if (!read_header(&r, source)) return false;
+    struct triplets t = triplets_new(h->rows, h->cols, r.all.room, &scratch);
+    r.all.entries = t.entries;
+    if (!t.entries || !read_entries(&r, source)) return false;
+    reader_release(&r);
+    t.count = h->entries;
+    t.mirror = h->mirror;
+    t.is_spent = true;
+    return h->dense ? assemble_array(h, t.entries, pool, a) : csr_from_triplets(&t, pool, a);
 }

@@ -1,74 +1,68 @@
+/* What a matrix file's name says. */
 #include "io/matrix_file.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "core/error.h"
 #include "core/numeric.h"
 #include "io/formats.h"
 
-static const struct format {
+static const struct {
     const char *extension;
-    bool (*recognises)(const struct bytes *content);
-    bool (*read)(const struct bytes *content, struct pool *pool, struct csr *a);
     file_writer *write;
-} formats[] = {
-    {".mtx", market_recognises, market_read, market_write},
-    {".petsc", petsc_recognises, petsc_read, petsc_write},
-};
+} writers[] = {{".mtx", market_write}, {".petsc", petsc_write}, {".npz", npz_write}};
 
-static bool parse(const struct bytes *content, struct pool *pool, struct csr *a) {
-    if (content->size == 0) return fail("the file is empty");
-    for (int i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i].recognises(content)) return formats[i].read(content, pool, a);
-    return fail("unknown format: it starts with neither a %%%%MatrixMarket banner nor a PETSc "
-                "matrix header");
-}
+static const char *const extensions[] = {
+    ".mtx", ".petsc", ".npz",   ".rb",    ".hb",       ".rsa", ".rua",
+    ".rra", ".rza",   ".psa",   ".pua",   ".pra",      ".tar", ".tgz",
+    ".zip", ".graph", ".metis", ".edges", ".edgelist", ".csv", ".tsv"};
 
-bool matrix_read(const char *path, struct pool *pool, struct csr *a) {
-    struct bytes content = {0};
-    bool ok = bytes_read(path, &content) && parse(&content, pool, a);
-    free(content.data);
-    return ok || fail_at("%s", path);
-}
-
-static const struct format *output_format(const char *path) {
-    for (int i = 0; i < COUNT_OF(formats); i++)
-        if (has_suffix(path, formats[i].extension)) return &formats[i];
-    error_set(LARTUNE_INVALID_INPUT, "%s: the name must end in .mtx or .petsc", path);
+static file_writer *writer_for(const char *path) {
+    for (int i = 0; i < COUNT_OF(writers); i++)
+        if (has_suffix(path, writers[i].extension)) return writers[i].write;
+    error_set(LARTUNE_INVALID_INPUT, "%s: the name must end in .mtx, .petsc or .npz", path);
     return NULL;
 }
 
 bool matrix_check_extension(const char *path) {
-    return output_format(path) != NULL;
+    return writer_for(path) != NULL;
 }
 
 bool matrix_write(const char *path, const struct csr *a) {
-    const struct format *format = output_format(path);
-    return format && file_replace(path, format->write, a);
+    file_writer *writer = writer_for(path);
+    return writer && file_replace(path, writer, a);
 }
 
-/* Allows one more extension, for the compression. */
-static bool has_matrix_extension(const char *name) {
-    const char *last = strrchr(name, '.');
-    for (int i = 0; last && i < COUNT_OF(formats); i++) {
-        const char *extension = formats[i].extension;
-        size_t length = strlen(extension);
-        if (strcmp(last, extension) == 0) return true;
-        if ((size_t)(last - name) > length && strncmp(last - length, extension, length) == 0)
-            return true;
+const char *matrix_extension(const char *path) {
+    const char *name = path_name(path), *last = strrchr(name, '.');
+    for (int i = 0; last && i < COUNT_OF(extensions); i++) {
+        size_t length = strlen(extensions[i]);
+        if ((size_t)(last - name) > length &&
+            strncasecmp(last - length, extensions[i], length) == 0)
+            return last - length;
+        if (strcasecmp(last, extensions[i]) == 0) return last;
     }
-    return false;
+    return NULL;
+}
+
+bool matrix_is_promised(const char *path) {
+    const char *extension = matrix_extension(path);
+    return extension && (strstr(extension, ".mtx") || strstr(extension, ".petsc"));
 }
 
 char **matrix_list(const char *folder, struct pool *pool) {
     char **paths = folder_list(folder, "", pool);
     if (!paths) return NULL;
-    int kept = 0;
-    for (char **path = paths; *path; path++)
-        if (has_matrix_extension(path_name(*path))) paths[kept++] = *path;
-    paths[kept] = NULL;
-    if (kept > 0) return paths;
-    error_set(LARTUNE_INVALID_INPUT, "%s: the folder has no .mtx or .petsc file", folder);
+    size_t count = 0, kept = 0;
+    while (paths[count]) count++;
+    char **chosen = pool_take_zeroed(pool, count + 1, sizeof *chosen);
+    if (!chosen) return NULL;
+    for (int promised = 1; promised >= 0; promised--)
+        for (char **path = paths; *path; path++)
+            if (matrix_extension(*path) && matrix_is_promised(*path) == promised)
+                chosen[kept++] = *path;
+    if (kept > 0) return chosen;
+    error_set(LARTUNE_INVALID_INPUT, "%s: the folder has no matrix file", folder);
     return NULL;
 }

@@ -19,6 +19,25 @@ bool parse_integer(const char *first, const char *last, int64_t *value) {
     return result.ec == std::errc() && result.ptr == last;
 }
 
+static const char *skip_blanks(const char *at, const char *last) {
+    while (at < last && (*at == ' ' || *at == '\t')) at++;
+    return at;
+}
+
+[[gnu::flatten]] const char *scan_numbers(const char *first, const char *last, int integers,
+                                          uint32_t *whole, double *value) {
+    const char *at = skip_blanks(first, last);
+    for (int i = 0; i < integers; i++) {
+        auto result = std::from_chars(at, last, whole[i]);
+        at = skip_blanks(result.ptr, last);
+        bool runs_on = at == result.ptr && (value || i + 1 < integers);
+        if (result.ec != std::errc() || runs_on) return nullptr;
+    }
+    if (!value) return at;
+    auto result = fast_float::from_chars(at, last, *value);
+    return result.ec == std::errc() ? skip_blanks(result.ptr, last) : nullptr;
+}
+
 char *print_double(char *text, double value) {
     return std::to_chars(text, text + NUMBER_LENGTH, value).ptr;
 }

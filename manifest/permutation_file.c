@@ -9,26 +9,13 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/npy.h"
 #include "matrix/permute.h"
-
-/* Version 1.0, padded as numpy.save pads it. */
-enum { HEADER_BYTES = 128, PREAMBLE_BYTES = 10 };
 
 struct permutation {
     const int32_t *old_index;
     int32_t n;
 };
-
-static void make_header(int32_t n, char *header) {
-    static const char preamble[PREAMBLE_BYTES] = {
-        '\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_BYTES - PREAMBLE_BYTES, 0};
-    memcpy(header, preamble, PREAMBLE_BYTES);
-    char *text = header + PREAMBLE_BYTES;
-    text += snprintf(text, HEADER_BYTES - PREAMBLE_BYTES,
-                     "{'descr': '<i4', 'fortran_order': False, 'shape': (%d,), }", n);
-    memset(text, ' ', header + HEADER_BYTES - text);
-    header[HEADER_BYTES - 1] = '\n';
-}
 
 static void make_name(const int32_t *old_index, int32_t n, char *name) {
     snprintf(name, PERMUTATION_NAME_LENGTH, "order-%016" PRIx64 ".npy",
@@ -41,8 +28,8 @@ bool permutation_is_own_name(const char *name) {
 
 static bool write_npy(FILE *file, const void *content) {
     const struct permutation *p = content;
-    char header[HEADER_BYTES];
-    make_header(p->n, header);
+    char header[NPY_HEADER_BYTES];
+    npy_header("<i4", p->n, header);
     fwrite(header, 1, sizeof header, file);
     fwrite(p->old_index, sizeof *p->old_index, p->n, file);
     return true;
@@ -56,14 +43,14 @@ bool permutation_write(const char *folder, const int32_t *old_index, int32_t n, 
 }
 
 static bool read_npy(const char *path, int32_t n, int32_t *old_index) {
-    char expected[HEADER_BYTES], header[HEADER_BYTES];
+    char expected[NPY_HEADER_BYTES], header[NPY_HEADER_BYTES];
     struct stat status;
     if (stat(path, &status) != 0) return fail("%s", strerror(errno));
-    if (status.st_size != HEADER_BYTES + n * (off_t)sizeof *old_index)
+    if (status.st_size != NPY_HEADER_BYTES + n * (off_t)sizeof *old_index)
         return fail("truncated, or not the size of a permutation of %d rows", n);
     FILE *file = fopen(path, "rbe");
     if (!file) return fail("%s", strerror(errno));
-    make_header(n, expected);
+    npy_header("<i4", n, expected);
     bool ok = fread(header, 1, sizeof header, file) == sizeof header &&
               memcmp(header, expected, sizeof header) == 0 &&
               fread(old_index, sizeof *old_index, n, file) == (size_t)n;

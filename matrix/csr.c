@@ -28,6 +28,18 @@ int32_t csr_row_of_entry(const struct csr *a, int64_t k) {
     return low;
 }
 
+int64_t csr_find_sorted(const struct csr *a, int32_t row, int32_t column) {
+    int64_t low = a->offsets[row], high = a->offsets[row + 1];
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (a->indices[middle] < column)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < a->offsets[row + 1] && a->indices[low] == column ? low : -1;
+}
+
 int64_t csr_find_mirror(const struct csr *a, int32_t row, int64_t k) {
     enum { LONGEST_SEARCH = 512 };
     int32_t length = csr_row_length(a, a->indices[k]), found = 0;

@@ -41,6 +41,8 @@ int32_t csr_row_at_step(const struct csr *a, int64_t steps);
 int32_t csr_row_of_entry(const struct csr *a, int64_t k);
 int32_t csr_longest_row(const struct csr *a);
 
+/* The entry at (row, column) of a matrix with sorted columns, or -1. */
+int64_t csr_find_sorted(const struct csr *a, int32_t row, int32_t column);
 /* For entry k, at (row, j): the last entry at (j, row) if it has the same value, and otherwise -1.
  * Row j must exist. A very long one is not searched. */
 int64_t csr_find_mirror(const struct csr *a, int32_t row, int64_t k);

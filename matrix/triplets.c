@@ -1,84 +1,107 @@
 #include "matrix/triplets.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <omp.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "core/numeric.h"
-#include "core/sort.h"
+#include "matrix/draft.h"
 
-/* The least that any command needs for each row and column, however few the entries. */
-enum { BYTES_PER_INDEX = 24 };
+/* The least that a study needs for each row and column, however few the entries. */
+enum { BYTES_PER_INDEX = 24, CSR_ENTRY_BYTES = 12, PREFETCH_AHEAD = 16, DISCARD_EVERY = 1 << 18 };
 
-/* Sorts one row and sums its duplicates, in place. keys and unsorted are scratch of its length. */
-static int64_t merge_row(int32_t *indices, double *values, int64_t length, int64_t *keys,
-                         double *unsorted) {
-    int64_t sorted = 1;
-    while (sorted < length && indices[sorted - 1] < indices[sorted]) sorted++;
-    if (sorted >= length) return length;
-    for (int64_t k = 0; k < length; k++) keys[k] = (int64_t)indices[k] << 32 | k;
-    memcpy(unsorted, values, length * sizeof *values);
-    sort_int64(keys, length);
-    int64_t kept = 0;
-    for (int64_t k = 0; k < length; k++) {
-        int32_t column = (int32_t)(keys[k] >> 32);
-        double value = unsorted[keys[k] & UINT32_MAX];
-        if (kept > 0 && indices[kept - 1] == column) {
-            values[kept - 1] += value;
-        } else {
-            indices[kept] = column;
-            values[kept++] = value;
+bool triplets_check_room(int64_t rows, int64_t cols, double count, bool mirrored, double memory) {
+    const double gib = 1 << 30;
+    double expanded = mirrored ? fmax(count, 2 * count - (double)rows) : count;
+    double bytes = BYTES_PER_INDEX * ((double)rows + (double)cols) +
+                   sizeof(struct triplet) * count + CSR_ENTRY_BYTES * expanded;
+    if (bytes <= memory) return true;
+    error_set(LARTUNE_OUT_OF_MEMORY,
+              "a matrix of %" PRId64 " x %" PRId64 " with %.0f entries cannot fit in memory: it "
+              "needs %.3g GiB or more, and %.3g GiB can be used",
+              rows, cols, count, bytes / gib, memory / gib);
+    return false;
+}
+
+/* A counting sort. Each part of the entries has its own cursor for every row. */
+struct sorter {
+    const struct triplets *t;
+    int parts;
+    int64_t *cursors; /* parts x rows */
+};
+
+static int64_t part_start(const struct sorter *s, int part) {
+    return s->t->count * part / s->parts;
+}
+
+static void count_part(const struct sorter *s, int part) {
+    const struct triplets t = *s->t;
+    int64_t *counts = memset(s->cursors + (size_t)part * t.rows, 0, t.rows * sizeof *counts);
+    for (int64_t k = part_start(s, part), end = part_start(s, part + 1); k < end; k++) {
+        counts[t.entries[k].row]++;
+        if (t.mirror) counts[t.entries[k].col] += t.entries[k].row != t.entries[k].col;
+    }
+}
+
+static int64_t counts_to_cursors(const struct sorter *s) {
+    int64_t total = 0;
+    for (int64_t i = 0, rows = s->t->rows; i < rows; i++) {
+        for (int64_t *cursor = s->cursors + i; cursor < s->cursors + s->parts * rows;
+             cursor += rows) {
+            int64_t count = *cursor;
+            *cursor = total;
+            total += count;
         }
     }
-    return kept;
+    return total;
+}
+
+static inline void place(const struct draft *d, int64_t at, int32_t column, double value) {
+    d->indices[at] = column;
+    d->values[at] = value;
+}
+
+static void place_part(const struct sorter *s, int part, const struct draft d) {
+    const struct triplets t = *s->t;
+    int64_t *cursors = s->cursors + (size_t)part * t.rows;
+    int64_t first = part_start(s, part), end = part_start(s, part + 1);
+    for (int64_t k = first; k < end; k++) {
+        struct triplet e = t.entries[k];
+        if (t.is_spent && (k - first) % DISCARD_EVERY == 0)
+            pool_discard(t.entries + first, (k - first) * sizeof e);
+        int64_t ahead = cursors[t.entries[min64(k + PREFETCH_AHEAD, end - 1)].row];
+        __builtin_prefetch(&d.indices[ahead], 1);
+        __builtin_prefetch(&d.values[ahead], 1);
+        place(&d, cursors[e.row]++, e.col, e.value);
+        if (t.mirror && e.row != e.col) place(&d, cursors[e.col]++, e.row, t.mirror * e.value);
+    }
 }
 
 bool csr_from_triplets(const struct triplets *t, struct pool *pool, struct csr *a) {
     SCOPED_POOL(scratch);
-    if (BYTES_PER_INDEX * ((double)t->rows + t->cols) > memory_bytes())
-        return fail("a matrix of %d x %d cannot fit in this machine's memory", t->rows, t->cols);
-    int64_t *starts = pool_take_zeroed(&scratch, (size_t)t->rows + 2, sizeof *starts);
-    int64_t *offsets = pool_take(pool, (size_t)t->rows + 1, sizeof *offsets);
-    int32_t *indices = pool_take(pool, t->count, sizeof *indices);
-    double *values = pool_take(pool, t->count, sizeof *values);
-    if (!starts || !offsets || !indices || !values) return false;
-
-    /* Row i's cursor is starts[i + 1], which filling advances to its final value. */
-    int64_t *cursor = starts + 1, longest = 0;
-    for (int64_t k = 0; k < t->count; k++)
-        longest = max64(longest, ++(cursor + 1)[t->entries[k].row]);
-    if (longest > INT32_MAX) return fail("a row has more than 2^31 - 1 entries");
-    accumulate_counts(cursor, t->rows);
-    for (int64_t k = 0; k < t->count; k++) {
-        int64_t at = cursor[t->entries[k].row]++;
-        indices[at] = t->entries[k].col;
-        values[at] = t->entries[k].value;
-    }
-
-    int64_t *keys = pool_take(&scratch, omp_get_max_threads() * longest, sizeof *keys);
-    double *unsorted = pool_take(&scratch, omp_get_max_threads() * longest, sizeof *unsorted);
-    if (!keys || !unsorted) return false;
-#pragma omp parallel for schedule(dynamic, 1024)
-    for (int32_t i = 0; i < t->rows; i++) {
-        int64_t own = omp_get_thread_num() * longest;
-        offsets[i + 1] = merge_row(indices + starts[i], values + starts[i],
-                                   starts[i + 1] - starts[i], keys + own, unsorted + own);
-    }
-    accumulate_counts(offsets, t->rows);
-    for (int32_t i = 0; i < t->rows; i++) {
-        if (offsets[i] == starts[i]) continue;
-        int64_t length = offsets[i + 1] - offsets[i];
-        memmove(indices + offsets[i], indices + starts[i], length * sizeof *indices);
-        memmove(values + offsets[i], values + starts[i], length * sizeof *values);
-    }
-    *a = (struct csr){t->rows, t->cols, offsets[t->rows], offsets, indices, values, LARTUNE_F64};
-    return true;
+    struct draft d;
+    /* More parts than a row has entries would spend more on cursors than on entries. */
+    struct sorter s = {t, (int)min64(omp_get_max_threads(), 1 + t->count / (t->rows + 1L)), NULL};
+    s.cursors = pool_take(&scratch, (size_t)s.parts * t->rows, sizeof *s.cursors);
+    if (!s.cursors) return false;
+#pragma omp parallel for
+    for (int part = 0; part < s.parts; part++) count_part(&s, part);
+    int64_t nnz = counts_to_cursors(&s);
+    if (!draft_start(&d, t->rows, t->cols, nnz, pool)) return false;
+    memcpy(d.offsets, s.cursors, t->rows * sizeof *d.offsets);
+    d.offsets[t->rows] = nnz;
+#pragma omp parallel for
+    for (int part = 0; part < s.parts; part++) place_part(&s, part, d);
+    pool_release(&scratch);
+    return draft_finish(&d, a);
 }
 
 bool csr_renumber(const struct csr *a, const int32_t *new_row, const int32_t *new_column,
                   struct pool *pool, struct csr *renumbered) {
     SCOPED_POOL(scratch);
-    struct triplets t = {a->rows, a->cols, 0, pool_take(&scratch, a->nnz, sizeof *t.entries)};
+    struct triplets t = triplets_new(a->rows, a->cols, a->nnz, &scratch);
     if (!t.entries) return false;
     for (int32_t i = 0; i < a->rows; i++)
         for (int64_t k = a->offsets[i]; k < a->offsets[i + 1]; k++)

@@ -12,12 +12,23 @@ struct triplets {
     int32_t rows, cols;
     int64_t count;
     struct triplet *entries; /* the caller makes room for all that it adds */
+    int mirror;    /* nonzero: each entry off the diagonal also stands at (col, row), times this */
+    bool is_spent; /* assembling may destroy the entries, so that the matrix reuses their pages */
 };
+
+static inline struct triplets triplets_new(int64_t rows, int64_t cols, int64_t room,
+                                           struct pool *pool) {
+    return (struct triplets){.rows = (int32_t)rows,
+                             .cols = (int32_t)cols,
+                             .entries = pool_take(pool, room, sizeof(struct triplet))};
+}
 
 static inline void triplets_add(struct triplets *t, int64_t row, int64_t col, double value) {
     t->entries[t->count++] = (struct triplet){(int32_t)row, (int32_t)col, value};
 }
 
+/* Fails if assembling so many entries would take more than `memory` bytes. */
+bool triplets_check_room(int64_t rows, int64_t cols, double count, bool mirrored, double memory);
 /* Doubles, with sorted columns. Duplicates are summed in their order of arrival; zeros stay. */
 bool csr_from_triplets(const struct triplets *t, struct pool *pool, struct csr *a);
 

@@ -81,7 +81,11 @@ static bool time_folder(struct collector *k, const char *folder) {
         SCOPED_POOL(pool);
         const char *name = path_name(*paths);
         struct csr a;
-        if (!matrix_read(*paths, &pool, &a)) return false;
+        if (!matrix_read(*paths, &pool, &a)) {
+            if (matrix_is_promised(*paths)) return false;
+            progress_note("left out %s", error_message());
+            continue;
+        }
         give_pattern_values(&a);
         if ((is_wanted(k, name) && !add_timings(k, name, &a)) ||
             (a.rows == a.cols && !time_variants(k, name, &a)))

@@ -2,12 +2,14 @@
 
 #include <omp.h>
 
+#include "core/memory.h"
+
 bool rig_open(struct rig *rig, const struct csr *a, const struct machine *machine) {
     size_t size = value_size(a->type);
     bool on_gpu = machine->target == LARTUNE_TARGET_CUDA;
     *rig = (struct rig){.a = a,
                         .on_gpu = on_gpu,
-                        .memory_bytes = on_gpu ? (double)machine->memory_bytes : memory_bytes()};
+                        .memory_bytes = on_gpu ? (double)machine->memory_bytes : memory_limit()};
     rig->x = pool_take(&rig->pool, a->cols, size);
     rig->y = pool_take(&rig->pool, a->rows, size);
     if (rig->pool.failed || !on_gpu) return !rig->pool.failed;

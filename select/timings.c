@@ -8,7 +8,7 @@
 #include <xxhash.h>
 
 #include "core/error.h"
-#include "io/bytes.h"
+#include "io/input.h"
 #include "manifest/plan_entry.h"
 #include "select/progress.h"
 

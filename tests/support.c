@@ -45,7 +45,9 @@ struct csr generated(enum matrix_kind kind, int32_t rows, double scatter, struct
 
 struct csr drawn(const char *picture, struct pool *pool) {
     int32_t cols = (int32_t)strcspn(picture, " "), length = (int32_t)strlen(picture);
-    struct triplets t = {(length + 1) / (cols + 1), cols, 0, take(pool, length, sizeof *t.entries)};
+    struct triplets t = {.rows = (length + 1) / (cols + 1),
+                         .cols = cols,
+                         .entries = take(pool, length, sizeof *t.entries)};
     for (int32_t at = 0; at < length; at++)
         if (picture[at] >= '0')
             triplets_add(&t, at / (cols + 1), at % (cols + 1), picture[at] - '0');

@@ -149,7 +149,8 @@ static bool run(struct arguments *arguments) {
     int values = LARTUNE_VALUES_COPY;
     bool ok = flag_choice(arguments, "values", values_names, 2, &values) &&
               request_from_flags(arguments, true, &f.request, &type) &&
-              matrix_read(arguments->operands[0], &f.pool, &a) && csr_set_type(&a, type, &f.pool);
+              read_matrix_operand(arguments, arguments->operands[0], &f.pool, &a) &&
+              csr_set_type(&a, type, &f.pool);
     f.values = values;
     if (f.request.transposed) {
         ok = ok && may_transpose(f.request.machine.target, f.values) &&
@@ -176,6 +177,7 @@ const struct command command_bench = {
         FLAG_TRANSPOSED,
         FLAG_ORDER,
         FLAG_KERNEL,
+        FLAGS_GRAPH,
         FLAG_JSON,
     },
     run,

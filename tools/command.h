@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "io/matrix_file.h"
 #include "manifest/json.h"
 #include "select/tune.h"
 
@@ -67,7 +68,14 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
     { "order", "NAME[,NAME...]", "use only these orderings" }
 #define FLAG_KERNEL                                                                                \
     { "kernel", "NAME", "use only this kernel" }
+#define FLAGS_GRAPH                                                                                \
+    {"graph", "metis|directed|undirected", "what a graph's file holds (inferred)"}, {              \
+        "base", "0|1", "the first vertex of an edge list (0 if that occurs)"                       \
+    }
 
+/* Follows FLAGS_GRAPH, and notes what was assumed. */
+bool read_matrix_operand(const struct arguments *arguments, const char *path, struct pool *pool,
+                         struct csr *a);
 /* Leaves *target alone if the flag was not given. */
 bool flag_target(const struct arguments *arguments, lartune_target *target);
 /* Reads those flags, and for the CUDA target starts the analysis on the GPU if there is one. Only a

@@ -47,7 +47,7 @@ static bool run(struct arguments *arguments) {
     if (!manifest && (flag_value(arguments, "target") || flag_value(arguments, "type") ||
                       flag_value(arguments, "threads")))
         return fail("--target, --type and --threads choose a plan, and so need --manifest");
-    return matrix_check_extension(output) && matrix_read(input, &pool, &a) &&
+    return matrix_check_extension(output) && read_matrix_operand(arguments, input, &pool, &a) &&
            (!manifest || find_order(arguments, manifest, &a, &pool, &old_index)) &&
            (!old_index || renumber(&a, old_index, &pool)) && matrix_write(output, &a);
 }
@@ -55,13 +55,14 @@ static bool run(struct arguments *arguments) {
 const struct command command_convert = {
     "convert",
     "IN OUT [--manifest FILE] [OPTIONS]",
-    "Rewrite a matrix as OUT's extension says: .mtx or .petsc",
+    "Rewrite a matrix as OUT's extension says: .mtx, .petsc or .npz",
     2,
     {
         {"manifest", "FILE", "renumber it by the plan that these options choose"},
         FLAG_TARGET,
         FLAG_TYPE,
         FLAG_THREADS,
+        FLAGS_GRAPH,
     },
     run,
 };

@@ -33,7 +33,8 @@ static bool run(struct arguments *arguments) {
     bool exact = flag_value(arguments, "exact") != NULL;
     double speedup = 0;
     if (!request_from_flags(arguments, false, &request, &type) ||
-        !matrix_read(arguments->operands[0], &pool, &a) || !csr_set_type(&a, type, &pool) ||
+        !read_matrix_operand(arguments, arguments->operands[0], &pool, &a) ||
+        !csr_set_type(&a, type, &pool) ||
         !features_extract(&a, &request.machine, exact, &features) ||
         !features_add_published_bins(&a, exact, &published) ||
         !gate_predict(&published_gate, &published, &speedup))
@@ -62,6 +63,7 @@ const struct command command_features = {
         FLAG_TYPE,
         FLAG_THREADS,
         FLAG_MACHINE,
+        FLAGS_GRAPH,
         FLAG_JSON,
     },
     run,

@@ -19,7 +19,7 @@ static bool relabel(const struct arguments *arguments, const struct recipe *r, s
         return false;
     if (!flag_value(arguments, "swap") && !flag_value(arguments, "scatter"))
         return fail("relabel needs --swap or --scatter");
-    return matrix_read(path, &scratch, &given) &&
+    return read_matrix_operand(arguments, path, &scratch, &given) &&
            matrix_relabel(&given, &r->numbering, r->seed, pool, a);
 }
 
@@ -76,7 +76,7 @@ const struct command command_generate = {
     "Make a matrix of a common kind, or renumber one",
     1,
     {
-        {"output", "FILE", "a .mtx or .petsc file"},
+        {"output", "FILE", "a .mtx, .petsc or .npz file"},
         {"rows", "N", "about this many rows (1000000; layer 4096)"},
         {"cols", "N", "the columns of an lp or a layer (3 times the rows)"},
         {"degree", "N",

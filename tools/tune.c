@@ -13,7 +13,8 @@ struct job {
     const struct arguments *arguments;
     struct models models[2]; /* by target; each is loaded when first needed */
     bool loaded[2];
-    json_t *results; /* for --json; otherwise NULL */
+    bool input_refused; /* the last failure was over the matrix, or over its manifest's name */
+    json_t *results;    /* for --json; otherwise NULL */
 };
 
 /* The plans that come from one study of a matrix. */
@@ -62,23 +63,24 @@ static bool task_from_use(struct job *job, const struct recorded_use *use, struc
 }
 
 /* The identity is of the matrix as stored. Only the transpose is kept, if that is wanted. */
-static bool read_operand(const char *path, const struct task *task, struct pool *pool,
-                         struct csr *a, struct matrix_identity *identity) {
+static bool read_operand(const struct job *job, const char *path, const struct task *task,
+                         struct pool *pool, struct csr *a, struct matrix_identity *identity) {
     SCOPED_POOL(scratch);
     struct pool *keeper = task->request.transposed ? &scratch : pool;
-    return matrix_read(path, keeper, a) && csr_set_type(a, task->type, keeper) &&
-           matrix_identify(a, identity) && (!task->request.transposed || csr_transpose(a, pool, a));
+    return read_matrix_operand(job->arguments, path, keeper, a) &&
+           csr_set_type(a, task->type, keeper) && matrix_identify(a, identity) &&
+           (!task->request.transposed || csr_transpose(a, pool, a));
 }
 
-static bool do_task(const struct job *job, const struct task *task, const char *input,
+static bool do_task(struct job *job, const struct task *task, const char *input,
                     const char *output) {
     SCOPED_POOL(pool);
     struct csr a;
     struct matrix_identity identity;
     progress_show(0, "reading %s", path_name(input));
-    if (!read_operand(input, task, &pool, &a, &identity) ||
-        !manifest_check_replaceable(output, &identity))
-        return false;
+    job->input_refused = !read_operand(job, input, task, &pool, &a, &identity) ||
+                         !manifest_check_replaceable(output, &identity);
+    if (job->input_refused) return false;
     const char *folder = path_folder(output, &pool);
     if (!folder || !folder_create(folder) || !folder_check_writable(folder)) return false;
 
@@ -100,6 +102,7 @@ static bool tune_file(struct job *job, const char *input, const char *output) {
     SCOPED_POOL(scratch);
     SCOPED_RECORDING(recording);
     struct task task;
+    job->input_refused = false;
     const char *path = recording_path(input, &scratch);
     if (!path || (access(path, F_OK) == 0 && !recording_read(path, &recording))) return false;
     if (recording.use_count == 0 &&
@@ -116,26 +119,37 @@ static bool tune_file(struct job *job, const char *input, const char *output) {
 
 /* The file's name, less its format and compression. */
 static const char *manifest_in(const char *folder, const char *input, struct pool *pool) {
-    const char *name = path_name(input), *end = name + strlen(name);
-    const char *market = strstr(name, ".mtx"), *petsc = strstr(name, ".petsc");
-    end = market ? market : petsc ? petsc : end;
+    const char *name = strcmp(input, "-") == 0 ? "stdin" : path_name(input);
+    const char *end = strstr(name, ".mtx");
+    if (!end) end = strstr(name, ".petsc");
+    if (!end) end = matrix_extension(name);
+    if (!end) end = name + strlen(name);
     return pool_print(pool, "%s%s%.*s" MANIFEST_SUFFIX, folder,
                       !*folder || has_suffix(folder, "/") ? "" : "/", (int)(end - name), name);
 }
 
-static bool tune_paths(struct job *job, const char *input, const char *output) {
+static bool tune_folder(struct job *job, const char *input, const char *output) {
     SCOPED_POOL(pool);
-    if (!is_folder(input)) {
-        if (!*output || is_folder(output) || has_suffix(output, "/"))
-            output = manifest_in(output, input, &pool);
-        return output && tune_file(job, input, output);
-    }
     char **inputs = matrix_list(input, &pool);
+    bool tuned_any = false;
     for (; inputs && *inputs; inputs++) {
         const char *manifest = manifest_in(output, *inputs, &pool);
-        if (!manifest || !tune_file(job, *inputs, manifest)) return false;
+        if (manifest && tune_file(job, *inputs, manifest))
+            tuned_any = true;
+        else if (job->input_refused && !matrix_is_promised(*inputs))
+            progress_note("left out %s", error_message());
+        else
+            return false;
     }
-    return inputs != NULL;
+    return tuned_any;
+}
+
+static bool tune_paths(struct job *job, const char *input, const char *output) {
+    SCOPED_POOL(pool);
+    if (is_folder(input)) return tune_folder(job, input, output);
+    if (!*output || is_folder(output) || has_suffix(output, "/"))
+        output = manifest_in(output, input, &pool);
+    return output && tune_file(job, input, output);
 }
 
 static void job_release(struct job *job) {
@@ -172,6 +186,7 @@ const struct command command_tune = {
         {"models", "FOLDER", "models from `lartune train` (those that came with lartune)"},
         FLAG_TARGET,
         {"op", "spmv", "the operation"},
+        FLAGS_GRAPH,
         FLAG_JSON,
     },
     run,

@@ -1,14 +1,13 @@
-/* PETSc's binary AIJ format, big-endian: class id, rows, columns, nnz, row lengths, column
- * indices, values. Other objects may follow. Nothing states the widths, so they are inferred. */
+/* Nothing in the file states the widths, so they are inferred. */
 #include <endian.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "io/formats.h"
+#include "io/petsc.h"
+#include "matrix/draft.h"
 #include "matrix/triplets.h"
-
-enum { MATRIX_CLASS = 1211216, FIRST_CLASS = 1211210, LAST_CLASS = 1211230, HEADER_WORDS = 4 };
 
 struct layout {
     int index_width, value_width;
@@ -43,8 +42,8 @@ static int index_width(const struct bytes *content) {
     return 0;
 }
 
-bool petsc_recognises(const struct bytes *content) {
-    return index_width(content) != 0;
+bool petsc_recognises(const struct bytes *start) {
+    return index_width(start) != 0;
 }
 
 /* Whether values of this width end where the file ends or another object starts. */
@@ -55,10 +54,10 @@ static bool values_fit(const struct layout *l, int64_t bytes_left, int width) {
     return class >= FIRST_CLASS && class <= LAST_CLASS;
 }
 
-static bool find_layout(const struct bytes *content, struct layout *l) {
+static bool read_header(const struct bytes *content, struct layout *l) {
     int width = l->index_width = index_width(content);
-    int64_t words = width ? (int64_t)content->size / width - HEADER_WORDS : -1;
-    if (words < 0) return fail("truncated in the PETSc header");
+    if (width == 0 || content->size < (size_t)HEADER_WORDS * width)
+        return fail("truncated in the PETSc header");
     l->rows = integer_at(content->data, width, 1);
     l->cols = integer_at(content->data, width, 2);
     l->nnz = integer_at(content->data, width, 3);
@@ -67,6 +66,12 @@ static bool find_layout(const struct bytes *content, struct layout *l) {
         return fail("the PETSc header gives an impossible size: %" PRId64 " x %" PRId64
                     " with %" PRId64 " entries",
                     l->rows, l->cols, l->nnz);
+    return true;
+}
+
+static bool find_arrays(const struct bytes *content, struct layout *l) {
+    int width = l->index_width;
+    int64_t words = (int64_t)content->size / width - HEADER_WORDS;
     if (l->rows > words) return fail("truncated in the row lengths");
     if (l->nnz > words - l->rows) return fail("truncated in the column indices");
     l->lengths = content->data + (size_t)HEADER_WORDS * width;
@@ -76,62 +81,38 @@ static bool find_layout(const struct bytes *content, struct layout *l) {
     int64_t left = content->data + content->size - l->values;
     l->value_width = values_fit(l, left, 8) ? 8 : 4;
     if (values_fit(l, left, l->value_width)) return true;
-    if (values_fit(l, left, 16)) return fail("complex matrices are not supported");
+    if (values_fit(l, left, 16)) return fail(COMPLEX_REFUSAL);
     if (left < 8 * l->nnz) return fail("truncated in the values");
     return fail("the %" PRId64 " bytes after the values are not a PETSc object", left - 8 * l->nnz);
 }
 
-bool petsc_read(const struct bytes *content, struct pool *pool, struct csr *a) {
-    SCOPED_POOL(scratch);
-    struct layout l = {0};
-    if (!find_layout(content, &l)) return false;
-    struct triplets t = {(int32_t)l.rows, (int32_t)l.cols, 0,
-                         pool_take(&scratch, l.nnz, sizeof *t.entries)};
-    if (!t.entries) return false;
-    for (int64_t i = 0; i < l.rows; i++) {
-        int64_t length = integer_at(l.lengths, l.index_width, i);
-        if (length < 0 || length > l.nnz - t.count)
+static bool read_rows(const struct layout *l, const struct draft *d) {
+    int64_t k = d->offsets[0] = 0;
+    for (int64_t i = 0; i < l->rows; i++) {
+        int64_t length = integer_at(l->lengths, l->index_width, i);
+        if (length < 0 || length > l->nnz - k)
             return fail("row %" PRId64 ": its length, %" PRId64 ", does not fit the %" PRId64
                         " entries declared",
-                        i, length, l.nnz);
-        while (length-- > 0) {
-            int64_t col = integer_at(l.indices, l.index_width, t.count);
-            if (col < 0 || col >= l.cols)
+                        i, length, l->nnz);
+        for (d->offsets[i + 1] = k + length; length-- > 0; k++) {
+            int64_t col = integer_at(l->indices, l->index_width, k);
+            if (col < 0 || col >= l->cols)
                 return fail("row %" PRId64 ": column %" PRId64 " is outside 0 to %" PRId64, i, col,
-                            l.cols - 1);
-            triplets_add(&t, i, col, real_at(l.values, l.value_width, t.count));
+                            l->cols - 1);
+            d->indices[k] = (int32_t)col;
+            d->values[k] = real_at(l->values, l->value_width, k);
         }
     }
-    if (t.count != l.nnz)
-        return fail("the rows hold %" PRId64 " entries, not the %" PRId64 " declared", t.count,
-                    l.nnz);
-    return csr_from_triplets(&t, pool, a);
+    return k == l->nnz ||
+           fail("the rows hold %" PRId64 " entries, not the %" PRId64 " declared", k, l->nnz);
 }
 
-static void put_integer(FILE *file, int width, int64_t value) {
-    uint64_t bytes = htobe64(value);
-    fwrite_unlocked((const char *)&bytes + 8 - width, 1, width, file);
-}
-
-static int written_width(const struct csr *a) {
-    return a->nnz > INT32_MAX ? 8 : 4;
-}
-
-int64_t petsc_file_bytes(const struct csr *a) {
-    return written_width(a) * (HEADER_WORDS + csr_steps(a)) + 8 * a->nnz;
-}
-
-bool petsc_write(FILE *file, const void *content) {
-    const struct csr *a = content;
-    int width = written_width(a);
-    const int64_t header[HEADER_WORDS] = {MATRIX_CLASS, a->rows, a->cols, a->nnz};
-    for (int i = 0; i < HEADER_WORDS; i++) put_integer(file, width, header[i]);
-    for (int32_t i = 0; i < a->rows; i++) put_integer(file, width, csr_row_length(a, i));
-    for (int64_t k = 0; k < a->nnz; k++) put_integer(file, width, a->indices[k]);
-    for (int64_t k = 0; k < a->nnz; k++) {
-        int64_t bits = 0;
-        memcpy(&bits, &(double){csr_value(a, k)}, sizeof bits);
-        put_integer(file, 8, bits);
-    }
-    return true;
+bool petsc_read(struct source *source, struct pool *pool, struct csr *a) {
+    struct layout l = {0};
+    struct draft d;
+    /* If the whole file is here already, that it is too short is the better message. */
+    return read_header(&source->held, &l) && (source->archive || find_arrays(&source->held, &l)) &&
+           triplets_check_room(l.rows, l.cols, (double)l.nnz, false, source->memory) &&
+           source_fill_all(source) && find_arrays(&source->held, &l) &&
+           draft_start(&d, l.rows, l.cols, l.nnz, pool) && read_rows(&l, &d) && draft_finish(&d, a);
 }

@@ -1,0 +1,22 @@
+/* A NumPy array file of at most one dimension, read in place. */
+#pragma once
+
+#include <stdint.h>
+
+#include "io/source.h"
+
+struct npy {
+    char kind; /* NumPy's letter: b, i, u, f, S or U */
+    int width; /* of an element, in bytes */
+    bool is_big_endian;
+    int64_t count;
+    const char *data;
+    size_t file_bytes; /* as the header implies */
+};
+
+/* Reads the header, which `file` must hold. The data may still be missing. */
+bool npy_open(const struct bytes *file, struct npy *array);
+/* For a kind of b, i or u. An unsigned value past 2^63 comes out negative. */
+int64_t npy_integer(const struct npy *array, int64_t i);
+/* For those and f. */
+double npy_real(const struct npy *array, int64_t i);
