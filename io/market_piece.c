@@ -9,15 +9,15 @@
 /* The usual line, in one pass. It takes nothing from a line that is odd in any way. */
 static inline bool take_plain_line(const struct market_header *h, struct market_piece *p,
                                    struct triplet *entry) {
-    uint32_t index[2] = {1, 1};
+    uint32_t row = 1, col = 1;
     const char *first = p->text.next, *end = p->text.end;
     const char *at =
-        scan_numbers(first, end, h->dense ? 0 : 2, index, h->pattern ? NULL : &entry->value);
-    if (!at || at == end || index[0] - 1 >= h->rows || index[1] - 1 >= h->cols) return false;
+        scan_numbers(first, end, h->dense ? NULL : &row, &col, h->pattern ? NULL : &entry->value);
+    if (!at || at == end || row - 1 >= h->rows || col - 1 >= h->cols) return false;
     if (*at == '\r' && at + 1 < end) at++;
     if (*at != '\n') return false;
-    entry->row = (int32_t)index[0] - 1;
-    entry->col = (int32_t)index[1] - 1;
+    entry->row = (int32_t)row - 1;
+    entry->col = (int32_t)col - 1;
     p->text.next = at + 1;
     p->text.line++;
     if (!p->marks.point && !h->pattern && memchr(first, '.', at - first))
@@ -50,22 +50,23 @@ static bool read_line(const struct market_header *h, struct market_piece *p, str
 }
 
 static bool read_entries(const struct market_header *h, struct market_piece *p) {
-    for (;;) {
-        struct triplet entry = {.value = 1};
-        struct word line;
-        if (p->count == p->room || !take_plain_line(h, p, &entry)) {
+    struct word line;
+    while (p->count < p->room) {
+        struct triplet *entry = &p->entries[p->count];
+        entry->value = 1;
+        if (!take_plain_line(h, p, entry)) {
             if (!text_data_line(&p->text, "%", &line)) return true;
-            if (p->count == p->room)
-                return fail("more entries than the %" PRId64 " declared", h->entries);
-            if (!read_line(h, p, line, &entry)) return false;
+            if (!read_line(h, p, line, entry)) return false;
         }
-        p->entries[p->count++] = entry;
+        p->count++;
         if (!h->mirror || h->dense) continue;
-        if (!p->lower && entry.row > entry.col) p->lower = p->text.line;
-        if (!p->upper && entry.row < entry.col) p->upper = p->text.line;
-        if (h->mirror < 0 && entry.row == entry.col && entry.value != 0)
+        if (!p->lower && entry->row > entry->col) p->lower = p->text.line;
+        if (!p->upper && entry->row < entry->col) p->upper = p->text.line;
+        if (h->mirror < 0 && entry->row == entry->col && entry->value != 0)
             return fail(SKEW_DIAGONAL_REFUSAL);
     }
+    return !text_data_line(&p->text, "%", &line) ||
+           fail("more entries than the %" PRId64 " declared", h->entries);
 }
 
 bool market_read_piece(const struct market_header *header, struct market_piece *piece) {

@@ -24,14 +24,15 @@ static const char *skip_blanks(const char *at, const char *last) {
     return at;
 }
 
-[[gnu::flatten]] const char *scan_numbers(const char *first, const char *last, int integers,
-                                          uint32_t *whole, double *value) {
+[[gnu::flatten]] const char *scan_numbers(const char *first, const char *last, uint32_t *row,
+                                          uint32_t *col, double *value) {
     const char *at = skip_blanks(first, last);
-    for (int i = 0; i < integers; i++) {
-        auto result = std::from_chars(at, last, whole[i]);
+    if (row) {
+        auto result = std::from_chars(at, last, *row);
+        if (result.ec != std::errc()) return nullptr;
+        result = std::from_chars(skip_blanks(result.ptr, last), last, *col);
         at = skip_blanks(result.ptr, last);
-        bool runs_on = at == result.ptr && (value || i + 1 < integers);
-        if (result.ec != std::errc() || runs_on) return nullptr;
+        if (result.ec != std::errc() || (value && at == result.ptr)) return nullptr;
     }
     if (!value) return at;
     auto result = fast_float::from_chars(at, last, *value);

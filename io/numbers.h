@@ -14,9 +14,9 @@ enum { NUMBER_LENGTH = 32 };
 bool parse_double(const char *first, const char *last, double *value);
 bool parse_integer(const char *first, const char *last, int64_t *value);
 
-/* Reads `integers` whole numbers, and then a double if `value` is not NULL, with blanks around
- * them. Returns where it stopped, or NULL if one is missing. One call for a line is faster. */
-const char *scan_numbers(const char *first, const char *last, int integers, uint32_t *whole,
+/* Reads a row and a column unless `row` is NULL, and then a value unless that is NULL, with blanks
+ * around them. Returns where it stopped, or NULL if one is missing. */
+const char *scan_numbers(const char *first, const char *last, uint32_t *row, uint32_t *col,
                          double *value);
 
 /* Each writes at most NUMBER_LENGTH characters, with no terminator, and returns their end.

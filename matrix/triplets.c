@@ -10,7 +10,9 @@
 #include "matrix/draft.h"
 
 /* The least that a study needs for each row and column, however few the entries. */
-enum { BYTES_PER_INDEX = 24, CSR_ENTRY_BYTES = 12, PREFETCH_AHEAD = 16, DISCARD_EVERY = 1 << 18 };
+enum { BYTES_PER_INDEX = 24, CSR_ENTRY_BYTES = 12, DISCARD_EVERY = 1 << 18 };
+
+static const int64_t AHEAD = 24; /* entries, for prefetching */
 
 bool triplets_check_room(int64_t rows, int64_t cols, double count, bool mirrored, double memory) {
     const double gib = 1 << 30;
@@ -40,6 +42,7 @@ static void count_part(const struct sorter *s, int part) {
     const struct triplets t = *s->t;
     int64_t *counts = memset(s->cursors + (size_t)part * t.rows, 0, t.rows * sizeof *counts);
     for (int64_t k = part_start(s, part), end = part_start(s, part + 1); k < end; k++) {
+        __builtin_prefetch(&counts[t.entries[min64(k + 2 * AHEAD, end - 1)].row], 1);
         counts[t.entries[k].row]++;
         if (t.mirror) counts[t.entries[k].col] += t.entries[k].row != t.entries[k].col;
     }
@@ -71,7 +74,8 @@ static void place_part(const struct sorter *s, int part, const struct draft d) {
         struct triplet e = t.entries[k];
         if (t.is_spent && (k - first) % DISCARD_EVERY == 0)
             pool_discard(t.entries + first, (k - first) * sizeof e);
-        int64_t ahead = cursors[t.entries[min64(k + PREFETCH_AHEAD, end - 1)].row];
+        __builtin_prefetch(&cursors[t.entries[min64(k + 2 * AHEAD, end - 1)].row], 1);
+        int64_t ahead = cursors[t.entries[min64(k + AHEAD, end - 1)].row];
         __builtin_prefetch(&d.indices[ahead], 1);
         __builtin_prefetch(&d.values[ahead], 1);
         place(&d, cursors[e.row]++, e.col, e.value);
