@@ -1,5 +1,7 @@
 # What a deployment needs: liblartune and the shim.
 
+pkg_check_modules(RUNTIME_NEEDS REQUIRED IMPORTED_TARGET jansson libxxhash)
+
 find_sources(loops spmv/*_loop.c)
 find_sources(runtime_sources
   core/*.c matrix/*.c gpu/*.c spmv/*.c spmv/cuda/*.c manifest/*.c runtime/*.c)
@@ -34,7 +36,8 @@ add_library(lartune_shared SHARED ${runtime_objects})
 target_link_libraries(lartune_shared PRIVATE ${runtime_libraries})
 # The run path is where it finds the CUDA plugins.
 set_target_properties(lartune_shared PROPERTIES
-  OUTPUT_NAME lartune SOVERSION 0 LINKER_LANGUAGE C BUILD_RPATH $ORIGIN)
+  OUTPUT_NAME lartune EXPORT_NAME lartune VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE C
+  BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
 
 # One object with its internal names made local, so that none clashes with a program's.
 add_custom_command(
@@ -44,9 +47,22 @@ add_custom_command(
   DEPENDS runtime_objects ${loop_targets} ${runtime_objects}
   COMMAND_EXPAND_LISTS)
 add_library(lartune_static STATIC ${PROJECT_BINARY_DIR}/lartune.o)
-target_link_libraries(lartune_static INTERFACE ${runtime_libraries})
-set_target_properties(lartune_static PROPERTIES
-  OUTPUT_NAME lartune LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set_target_properties(lartune_static PROPERTIES OUTPUT_NAME lartune EXPORT_NAME static
+  LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+# Plain flags, so that an installed package has nothing else to find.
+set(static_link_flags ${OpenMP_C_LIB_NAMES} m ${CMAKE_DL_LIBS})
+list(TRANSFORM static_link_flags PREPEND -l)
+list(PREPEND static_link_flags ${RUNTIME_NEEDS_LDFLAGS})
+target_link_libraries(lartune_static INTERFACE
+  "$<BUILD_INTERFACE:${RUNTIME_NEEDS_LDFLAGS};${OpenMP_C_LIBRARIES};m;${CMAKE_DL_LIBS}>"
+  "$<INSTALL_INTERFACE:${static_link_flags}>")
+
+foreach(library lartune_shared lartune_static)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+endforeach()
+add_library(lartune::lartune ALIAS lartune_shared)
+add_library(lartune::static ALIAS lartune_static)
 
 # What the shim opens under `lartune record`. It takes only the parts of the runtime that it needs.
 add_library(runtime_parts STATIC $<TARGET_OBJECTS:runtime_objects>)
@@ -59,6 +75,7 @@ find_sources(shim_sources shim/*.c)
 list(FILTER shim_sources EXCLUDE REGEX "_names\\.c$")
 add_library(lartune_shim SHARED ${shim_sources})
 target_link_libraries(lartune_shim PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+set_target_properties(lartune_shim PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 add_dependencies(lartune_shim lartune_shared lartune_record)
 foreach(wide 0 1) # see shim/mkl_names.h
   foreach(bits 64 32)
@@ -69,5 +86,7 @@ foreach(wide 0 1) # see shim/mkl_names.h
   endforeach()
 endforeach()
 
-add_executable(cg examples/cg.c)
-target_link_libraries(cg PRIVATE lartune_shared OpenMP::OpenMP_C m)
+if(is_top_level)
+  add_executable(cg examples/cg.c)
+  target_link_libraries(cg PRIVATE lartune_shared OpenMP::OpenMP_C m)
+endif()

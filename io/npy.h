@@ -1,4 +1,4 @@
-/* A NumPy array file of at most one dimension, read in place. */
+/* A NumPy array file, read in place. */
 #pragma once
 
 #include <stdint.h>
@@ -9,7 +9,8 @@ struct npy {
     char kind; /* NumPy's letter: b, i, u, f, S or U */
     int width; /* of an element, in bytes */
     bool is_big_endian;
-    int64_t count;
+    int dimensions;
+    int64_t count; /* over all of them */
     const char *data;
     size_t file_bytes; /* as the header implies */
 };

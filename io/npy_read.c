@@ -40,11 +40,16 @@ static bool read_type(const char *type, struct npy *array) {
 }
 
 static bool read_shape(const char *shape, struct npy *array) {
-    char *end = NULL;
-    array->count = strtoll(shape, &end, 10);
-    if (end == shape) array->count = 1;
-    return (end[strspn(end, "L, ")] == ')' && array->count >= 0 && array->count < INT64_MAX >> 9) ||
-           fail("the shape is not that of a scalar or a vector");
+    array->count = 1;
+    array->dimensions = 0;
+    for (char *end = NULL; *shape != ')'; shape = end + strspn(end, "L, "), array->dimensions++) {
+        int64_t length = strtoll(shape, &end, 10);
+        if (end == shape || length < 0 ||
+            __builtin_mul_overflow(array->count, length, &array->count) ||
+            array->count > INT64_MAX >> 9)
+            return fail("the shape is damaged");
+    }
+    return true;
 }
 
 bool npy_open(const struct bytes *file, struct npy *array) {

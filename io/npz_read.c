@@ -49,7 +49,8 @@ static bool take(const struct npz *npz, enum array which, const char *kinds, int
     if (!npz->arrays[which].data)
         return fail("%s is missing, so it is no sparse matrix from SciPy's save_npz", name);
     if (!npy_open(&npz->arrays[which], array)) return false;
-    if (!strchr(kinds, array->kind)) return fail("%s has the wrong type", name);
+    if (!strchr(kinds, array->kind) || array->dimensions > 1)
+        return fail("%s has the wrong type or shape", name);
     return count < 0 || array->count == count ||
            fail("%s has %" PRId64 " elements, not %" PRId64, name, array->count, count);
 }

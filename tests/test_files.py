@@ -1,57 +1,54 @@
 """Reading and writing matrices, through `convert`."""
 
-import bz2
 import gzip
-import lzma
-import struct
+import subprocess
 
 import numpy as np
 import pytest
-from harness import LARTUNE, lartune, random_matrix, read_matrix, refusal, run, write_matrix
+import samples
+import scipy.io
+import scipy.sparse as sp
+from harness import (
+    LARTUNE,
+    lartune,
+    lartune_json,
+    random_matrix,
+    read_matrix,
+    refusal,
+    run,
+    write_matrix,
+)
+from samples import CLEAN, FORMATS, GENERAL, GRAPH, MATRIX, WEIGHTED, as_bytes
 
-GENERAL = "%%MatrixMarket matrix coordinate real general\n"
-CLEAN = GENERAL + "2 3 3\n1 1 1.5\n2 3 -2e1\n1 2 .25\n"
-EXPECTED = [[1.5, 0.25, 0], [0, 0, -20]]
+GOOD = {name: (kind, text) for kind, (good, _) in FORMATS.items() for name, text in good.items()}
+BAD = {cause: text for _, bad in FORMATS.values() for cause, text in bad.items()}
 
 
-def petsc(index="i", value="d", header=(2, 3, 3), lengths=(2, 1), columns=(1, 0, 2)):
-    words = (1211216, *header, *lengths, *columns)
-    return struct.pack(f">{len(words)}{index}3{value}", *words, 0.25, 1.5, -20)
-
-
-def converted(tmp_path, content):
+def stored(tmp_path, content):
     source = tmp_path / "no-extension"
-    source.write_bytes(content.encode() if isinstance(content, str) else content)
-    lartune("convert", source, tmp_path / "out.mtx")
-    return read_matrix(tmp_path / "out.mtx")
+    source.write_bytes(as_bytes(content))
+    return source
 
 
-SAME_MATRIX = {
-    "clean": CLEAN,
-    "crlf": CLEAN.replace("\n", "\r\n"),
-    "cr": CLEAN.replace("\n", "\r"),
-    "byte-order mark": "\ufeff" + CLEAN,
-    "upper case": CLEAN.upper(),
-    "tabs and blank lines": CLEAN.replace(" ", " \t").replace("\n", " \n\n"),
-    "comments": CLEAN.replace("\n", "\n% a note\n"),
-    "no last newline": CLEAN.strip(),
-    "plus signs": CLEAN.replace(" 1.5", " +1.5"),
-    "duplicates": GENERAL + "2 3 4\n1 1 1\n2 3 -20\n1 2 .25\n1 1 .5\n",
-    "array": "%%MatrixMarket matrix array real general\n2 3\n1.5\n0\n.25\n0\n0\n-20\n",
-    "gzip": gzip.compress(CLEAN.encode()),
-    "bzip2": bz2.compress(CLEAN.encode()),
-    "xz": lzma.compress(CLEAN.encode()),
-    "petsc": petsc(),
-    "petsc, 64-bit": petsc(index="q"),
-    "petsc, float": petsc(value="f"),
-    "petsc, then a vector": petsc() + struct.pack(">2i2d", 1211214, 2, 1, 1),
-    "petsc, gzip": gzip.compress(petsc()),
-}
+def converted(tmp_path, content, *options, env=None):
+    lartune("convert", stored(tmp_path, content), tmp_path / "out.npz", *options, env=env)
+    return sp.load_npz(tmp_path / "out.npz")
 
 
-@pytest.mark.parametrize("form", SAME_MATRIX)
+@pytest.mark.parametrize("form", GOOD)
 def test_each_form_is_known_by_content(tmp_path, form):
-    assert converted(tmp_path, SAME_MATRIX[form]).toarray().tolist() == EXPECTED
+    kind, content = GOOD[form]
+    graph = WEIGHTED if "weighted" in form else GRAPH
+    expected = graph if kind in ("metis", "edges") else MATRIX
+    assert converted(tmp_path, content).toarray().tolist() == expected
+
+
+@pytest.mark.parametrize("path", ["-", "/dev/stdin"])
+@pytest.mark.parametrize("form", ["market", "boeing", "petsc", "npz, csc, True", "bundle"])
+def test_a_pipe_is_read(tmp_path, form, path):
+    command = LARTUNE, "convert", path, tmp_path / "out.mtx"
+    subprocess.run(command, input=as_bytes(GOOD[form][1]), check=True)
+    assert read_matrix(tmp_path / "out.mtx").toarray().tolist() == MATRIX
 
 
 @pytest.mark.parametrize(
@@ -61,6 +58,7 @@ def test_each_form_is_known_by_content(tmp_path, form):
         ("coordinate real symmetric\n2 2 1\n1 2 4", [[0, 4], [4, 0]]),
         ("coordinate real skew-symmetric\n2 2 1\n2 1 4", [[0, -4], [4, 0]]),
         ("coordinate pattern symmetric\n2 2 1\n2 1", [[0, 1], [1, 0]]),
+        ("coordinate unsigned-integer hermitian\n2 2 1\n2 1 4", [[0, 4], [4, 0]]),
         ("array real symmetric\n2 2\n1\n2\n3", [[1, 2], [2, 3]]),
         ("array real skew-symmetric\n3 3\n1\n2\n3", [[0, -1, -2], [1, 0, -3], [2, 3, 0]]),
     ],
@@ -69,61 +67,125 @@ def test_symmetry_is_expanded(tmp_path, text, expected):
     assert converted(tmp_path, "%%MatrixMarket matrix " + text).toarray().tolist() == expected
 
 
-def test_every_value_survives_both_formats(tmp_path):
+@pytest.mark.parametrize(("kind", "mirror"), [("ISA", 4), ("IZA", -4)])
+def test_boeing_symmetry_is_expanded(tmp_path, kind, mirror):
+    text = samples.boeing(f"{kind} 2 2 1", "(3I2) (1I2) (1I2)", " 1 2 2\n 2\n 4\n")
+    assert converted(tmp_path, text).toarray().tolist() == [[0, mirror], [4, 0]]
+
+
+def test_what_scipy_writes_is_read(tmp_path):
+    a = random_matrix(300, 300, 4000).tocsc()
+    scipy.io.hb_write(str(tmp_path / "a.hb"), a)
+    assert (converted(tmp_path, (tmp_path / "a.hb").read_bytes()) != a).nnz == 0
+    for kind in (bool, np.int8, np.uint64, np.float32):
+        typed = (100 * (abs(a) if kind is np.uint64 else a)).astype(kind)
+        assert (converted(tmp_path, samples.saved(sp.save_npz, typed)) != typed).nnz == 0
+
+
+def test_every_value_survives_each_written_format(tmp_path):
     a = random_matrix(60, 40, 900)
     a.data *= 10.0 ** np.random.default_rng(2).integers(-300, 300, a.nnz)
     a.data[:6] = [0.0, -0.0, 5e-324, np.finfo(float).max, np.inf, 0.1]
     lartune("convert", write_matrix(tmp_path / "a.mtx", a), tmp_path / "b.petsc")
-    lartune("convert", tmp_path / "b.petsc", tmp_path / "c.mtx")
-    back = read_matrix(tmp_path / "c.mtx")
+    lartune("convert", tmp_path / "b.petsc", tmp_path / "c.npz")
+    lartune("convert", tmp_path / "c.npz", tmp_path / "d.mtx")
     assert (tmp_path / "b.petsc").read_bytes().endswith(a.data.astype(">f8").tobytes())
-    assert back.indices.tolist() == a.indices.tolist()
-    assert back.data.tobytes() == a.data.tobytes()
+    for back in sp.load_npz(tmp_path / "c.npz"), read_matrix(tmp_path / "d.mtx"):
+        assert back.indices.tolist() == a.indices.tolist()
+        assert back.data.tobytes() == a.data.tobytes()
 
 
-def test_a_pipe_is_read(tmp_path):
-    run(LARTUNE, "convert", "/dev/stdin", tmp_path / "out.mtx", input=CLEAN)
-    assert read_matrix(tmp_path / "out.mtx").toarray().tolist() == EXPECTED
+@pytest.fixture(scope="module")
+def long_file():
+    """The lines of a symmetric file of several blocks, unsorted and with duplicates."""
+    rng = np.random.default_rng(3)
+    count, side = 300_000, 3000
+    col, row = np.sort(rng.integers(0, side, (2, count)), axis=0)
+    lower = sp.coo_matrix((rng.integers(1, 99, count) / 4, (row, col)), (side, side))
+    entries = zip(row.tolist(), col.tolist(), lower.data.tolist(), strict=True)
+    head = [GENERAL.replace("general\n", "symmetric"), f"{side} {side} {count}"]
+    return head + [f"{i + 1} {j + 1} {v}" for i, j, v in entries], lower + sp.tril(lower, -1).T
 
 
-BAD = {
-    "the file is empty": "",
-    "unknown format": "1 1 1\n",
-    "line 1: the banner": "%%MatrixMarket matrix\n",
-    "line 1: complex": CLEAN.replace("real", "complex"),
-    'line 1: unknown field "text"': CLEAN.replace("real", "text"),
-    "size line is missing": GENERAL,
-    "line 2: the row count -2": CLEAN.replace("2 3 3", "-2 3 3"),
-    "line 2: the column count 3000000000": CLEAN.replace("2 3 3", "2 3000000000 3"),
-    "line 2: a symmetric matrix must be square": CLEAN.replace("general", "symmetric"),
-    "line 3: the row 0 is outside 1 to 2": CLEAN.replace("1 1 1.5", "0 1 1.5"),
-    "line 4: the column 4 is outside 1 to 3": CLEAN.replace("2 3 -", "2 4 -").replace("\n", "\r\n"),
-    'line 3: the value "1,5"': CLEAN.replace("1.5", "1,5"),
-    'line 3: the column "1.0"': CLEAN.replace("1 1 1.5", "1 1.0 1.5"),
-    "line 5: an entry must have 3 numbers": CLEAN.replace(" .25", ""),
-    "line 3: an entry must have 3 numbers": CLEAN.replace("1.5", "1.5 0"),
-    "after 3 of 99999999999 entries": CLEAN.replace("2 3 3", "2 3 99999999999"),
-    "line 5: more entries": CLEAN.replace("2 3 3", "2 3 2"),
-    "line 4: a symmetric file must store one triangle": (
-        "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n2 1 4\n1 2 4\n"
-    ),
-    "cannot be read or decompressed": gzip.compress(CLEAN.encode())[:-20],
-    "truncated in the PETSc header": petsc()[:10],
-    "truncated in the row lengths": petsc(header=(2**31 - 1, 3, 3)),
-    "truncated in the column indices": petsc()[:30],
-    "truncated in the values": petsc()[:-1],
-    "impossible size": petsc(header=(-2, 3, 3)),
-    "row 1: its length, 2": petsc(lengths=(2, 2)),
-    "hold 2 entries, not the 3": petsc(lengths=(1, 1)),
-    "row 1: column 3 is outside": petsc(columns=(1, 0, 3)),
-    "complex matrices": petsc() + bytes(24),
-}
+@pytest.mark.parametrize(
+    ("threads", "end"), [(1, "\n"), (3, "\r\n"), (2, "\r"), (7, "\n\n"), (2, "D0\n% a note\n")]
+)
+def test_a_long_file_reads_the_same_on_any_threads(tmp_path, long_file, threads, end):
+    lines, expected = long_file
+    text = "\n".join(lines[:2]) + "\n" + end.join(lines[2:])
+    a = converted(tmp_path, text, env={"OMP_NUM_THREADS": str(threads)})
+    assert a.has_canonical_format
+    assert (a != expected).nnz == 0
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("line", "text", "cause"),
+    [
+        (123_457, "1 x 1", 'line 123457: the column "x"'),
+        (250_000, "1 2 1", "line 250000: a symmetric file must store one triangle"),
+        (250_000, "1 1 1,5", "line 250000: a value has a comma, but one on line 3 has"),
+        (2, "3000 3000 200000", "line 200003: more entries"),
+        (2, "3000 3000 300001", "line 300002: truncated"),
+    ],
+)
+def test_a_fault_deep_in_a_long_file_has_its_line(tmp_path, long_file, end, line, text, cause):
+    lines = list(long_file[0])
+    lines[line - 1] = text
+    assert cause in refusal("convert", stored(tmp_path, end.join(lines)), tmp_path / "a.mtx")
+
+
+def test_a_long_comment_and_a_long_damaged_stream(tmp_path, long_file):
+    commented = CLEAN.replace("\n", "\n%" + "x" * 3_000_000 + "\n", 3)
+    assert converted(tmp_path, commented).toarray().tolist() == MATRIX
+    cut = gzip.compress("\n".join(long_file[0]).encode(), 1)[:-9999]
+    assert "decompressed" in refusal("convert", stored(tmp_path, cut), tmp_path / "a.mtx")
+
+
+def test_what_a_graph_leaves_open_is_noted_and_can_be_stated(tmp_path):
+    def note(content):
+        return run(LARTUNE, "convert", stored(tmp_path, content), tmp_path / "a.mtx").stderr
+
+    def dense(content, *options):
+        return converted(tmp_path, content, *options).toarray().tolist()
+
+    assert "a directed edge list, with vertices from 1 and weights in column 3" in note("1,2,5")
+    assert dense("1,2,5") == [[0, 5], [0, 0]]
+    assert dense("1,2,5", "--base", 0) == [[0, 0, 0], [0, 0, 5], [0, 0, 0]]
+    assert dense("1,2,5\n2,2,3", "--graph", "undirected") == [[0, 5], [5, 3]]
+    assert dense("# Undirected graph\n1 2", "--graph", "directed") == [[0, 1], [0, 0]]
+
+    ring = "3 3\n2 3\n1 3\n1 2\n"
+    assert "read as a METIS graph" in note(ring)
+    assert note(samples.PLAIN_METIS) == ""
+    assert dense(ring) == dense(ring.replace("\n", "\n\n")) == [[0, 1, 1], [1, 0, 1], [1, 1, 0]]
+    assert dense(ring, "--graph", "directed") == [[0, 1, 1], [0, 0, 1], [0, 0, 1]]
+    assert dense("3 1\n2\n1") == [[0, 1, 0], [1, 0, 0], [0, 0, 0]]
+    for content, option, cause in [
+        ("0,1", ("--base", 1), "line 1: the vertex 0 is outside 1"),
+        (CLEAN, ("--graph", "directed"), "do not apply to a Matrix Market file"),
+        ("1,2", ("--graph", "metis"), "as a METIS graph: line 1: the header"),
+    ]:
+        assert cause in refusal("features", stored(tmp_path, content), *option)
+
+
+def test_a_folder_of_mixed_files_is_tuned(tmp_path):
+    folder = tmp_path / "in"
+    folder.mkdir()
+    files = {"a.mtx": CLEAN, "a.graph": samples.PLAIN_METIS, "b.tar.gz": samples.PACKED["bundle"]}
+    for name, content in (files | {"c.npz": samples.npz(), "d.rb": "puts 1", "e.md": ""}).items():
+        (folder / name).write_bytes(as_bytes(content))
+    notes = run(LARTUNE, "tune", folder, "--static", "-o", tmp_path).stderr.splitlines()
+    assert sorted(p.name for p in tmp_path.glob("*.json")) == [f"{n}.lartune.json" for n in "abc"]
+    assert lartune_json("inspect", tmp_path / "a.lartune.json")["matrix"]["cols"] == 3
+    assert ["left out" in note for note in notes] == [True, True]
+    (folder / "d.rb").rename(folder / "d.mtx")
+    assert "d.mtx: unknown format" in refusal("tune", folder, "--static", "--json", "-o", tmp_path)
 
 
 @pytest.mark.parametrize("cause", BAD)
 def test_a_bad_file_is_named_with_the_cause_and_the_output_is_kept(tmp_path, cause):
-    source, output = tmp_path / "bad", tmp_path / "out.mtx"
-    source.write_bytes(BAD[cause].encode() if isinstance(BAD[cause], str) else BAD[cause])
+    source, output = stored(tmp_path, BAD[cause]), tmp_path / "out.mtx"
     output.write_text("earlier")
     message = refusal("convert", source, output)
     assert f"{source}: " in message
@@ -134,6 +196,6 @@ def test_a_bad_file_is_named_with_the_cause_and_the_output_is_kept(tmp_path, cau
 def test_bad_paths(tmp_path, mesh):
     assert "absent: No such file" in refusal("convert", tmp_path / "absent", tmp_path / "a.mtx")
     assert "is a folder" in refusal("convert", tmp_path, tmp_path / "a.mtx")
-    assert ".mtx or .petsc" in refusal("convert", mesh, tmp_path / "a.txt")
+    assert ".mtx, .petsc or .npz" in refusal("convert", mesh, tmp_path / "a.txt")
     assert "cannot write" in refusal("convert", mesh, tmp_path / "absent" / "a.mtx")
     assert not list(tmp_path.iterdir())

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "core/file.h"
-#include "io/bytes.h"
+#include "io/input.h"
 #include "manifest/permutation_file.h"
 
 #include "tests/support.h"

@@ -1,4 +1,4 @@
-"""Other projects' Matrix Market and PETSc test files, from LARTUNE_TEST_DATA."""
+"""Other projects' test files of each format, from LARTUNE_TEST_DATA."""
 
 import csv
 import math
@@ -17,8 +17,7 @@ def listed(*outcomes):
     folder = pathlib.Path(DATA) / "formats"
     with open(folder / "index.tsv", newline="") as index:
         rows = list(csv.DictReader(index, delimiter="\t", quoting=csv.QUOTE_NONE))
-    ours = [r for r in rows if any(mark in r["file"] for mark in (".mtx", "petsc_", "1e99"))]
-    chosen = [(folder / row["file"], row) for row in ours if row["expected"] in outcomes]
+    chosen = [(folder / row["file"], row) for row in rows if row["expected"] in outcomes]
     assert chosen
     return chosen
 
@@ -40,6 +39,14 @@ def test_bad_and_complex_files_are_refused(tmp_path):
     for path, row in listed("invalid", "complex"):
         cause = refusal("convert", path, tmp_path / "out.mtx").split(path.name)[1]
         assert ("complex matrices" in cause) == (row["expected"] == "complex"), path
+
+
+def test_a_doubtful_file_is_read_or_refused_by_name(tmp_path):
+    for path, row in listed("either"):
+        if path.suffix == ".pse":
+            assert "elemental" in refusal("convert", path, tmp_path / "out.mtx")
+        else:
+            assert lartune_json("features", path)["nnz"] == int(row["entries"])
 
 
 @pytest.mark.bulk

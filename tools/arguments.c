@@ -18,7 +18,7 @@ static void print_help(const struct command *command) {
     for (const struct flag *flag = command->flags; flag->name; flag++) {
         int width = printf("  %s--%s %s", strcmp(flag->name, "output") ? "" : "-o, ", flag->name,
                            flag->value_name ? flag->value_name : "");
-        printf("%*s%s\n", width < 31 ? 31 - width : 1, "", flag->help);
+        printf("%*s%s\n", width < 30 ? 31 - width : 2, "", flag->help);
     }
 }
 

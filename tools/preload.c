@@ -31,7 +31,7 @@ bool export_path(const char *variable, const char *path) {
 static bool add_to_preloads(void) {
     SCOPED_POOL(pool);
     char shim[PATH_MAX];
-    const char *path = path_from_command("lib/liblartune_shim.so", &pool);
+    const char *path = path_from_command(LIBRARY_FOLDER "/liblartune_shim.so", &pool);
     if (!path) return false;
     if (!realpath(path, shim)) return fail("%s: %s", path, strerror(errno));
     if (strpbrk(shim, " :")) return fail("%s: LD_PRELOAD cannot hold a space or a colon", shim);

@@ -1,0 +1,92 @@
+from __future__ import annotations
+
+import ctypes
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from scipy.sparse.linalg import LinearOperator
+
+from lartune._plan import NotTunedError, Options, Plan
+
+MOST_THREADS = 4096
+
+
+class NotTunedWarning(RuntimeWarning):
+    """The manifest has no usable plan for the matrix, so the default kernel is used."""
+
+
+def real_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """That of a plan whose products have this type, or its real and imaginary parts."""
+    if dtype.kind not in "biufc" or dtype.itemsize > (16 if dtype.kind == "c" else 8):
+        raise TypeError(f"lartune computes in float32 or float64, not {dtype}")
+    return np.dtype(np.float32 if dtype in (np.float32, np.complex64) else np.float64)
+
+
+class TunedOperator(LinearOperator):  # type: ignore[misc]
+    def __init__(self, matrix: Any, manifest: bytes | None, threads: int) -> None:
+        super().__init__(real_type(matrix.dtype), matrix.shape)
+        self._matrix = matrix  # for the plans that are made later
+        self._manifest = manifest
+        self._threads = threads
+        self._plans: dict[tuple[np.dtype[Any], bool], Plan] = {}
+        try:
+            plan = self._plan(self.dtype, transposed=False, require_tuned=bool(manifest))
+        except NotTunedError as error:
+            warnings.warn(str(error), NotTunedWarning, stacklevel=3)
+            plan = self._plan(self.dtype, transposed=False)
+        self.description = plan.description
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_plans": {}}
+
+    def _plan(self, dtype: np.dtype[Any], transposed: bool, require_tuned: bool = False) -> Plan:
+        if (dtype, transposed) not in self._plans:
+            options = Options(
+                size=ctypes.sizeof(Options),
+                manifest=self._manifest,
+                threads=self._threads,
+                require_tuned=require_tuned,
+                transposed=transposed,
+            )
+            self._plans[dtype, transposed] = Plan(self._matrix, dtype, options)
+        return self._plans[dtype, transposed]
+
+    def _multiply(self, vector: NDArray[Any], transposed: bool) -> NDArray[Any]:
+        x = np.asarray(vector).reshape(self.shape[not transposed])
+        dtype = np.promote_types(self.dtype, x.dtype)
+        plan = self._plan(real_type(dtype), transposed)
+        if dtype.kind != "c":
+            return plan.multiply(x)
+        y = plan.multiply(x.real).astype(dtype)
+        y.imag = plan.multiply(x.imag)
+        return y
+
+    def _matvec(self, x: NDArray[Any]) -> NDArray[Any]:
+        return self._multiply(x, transposed=False)
+
+    def _rmatvec(self, x: NDArray[Any]) -> NDArray[Any]:
+        return self._multiply(x, transposed=True)
+
+
+def operator(
+    matrix: Any, manifest: str | os.PathLike[str] | None = None, *, threads: int = 0
+) -> TunedOperator:
+    """A LinearOperator for a copy of a real SciPy sparse matrix, of any format.
+
+    `manifest` is a file from `lartune tune`, or a folder of them; None takes $LARTUNE_MANIFESTS.
+    `threads` of 0 takes OpenMP's default. The result's `description` says which kernel runs.
+    """
+    if not scipy.sparse.issparse(matrix) or matrix.ndim != 2:
+        raise TypeError(f"a 2-D SciPy sparse matrix is needed, not {type(matrix).__name__}")
+    if matrix.dtype.kind == "c":
+        raise TypeError("complex matrices are not supported")
+    if not 0 <= threads <= MOST_THREADS:
+        raise ValueError(f"threads is {threads}, not 0 to {MOST_THREADS}")
+    own = matrix.tocsr(copy=True)
+    own.check_format(full_check=False)  # the arrays' lengths, which the library cannot see
+    path = os.fsencode(os.path.abspath(manifest)) if manifest else None if manifest is None else b""
+    return TunedOperator(own, path, threads)

@@ -1,0 +1,50 @@
+"""Writes each fuzz target's first inputs to a folder, from the tests' samples."""
+
+import io
+import json
+import pathlib
+import sys
+import zipfile
+
+TESTS = pathlib.Path(__file__).parent.parent
+sys.path.insert(0, str(TESTS))
+
+import samples  # noqa: E402
+
+KERNELS = "csr merbit sliced twophase bcsr stencil symmetric relay"
+PARAMETERS = "side", "cache_kib", "bin_length", "tile_rows", "tile_cols"
+
+
+def unzipped(content):
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as npz:
+            return b"".join(b"%s\0%s\n--\n" % (n.encode(), npz.read(n)) for n in npz.namelist())
+    except zipfile.BadZipFile:
+        return content
+
+
+def manifests():
+    stored = json.loads((TESTS / "stored" / "ring.lartune.json").read_text())
+    (plan,) = stored["plans"]
+    parameters = dict.fromkeys(PARAMETERS, 0)
+    for kernel in KERNELS.split():
+        choice = {"kernel": kernel, "ordering": "none", "parameters": parameters}
+        copy = plan | {"kernel": kernel, "parameters": parameters, "runners_up": [choice]}
+        live = plan | choice | {"values": "live", "permutation": None}
+        yield json.dumps(stored | {"plans": [copy, live]})
+    yield (TESTS / "stored" / "ring.recording.json").read_text()
+
+
+def main(folder):
+    seeds = {name: [*good.values(), *bad.values()] for name, (good, bad) in samples.FORMATS.items()}
+    seeds["file"] = [sample for group in seeds.values() for sample in group]
+    seeds["npz"] = [unzipped(sample) for sample in seeds["npz"]]
+    seeds["manifest"] = manifests()
+    for target, inputs in seeds.items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(inputs):
+            (folder / target / f"seed-{number}").write_bytes(samples.as_bytes(content))
+
+
+if __name__ == "__main__":
+    main(pathlib.Path(sys.argv[1]))
