@@ -31,7 +31,7 @@ bool metis_has_header(const struct bytes *content);
 /* Whether the rest also has as many numbers as the header says. */
 bool metis_recognises(const struct bytes *content);
 matrix_reader metis_read;
-/* Whether the first line of data or the next has two numbers. */
+/* Whether one of the first lines of data has two numbers. */
 bool edges_recognises(const struct bytes *start);
 /* Whether nearly all lines have the same number of words. */
 bool edges_are_regular(const struct bytes *content);

@@ -7,6 +7,9 @@
 #include "io/numbers.h"
 
 #define COMMENTS "#%"
+#define TITLE_HINT "only one header may come before the edges, so start a title with #"
+
+enum { MOST_TITLE_LINES = 6 };
 
 static const char *const role_names[ROLES] = {
     "source src from fromnodeid row head u",
@@ -86,7 +89,7 @@ static bool choose_columns(struct table *t, const struct word *names) {
             if (is_among(names[i], role_names[role])) columns[role] = i;
     }
     int width = t->width - first;
-    if (width < 2) return fail("an edge needs a source and a target, and there is one column");
+    if (width < 2) return fail("it has one column, and an edge needs two; " TITLE_HINT);
     if (columns[ROLE_SOURCE] < 0 || columns[ROLE_TARGET] < 0) {
         if (width > 3 || columns[ROLE_SOURCE] > first || columns[ROLE_TARGET] == first ||
             (columns[ROLE_WEIGHT] >= 0 && columns[ROLE_WEIGHT] < first + 2))
@@ -126,16 +129,19 @@ bool table_open(const struct bytes *content, struct table *t) {
     bool has_header = count_numbers(fields, t->width) == 0;
     if (!choose_columns(t, has_header ? fields : NULL)) return false;
     if (!has_header) t->body = text_start(content);
+    struct text ahead = t->body;
+    int count = table_row(t, &ahead, fields);
+    if (count > 0 && count_numbers(fields, count) == 0) return fail(TITLE_HINT);
     t->says_undirected = says_undirected(text_start(content));
     return true;
 }
 
 bool edges_recognises(const struct bytes *start) {
-    struct table t;
-    struct word fields[MAX_COLUMNS];
-    int count = start_table(start, &t, fields);
-    if (count_numbers(fields, count) == 0) count = table_row(&t, &t.body, fields);
-    return count_numbers(fields, count) >= 2;
+    struct text text = text_start(start);
+    struct word line, fields[MAX_COLUMNS];
+    for (int i = 0; i < MOST_TITLE_LINES && text_data_line(&text, COMMENTS, &line); i++)
+        if (count_numbers(fields, split(line, find_separator(line), fields)) >= 2) return true;
+    return false;
 }
 
 bool edges_are_regular(const struct bytes *content) {

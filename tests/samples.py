@@ -262,6 +262,7 @@ BAD_EDGES = {
     "line 4: the vertex 2147483647 is outside": CSV.replace("0,3", "2147483647,3"),
     "line 4: it has 3 fields, and the first line has 2": CSV.replace("0,3", "0,3,1"),
     "line 3: it has 2 fields": WEIGHTS.replace(",7\n3", ",\n3"),
+    "line 1: only one header": "A fine graph\n" + CSV,
     "which of the 4 columns": WEIGHTS.replace("\n", ",1\n"),
     "line 1: it looks like a line of counts; remove": "4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n",
     "line 2: the graph is undirected, but 0 to 1": "# Undirected graph\n0 1\n1 0\n",
