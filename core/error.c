@@ -1,5 +1,6 @@
 #include "core/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +16,11 @@ void error_set(lartune_status status, const char *format, ...) {
     va_end(arguments);
     memcpy(last_message, message, sizeof message);
     last_status = status;
+}
+
+void error_set_system(int error) {
+    error_set(error == ENOMEM ? LARTUNE_OUT_OF_MEMORY : LARTUNE_INVALID_INPUT, "%s",
+              strerror(error));
 }
 
 void error_locate(const char *format, ...) {

@@ -9,6 +9,8 @@ enum { ERROR_LENGTH = 1024 };
 
 __attribute__((format(printf, 2, 3))) void error_set(lartune_status status, const char *format,
                                                      ...);
+/* From an errno. */
+void error_set_system(int error);
 /* Puts "PLACE: " before the current message. */
 __attribute__((format(printf, 1, 2))) void error_locate(const char *format, ...);
 lartune_status error_status(void);
@@ -16,4 +18,5 @@ const char *error_message(void);
 
 /* Macros, so that the compiler's and the analyser's flow checks see the false. */
 #define fail(...) (error_set(LARTUNE_INVALID_INPUT, __VA_ARGS__), false)
+#define fail_system(error) (error_set_system(error), false)
 #define fail_at(...) (error_locate(__VA_ARGS__), false)

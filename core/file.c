@@ -57,7 +57,8 @@ bool folder_check_writable(const char *folder) {
 bool folder_lock(const char *folder, struct folder_lock *lock) {
     lock->descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock->descriptor < 0) return fail("%s: %s", folder, strerror(errno));
-    while (flock(lock->descriptor, LOCK_EX) != 0 && errno == EINTR) continue;
+    while (!(lock->is_exclusive = flock(lock->descriptor, LOCK_EX) == 0) && errno == EINTR)
+        continue;
     return lock->is_held = true;
 }
 
@@ -76,7 +77,8 @@ char **folder_list(const char *folder, const char *suffix, struct pool *pool) {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, NULL, by_bytes);
     if (count < 0) {
-        error_set(LARTUNE_INVALID_INPUT, "%s: %s", folder, strerror(errno));
+        error_set_system(errno);
+        error_locate("%s", folder);
         return NULL;
     }
     char **paths = pool_take_zeroed(pool, (size_t)count + 1, sizeof *paths);
@@ -93,12 +95,35 @@ char **folder_list(const char *folder, const char *suffix, struct pool *pool) {
     return pool->failed ? NULL : paths;
 }
 
+/* Whether `path` lies under the folder; both are resolved. */
+static bool is_under(const char *path, const char *folder) {
+    size_t length = strcmp(folder, "/") ? strlen(folder) : 0;
+    return strncmp(path, folder, length) == 0 && path[length] == '/';
+}
+
+int file_open_beside(const char *neighbour, const char *name, struct stat *status) {
+    SCOPED_POOL(scratch);
+    char file[PATH_MAX], home[PATH_MAX], target[PATH_MAX];
+    const char *folder = path_folder(neighbour, &scratch);
+    const char *path = folder ? pool_print(&scratch, "%s/%s", folder, name) : NULL;
+    if (!path) return -1;
+    if (!realpath(path, file) || !realpath(folder, home) || stat(file, status) != 0)
+        return error_set_system(errno), -1;
+    if (!is_under(file, home) && !(realpath(neighbour, target) && is_under(file, dirname(target))))
+        return error_set(LARTUNE_INVALID_INPUT, "it leads outside the folder"), -1;
+    if (!S_ISREG(status->st_mode))
+        return error_set(LARTUNE_INVALID_INPUT, "not a regular file"), -1;
+    int descriptor = open(file, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0) error_set_system(errno);
+    return descriptor;
+}
+
 bool file_replace(const char *path, file_writer *writer, const void *content) {
     SCOPED_POOL(scratch);
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return fail("%s: cannot write: not a regular file", path);
-    char *partial = pool_print(&scratch, "%s.%ld.partial", path, (long)getpid());
+    char *partial = pool_print(&scratch, "%s.%ld" PARTIAL_SUFFIX, path, (long)getpid());
     if (!partial) return false;
     FILE *file = fopen(partial, "wbe");
     if (!file) return fail("%s: cannot write: %s", path, strerror(errno));

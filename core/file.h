@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "core/pool.h"
 
@@ -19,7 +20,7 @@ bool folder_check_writable(const char *folder);
 
 /* Writers to one folder take turns. Where a file system has no locks, renames are still atomic. */
 struct folder_lock {
-    bool is_held;
+    bool is_held, is_exclusive; /* the second, only if the file system has locks */
     int descriptor;
 };
 #define SCOPED_FOLDER_LOCK(name)                                                                   \
@@ -30,6 +31,13 @@ void folder_unlock(const struct folder_lock *lock);
 
 /* The visible regular files with this suffix, as sorted paths. A NULL ends the list. */
 char **folder_list(const char *folder, const char *suffix, struct pool *pool);
+
+/* Opens a regular file by its name in `neighbour`'s folder. A link must stay under that folder, or
+ * under the one where `neighbour` really is. Returns a descriptor, or -1. */
+int file_open_beside(const char *neighbour, const char *name, struct stat *status);
+
+/* A killed writer leaves PATH.PID and this. */
+#define PARTIAL_SUFFIX ".partial"
 
 /* Write errors are read from the stream afterwards; return false only for another failure. */
 typedef bool file_writer(FILE *file, const void *content);

@@ -7,22 +7,6 @@
 #include "core/error.h"
 #include "core/file.h"
 
-json_t *json_file_read(const char *path) {
-    FILE *file = is_folder(path) ? NULL : fopen(path, "rbe");
-    if (!file) {
-        error_set(LARTUNE_INVALID_INPUT, "%s: %s", path,
-                  strerror(is_folder(path) ? EISDIR : errno));
-        return NULL;
-    }
-    json_error_t error;
-    json_t *root = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
-    if (!root)
-        error_set(LARTUNE_INVALID_INPUT, "%s: line %d: %s: %s", path, error.line,
-                  feof(file) ? "truncated or malformed JSON" : "malformed JSON", error.text);
-    fclose(file);
-    return root;
-}
-
 bool json_print(FILE *file, const json_t *root) {
     if (json_dumpf(root, file, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) && !ferror(file)) {
         error_set(LARTUNE_OUT_OF_MEMORY, "out of memory while writing JSON");
@@ -46,6 +30,8 @@ bool json_take(json_t *object, const char *what, const char *format, ...) {
     va_start(arguments, format);
     int status = json_vunpack_ex(object, &error, 0, format, arguments);
     va_end(arguments);
+    if (status != 0 && json_error_code(&error) == json_error_out_of_memory)
+        return fail_system(ENOMEM);
     return status == 0 || fail("%s: %s", what, error.text);
 }
 

@@ -49,10 +49,11 @@ double plan_distance(const struct plan_key *plan, const struct plan_key *wanted)
 struct new_plan {
     struct plan_entry entry; /* its permutations' names are filled in when it is stored */
     const int32_t *old_index;
+    json_t *pattern; /* a picture of the matrix as stored, or NULL */
 };
 
 /* Fails if storing would destroy something: a damaged manifest, or another matrix's. */
 bool manifest_check_replaceable(const char *path, const struct matrix_identity *matrix);
-/* Adds the plans, replacing those with the same key. A crash leaves the old files or the new. */
+/* Adds the plan, replacing one with the same key. A crash leaves the old files or the new. */
 bool manifest_store(const char *path, const struct matrix_identity *matrix,
-                    const struct new_plan *plans, int count);
+                    const struct new_plan *plan);

@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "core/error.h"
@@ -42,19 +42,23 @@ bool permutation_write(const char *folder, const int32_t *old_index, int32_t n, 
     return path && file_replace(path, write_npy, &(struct permutation){old_index, n});
 }
 
-static bool read_npy(const char *path, int32_t n, int32_t *old_index) {
+static bool read_npy(const char *manifest, const char *name, int32_t n, int32_t *old_index) {
     char expected[NPY_HEADER_BYTES], header[NPY_HEADER_BYTES];
     struct stat status;
-    if (stat(path, &status) != 0) return fail("%s", strerror(errno));
-    if (status.st_size != NPY_HEADER_BYTES + n * (off_t)sizeof *old_index)
-        return fail("truncated, or not the size of a permutation of %d rows", n);
-    FILE *file = fopen(path, "rbe");
-    if (!file) return fail("%s", strerror(errno));
+    int descriptor = file_open_beside(manifest, name, &status);
+    if (descriptor < 0) return false;
+    FILE *file = fdopen(descriptor, "rb");
+    if (!file) {
+        close(descriptor);
+        return fail_system(ENOMEM);
+    }
     npy_header("<i4", n, expected);
-    bool ok = fread(header, 1, sizeof header, file) == sizeof header &&
+    bool fits = status.st_size == NPY_HEADER_BYTES + n * (off_t)sizeof *old_index;
+    bool ok = fits && fread(header, 1, sizeof header, file) == sizeof header &&
               memcmp(header, expected, sizeof header) == 0 &&
               fread(old_index, sizeof *old_index, n, file) == (size_t)n;
     fclose(file);
+    if (!fits) return fail("truncated, or not the size of a permutation of %d rows", n);
     return ok || fail("not a NumPy array of %d int32", n);
 }
 
@@ -67,9 +71,7 @@ static bool check(const int32_t *old_index, int32_t n, const char *name) {
            fail("the content does not match the hash in its name");
 }
 
-bool permutation_read(const char *folder, const char *name, int32_t n, int32_t *old_index) {
-    SCOPED_POOL(scratch);
-    const char *path = pool_print(&scratch, "%s/%s", folder, name);
-    return path &&
-           ((read_npy(path, n, old_index) && check(old_index, n, name)) || fail_at("%s", path));
+bool permutation_read(const char *manifest, const char *name, int32_t n, int32_t *old_index) {
+    return (read_npy(manifest, name, n, old_index) && check(old_index, n, name)) ||
+           fail_at("%.*s%s", (int)(path_name(manifest) - manifest), manifest, name);
 }

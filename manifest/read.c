@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "core/file.h"
 #include "manifest/manifest.h"
 #include "manifest/permutation_file.h"
 #include "matrix/permute.h"
@@ -63,15 +62,14 @@ bool manifest_permutation(const struct manifest *manifest, const struct plan_ent
                           struct pool *pool, const int32_t **old_index) {
     *old_index = NULL;
     if (!plan->permutation) return true;
-    SCOPED_POOL(scratch);
-    const char *folder = path_folder(manifest->path, &scratch);
+    const char *path = manifest->path;
     int32_t rows = plan_rows(&manifest->matrix, &plan->key),
             cols = plan_cols(&manifest->matrix, &plan->key);
     if (rows != cols && !plan->column_permutation)
         return fail("the matrix is rectangular, but column_permutation is missing");
     int32_t *order = pool_take(pool, permutation_length(rows, cols), sizeof *order);
-    if (!folder || !order || !permutation_read(folder, plan->permutation, rows, order) ||
-        (rows != cols && !permutation_read(folder, plan->column_permutation, cols, order + rows)))
+    if (!order || !permutation_read(path, plan->permutation, rows, order) ||
+        (rows != cols && !permutation_read(path, plan->column_permutation, cols, order + rows)))
         return false;
     *old_index = order;
     return true;

@@ -66,40 +66,68 @@ json_t *identity_to_json(const struct matrix_identity *matrix) {
                      matrix->fingerprint);
 }
 
-static bool store_locked(const char *path, const char *folder, const struct matrix_identity *matrix,
-                         const struct new_plan *plans, int count) {
-    SCOPED_MANIFEST(earlier);
-    if (!read_earlier(path, matrix, &earlier)) return false;
-    json_auto_t *root = earlier.root
-                            ? json_deep_copy(earlier.root)
+/* What killed writers have left. Only under a lock is it sure that none is still at work. */
+static void remove_partial_files(const char *folder, const char *path) {
+    SCOPED_POOL(scratch);
+    char **paths = folder_list(folder, PARTIAL_SUFFIX, &scratch);
+    for (; paths && *paths; paths++) {
+        char *name = pool_print(&scratch, "%s", path_name(*paths));
+        if (!name) return;
+        *strrchr(name, '.') = '\0';
+        char *process = strrchr(name, '.');
+        if (!process || strspn(process + 1, "0123456789") != strlen(process + 1)) continue;
+        *process = '\0';
+        if (strcmp(name, path_name(path)) == 0 || permutation_is_own_name(name)) unlink(*paths);
+    }
+}
+
+struct storing {
+    const char *path, *folder;
+    const struct matrix_identity *matrix;
+    struct folder_lock *lock;
+    char names[2][PERMUTATION_NAME_LENGTH]; /* of the new plan's rows' and columns' orders */
+};
+
+static bool write_files(struct storing *s, const struct manifest *earlier,
+                        const struct new_plan *plan) {
+    json_auto_t *root = earlier->root
+                            ? json_deep_copy(earlier->root)
                             : json_pack("{s:i, s:o, s:[]}", "format_version", MANIFEST_VERSION,
-                                        "matrix", identity_to_json(matrix), "plans");
-    for (int i = 0; i < count; i++) {
-        char name[PERMUTATION_NAME_LENGTH], column_name[PERMUTATION_NAME_LENGTH];
-        struct plan_entry entry = plans[i].entry;
-        const int32_t *order = plans[i].old_index;
-        int32_t rows = plan_rows(matrix, &entry.key), cols = plan_cols(matrix, &entry.key);
-        entry.permutation = order ? name : NULL;
-        entry.column_permutation = order && rows != cols ? column_name : NULL;
-        if ((order && !permutation_write(folder, order, rows, name)) ||
-            (entry.column_permutation &&
-             !permutation_write(folder, order + rows, cols, column_name)))
-            return false;
-        if (!put_plan(json_object_get(root, "plans"), &earlier, &entry))
-            return fail("%s: cannot put the plan into JSON", path);
-    }
-    if (!json_file_write(path, root)) return false;
-    for (int i = 0; has_suffix(path, ".json") && i < earlier.plan_count; i++) {
-        remove_if_unused(folder, earlier.plans[i].permutation);
-        remove_if_unused(folder, earlier.plans[i].column_permutation);
-    }
-    return true;
+                                        "matrix", identity_to_json(s->matrix), "plans");
+    struct plan_entry entry = plan->entry;
+    const int32_t *order = plan->old_index;
+    int32_t rows = plan_rows(s->matrix, &entry.key), cols = plan_cols(s->matrix, &entry.key);
+    entry.permutation = order ? s->names[0] : NULL;
+    entry.column_permutation = order && rows != cols ? s->names[1] : NULL;
+    if ((order && !permutation_write(s->folder, order, rows, s->names[0])) ||
+        (entry.column_permutation &&
+         !permutation_write(s->folder, order + rows, cols, s->names[1])))
+        return false;
+    if (order) fsync(s->lock->descriptor); /* so that a power cut cannot keep the manifest alone */
+    if (!put_plan(json_object_get(root, "plans"), earlier, &entry) ||
+        (plan->pattern && json_object_set(root, "pattern", plan->pattern)))
+        return fail("%s: cannot put the plan into JSON", s->path);
+    return json_file_write(s->path, root);
 }
 
 bool manifest_store(const char *path, const struct matrix_identity *matrix,
-                    const struct new_plan *plans, int count) {
+                    const struct new_plan *plan) {
     SCOPED_POOL(scratch);
-    const char *folder = path_folder(path, &scratch);
     SCOPED_FOLDER_LOCK(lock);
-    return folder && folder_lock(folder, &lock) && store_locked(path, folder, matrix, plans, count);
+    SCOPED_MANIFEST(earlier);
+    struct storing s = {path, path_folder(path, &scratch), matrix, &lock, {""}};
+    if (!s.folder || !folder_lock(s.folder, &lock) || !read_earlier(path, matrix, &earlier))
+        return false;
+    if (lock.is_exclusive) remove_partial_files(s.folder, path);
+    bool stored = write_files(&s, &earlier, plan);
+    if (!has_suffix(path, ".json")) return stored; /* no search would find what it uses */
+
+    char failure[ERROR_LENGTH];
+    snprintf(failure, sizeof failure, "%s", error_message());
+    for (int i = 0; stored && i < earlier.plan_count; i++) {
+        remove_if_unused(s.folder, earlier.plans[i].permutation);
+        remove_if_unused(s.folder, earlier.plans[i].column_permutation);
+    }
+    for (int i = 0; !stored && i < 2; i++) remove_if_unused(s.folder, s.names[i]);
+    return stored || fail("%s", failure);
 }

@@ -10,12 +10,14 @@ struct search {
     const struct csr *a;
     struct matrix_identity identity; /* hashed only once a manifest has the right shape */
     bool identified, matrix_found;
+    bool ran_short;            /* of memory, so that a plan may have been missed */
     char damage[ERROR_LENGTH]; /* of a manifest that could not be read */
 };
 
 static bool describes_matrix(struct search *s, const struct manifest *manifest) {
     if (manifest->matrix.rows != s->a->rows || manifest->matrix.cols != s->a->cols) return false;
     s->identified = s->identified || matrix_identify(s->a, &s->identity);
+    s->ran_short |= !s->identified;
     return s->identified && matrix_identity_equal(&s->identity, &manifest->matrix);
 }
 
@@ -41,6 +43,7 @@ bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *
         SCOPED_MANIFEST(candidate);
         if (!manifest_read(*paths, &candidate)) {
             snprintf(s.damage, sizeof s.damage, "%s", error_message());
+            s.ran_short |= error_status() == LARTUNE_OUT_OF_MEMORY;
             continue;
         }
         if (!describes_matrix(&s, &candidate)) continue;
@@ -57,6 +60,10 @@ bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *
         candidate = (struct manifest){0};
     }
     char key[KEY_TEXT_LENGTH];
+    if (s.ran_short) { /* another plan could have another order, which the caller would see */
+        error_set(LARTUNE_OUT_OF_MEMORY, "%s: out of memory in the search for a plan", place);
+        return false;
+    }
     if (nearest < INFINITY) return true;
     if (s.matrix_found) return fail("%s has no plan for %s", place, plan_key_text(wanted, key));
     if (*s.damage) return fail("%s", s.damage);

@@ -166,6 +166,7 @@ static void record(struct study *study, const struct contest *contest, lartune_v
     const struct tune_request *request = study->request;
     const struct candidate *winner = contest->ranked[0];
     bool forced = request->kernel || request->orderings;
+    plan->pattern = NULL;
     plan->old_index = winner->arrangement->old_index;
     plan->entry = (struct plan_entry){
         .key = request_key(request, study->a->type, values),

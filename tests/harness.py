@@ -19,6 +19,7 @@ MODEL = json.loads((ROOT / "models" / "cpu" / "model.json").read_text())
 SCHEMA = json.loads((ROOT / "docs" / "manifest.schema.json").read_text())
 # Swaps the CUDA plugins for those built on the SIMT harness.
 IN_HARNESS = {"LD_LIBRARY_PATH": str(BUILD / "tests" / "harness")}
+IS_SANITIZED = "LARTUNE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 
 
 def run(*command, status=0, env=None, **options):

@@ -88,10 +88,11 @@ static bool do_task(struct job *job, const struct task *task, const char *input,
                                                                   .request = &task->request};
     struct new_plan plans[2];
     int count = 0;
-    for (lartune_values values = 0; values <= LARTUNE_VALUES_LIVE; values++)
-        if (task->wanted[values] && !tune_plan(&study, values, &plans[count++]))
-            return fail_at("%s", input);
-    if (!manifest_store(output, &identity, plans, count)) return false;
+    for (lartune_values values = 0; values <= LARTUNE_VALUES_LIVE; values++) {
+        if (!task->wanted[values]) continue;
+        if (!tune_plan(&study, values, &plans[count])) return fail_at("%s", input);
+        if (!manifest_store(output, &identity, &plans[count++])) return false;
+    }
     progress_clear();
     for (int i = 0; !job->results && i < count; i++) explain_decision(&plans[i].entry);
     if (!job->results && task->request.is_static) explain_warnings(&plans[0].entry);

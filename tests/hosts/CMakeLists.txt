@@ -4,6 +4,7 @@ add_executable(private_loader private_loader.c)
 target_link_libraries(private_loader PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(scarce_memory MODULE scarce_memory.c)
+add_library(failing_disk MODULE failing_disk.c)
 
 function(add_overhead_benchmark name library product)
   add_executable(${name} ${PROJECT_SOURCE_DIR}/bench/shim_overhead.c)

@@ -1,0 +1,48 @@
+/* Preloaded, this numbers the calls by which lartune changes files. At call $KILL_AT it kills the
+ * process, and from call $FULL_FROM on the disk is full. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+#define REPLACEMENT __attribute__((visibility("default")))
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+
+static long setting(const char *name) {
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+static bool is_full(void) {
+    static long calls;
+    if (++calls == setting("KILL_AT")) raise(SIGKILL);
+    if (setting("FULL_FROM") == 0 || calls < setting("FULL_FROM")) return false;
+    errno = ENOSPC;
+    return true;
+}
+
+REPLACEMENT FILE *fopen(const char *path, const char *mode) {
+    return *mode == 'w' && is_full() ? NULL : REAL(fopen)(path, mode);
+}
+
+REPLACEMENT int fflush(FILE *file) {
+    return file != stdout && is_full() ? EOF : REAL(fflush)(file);
+}
+
+REPLACEMENT int fsync(int descriptor) {
+    return is_full() ? -1 : REAL(fsync)(descriptor);
+}
+
+REPLACEMENT int rename(const char *from, const char *to) {
+    return is_full() ? -1 : REAL(rename)(from, to);
+}
+
+REPLACEMENT int unlink(const char *path) {
+    is_full();
+    return REAL(unlink)(path);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
