@@ -33,7 +33,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     print(f"SciPy {scipy.__version__}; median seconds of {options.rounds}\n")
-    print("| File | MB | lartune | mmread | and tocsr | mmread / lartune |\n|---|---|---|---|---|---|")
+    print(
+        "| File | MB | lartune | mmread | and tocsr | mmread / lartune |\n|---|---|---|---|---|---|"
+    )
     ratios = []
     for path in options.files:
         rounds = [

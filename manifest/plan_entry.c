@@ -80,7 +80,7 @@ json_t *plan_key_to_json(const struct plan_key *key) {
 static json_t *decision_to_json(const struct plan_entry *plan) {
     const struct plan_choice *winner = &plan->choices[0];
     // clang-format off
-    return json_pack("{s:s, s:O, s:s, s:s?, s:s*, s:s, s:{s:s, s:o}, s:o, s:o, s:o*, s:I, s:o, s:O, s:s, s:O*, s:O*}",
+    return json_pack("{s:s, s:O, s:s, s:s?, s:s*, s:s, s:{s:s, s:o}, s:o, s:o, s:o*, s:I, s:o, s:O, s:s, s:O*, s:O*, s:O*}",
                      "kernel", winner->kernel,
                      "parameters", winner->parameters,
                      "ordering", winner->ordering,
@@ -97,7 +97,8 @@ static json_t *decision_to_json(const struct plan_entry *plan) {
                      "machine", plan->machine,
                      "model", plan->model,
                      "reasons", plan->reasons,
-                     "warnings", plan->warnings);
+                     "warnings", plan->warnings,
+                     "locality", plan->locality);
     // clang-format on
 }
 
@@ -194,6 +195,7 @@ bool plan_entry_from_json(json_t *object, struct plan_entry *plan) {
     plan->memory_bytes = memory;
     plan->reasons = json_object_get(object, "reasons");
     plan->warnings = json_object_get(object, "warnings");
+    plan->locality = json_object_get(object, "locality");
     plan->expected_calls = json_integer_value(json_object_get(object, "expected_calls"));
     plan->choices[0].predicted_seconds = plan->predicted.seconds;
     plan->choices[0].measured_seconds = plan->measured.seconds;

@@ -42,7 +42,7 @@ struct plan_entry {
     int64_t memory_bytes;
     json_t *machine; /* kept as JSON: other targets describe theirs with other fields */
     const char *model;
-    json_t *reasons, *warnings; /* only for people, so unchecked; NULL if absent */
+    json_t *reasons, *warnings, *locality; /* only for people, so unchecked; NULL if absent */
 };
 
 json_t *plan_entry_to_json(const struct plan_entry *plan);

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/plain_text.h"
+
 enum { BAR_WIDTH = 24, LABEL_LENGTH = 50 };
 
 static int is_muted;
@@ -18,7 +20,8 @@ void progress_show(double done, const char *format, ...) {
     vsnprintf(label, sizeof label, format, arguments);
     va_end(arguments);
     int filled = (int)lround(BAR_WIDTH * fmin(done, 1));
-    fprintf(stderr, "\r\033[K[%-*.*s] %s", BAR_WIDTH, filled, "########################", label);
+    fprintf(stderr, "\r\033[K[%-*.*s] ", BAR_WIDTH, filled, "########################");
+    plain_text_write(stderr, label, strlen(label));
 }
 
 void progress_clear(void) {
@@ -42,5 +45,10 @@ void progress_note(const char *format, ...) {
 }
 
 void progress_print_notes(void) {
-    fputs(notes, stderr);
+    for (const char *note = notes; *note;) {
+        size_t length = strcspn(note, "\n");
+        plain_text_write(stderr, note, length);
+        fputc('\n', stderr);
+        note += length + (note[length] != '\0');
+    }
 }

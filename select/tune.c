@@ -1,9 +1,12 @@
 #include "select/tune.h"
 
+#include <errno.h>
 #include <math.h>
 
 #include "core/error.h"
 #include "core/numeric.h"
+#include "features/picture.h"
+#include "features/rd/reuse.h"
 #include "select/coverage.h"
 #include "select/progress.h"
 #include "select/reasons.h"
@@ -166,7 +169,6 @@ static void record(struct study *study, const struct contest *contest, lartune_v
     const struct tune_request *request = study->request;
     const struct candidate *winner = contest->ranked[0];
     bool forced = request->kernel || request->orderings;
-    plan->pattern = NULL;
     plan->old_index = winner->arrangement->old_index;
     plan->entry = (struct plan_entry){
         .key = request_key(request, study->a->type, values),
@@ -219,13 +221,37 @@ static bool explain(struct study *study, const struct contest *contest, struct p
     return true;
 }
 
+static json_t *reuse_shares(const struct features *features) {
+    json_t *shares = json_array();
+    int first = features_find(features, "target_rd_0");
+    for (int bin = 0; first >= 0 && bin < REUSE_BINS; bin++)
+        json_array_append_new(shares, json_real(round(1e4 * features->values[first + bin]) / 1e4));
+    return shares;
+}
+
+/* What lets a report be drawn without the matrix. */
+static bool depict(struct study *study, const struct contest *contest, struct new_plan *plan) {
+    const struct arrangement *after = contest->ranked[0]->arrangement;
+    bool transposed = study->request->transposed;
+    if (!study->pattern) study->pattern = kept(study, picture_take(study->a, NULL, transposed));
+    plan->pattern = study->pattern;
+    json_t *before = reuse_shares(&contest->plain.arrangement->features);
+    plan->entry.locality =
+        kept(study, after->old_index
+                        ? json_pack("{s:o, s:o, s:o}", "reuse_before", before, "reuse_after",
+                                    reuse_shares(&after->features), "pattern_after",
+                                    picture_take(study->a, after->old_index, transposed))
+                        : json_pack("{s:o}", "reuse_before", before));
+    return (plan->pattern && plan->entry.locality) || fail_system(ENOMEM);
+}
+
 bool tune_plan(struct study *study, lartune_values values, struct new_plan *plan) {
     struct contest contest = {0};
     if (!predict(study, values, &contest)) return false;
     rank(&contest, study->request->calls);
     if (!study->request->is_static && !confirm(study, &contest)) return false;
     record(study, &contest, values, plan);
-    return explain(study, &contest, &plan->entry);
+    return explain(study, &contest, &plan->entry) && depict(study, &contest, plan);
 }
 
 void study_release(struct study *study) {

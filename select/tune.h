@@ -21,7 +21,8 @@ struct study {
     const struct csr *a;
     const struct tune_request *request;
     struct arrangement *arrangements[MAX_ORDERINGS];
-    json_t *json; /* owns the JSON that the plans borrow */
+    json_t *pattern; /* a picture of the matrix as stored */
+    json_t *json;    /* owns the JSON that the plans borrow */
     struct pool pool;
 };
 

@@ -32,7 +32,7 @@ endif()
 add_subdirectory(cuda)
 
 add_executable(cg_static ${PROJECT_SOURCE_DIR}/examples/cg.c)
-target_link_libraries(cg_static PRIVATE lartune_static)
+target_link_libraries(cg_static PRIVATE lartune_static OpenMP::OpenMP_C)
 
 add_subdirectory(hosts)
 
@@ -41,7 +41,7 @@ find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 find_sources(command_tests test_*.py)
 if(LARTUNE_SANITIZE) # the ordinary build runs these, and the sanitizers would learn nothing new
   set(selection -m "not bulk")
-  list(FILTER command_tests EXCLUDE REGEX "test_arm")
+  list(FILTER command_tests EXCLUDE REGEX "test_(arm|install|python)")
 endif()
 foreach(source ${command_tests})
   get_filename_component(name ${source} NAME_WE)

@@ -56,7 +56,9 @@ BAD_MARKET = {
     "line 2: the row count -2": CLEAN.replace("2 3 3", "-2 3 3"),
     "line 2: the column count 3000000000": CLEAN.replace("2 3 3", "2 3000000000 3"),
     "line 2: a symmetric matrix must be square": CLEAN.replace("general", "symmetric"),
-    "line 3: the row 0 is outside 1 to 2: Matrix Market counts from 1": CLEAN.replace("1 1 1.5", "0 1 1.5"),
+    "line 3: the row 0 is outside 1 to 2: Matrix Market counts from 1": CLEAN.replace(
+        "1 1 1.5", "0 1 1.5"
+    ),
     "line 4: the column 4 is outside 1 to 3": CLEAN.replace("2 3 -", "2 4 -").replace("\n", "\r\n"),
     'line 3: the value "1.5x"': CLEAN.replace("1.5", "1.5x"),
     "line 3: a value has a comma, but one on line 5 has a point": CLEAN.replace("1.5", "1,5"),

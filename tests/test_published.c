@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/bytes.h"
+#include "io/input.h"
 #include "io/matrix_file.h"
 #include "select/gate.h"
 

@@ -14,7 +14,7 @@ def tune_for(tmp_path, matrix, *options, **changes):
     options += "--static", "--values", "copy", "--machine", tmp_path / "machine"
     manifest = lartune_json("tune", matrix, "-o", tmp_path / "a.json", *options)
     jsonschema.validate(manifest, SCHEMA)
-    return manifest["plans"][0], lartune("inspect", tmp_path / "a.json")
+    return manifest["plans"][0], lartune("inspect", tmp_path / "a.json", "--all")
 
 
 def test_the_reasons_agree_with_the_predictions_and_the_features(tmp_path, mesh):
@@ -24,9 +24,7 @@ def test_the_reasons_agree_with_the_predictions_and_the_features(tmp_path, mesh)
     assert (plan["ordering"], plan["warnings"], kernel["rival"]) == ("none", [], rival["kernel"])
     speedup = rival["predicted_seconds"] / plan["predicted"]["seconds"]
     assert kernel["speedup"] == pytest.approx(speedup, rel=1e-4)
-    assert (
-        f"{plan['kernel']} is predicted to be {speedup:.2f}x as fast as {rival['kernel']}" in text
-    )
+    assert f"predicted to be {speedup:.2f}x as fast as {rival['kernel']}" in text
 
     features = lartune_json("features", mesh, "--machine", tmp_path / "machine")
     for reasons in (kernel, gate):
@@ -47,7 +45,7 @@ def test_every_feature_has_plain_words(tmp_path, mesh):
     listed = [{"name": name, "value": 1, "factor": 2} for name in names]
     manifest["plans"][0]["reasons"]["gate"]["features"] = listed
     (tmp_path / "a.json").write_text(json.dumps(manifest))
-    text = lartune("inspect", tmp_path / "a.json")
+    text = lartune("inspect", tmp_path / "a.json", "--all")
     assert all(f"({name} 1)" in text for name in names)
     assert [name for name in names if f"for {name} (" in text] == []
     assert "the bytes that twophase moves for an entry (twophase_bytes_per_step" in text

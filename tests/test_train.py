@@ -164,7 +164,7 @@ def test_stored_models_of_format_1_still_choose_and_explain(tmp_path, mesh):
     plan = lartune_json("tune", mesh, "-o", tmp_path / "a.json", *options)["plans"][0]
     assert plan["model"] == "cpu-f9e2070b505039c2"
     assert "the model was timed on 2 threads, not 64" in plan["warnings"]
-    assert "is predicted to be" in lartune("inspect", tmp_path / "a.json")
+    assert "predicted to be" in lartune("inspect", tmp_path / "a.json")
 
 
 def test_stored_timings_of_format_1_are_still_fitted_and_used(tmp_path, mesh):

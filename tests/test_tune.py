@@ -258,8 +258,8 @@ def test_diff_sees_decisions_and_not_timings(tmp_path, mesh, tuned):
     (change,) = lartune_json("diff", tuned, other, status=1)["changes"]
     assert (change["field"], change["before"], change["after"]) == ("kernel", "sliced", "stencil")
     tune(mesh, timed, "--static", "--values", "live", "--kernel", "csr")
-    assert "- -> csr" in lartune("diff", tuned, timed, status=1)
-    assert "csr -> -" in lartune("diff", timed, tuned, status=1)
+    assert "no plan -> csr, none" in lartune("diff", tuned, timed, status=1)
+    assert "plain CSR -> no plan" in lartune("diff", timed, tuned, status=1)
     assert "fingerprint" in lartune("diff", tuned, STORED / "ring.lartune.json", status=1)
 
 

@@ -104,3 +104,9 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
     snprintf(what, sizeof what, "--%s", name);
     return !text || name_find(what, text, names, count, index);
 }
+
+bool flag_page(const struct arguments *arguments, const char **path) {
+    *path = flag_value(arguments, "html");
+    return !*path || strcmp(*path, "-") != 0 || !flag_value(arguments, "json") ||
+           fail("--html - and --json cannot share standard output");
+}

@@ -1,10 +1,10 @@
 #include <math.h>
 
 #include "io/matrix_file.h"
+#include "report/units.h"
 #include "runtime/lookup.h"
 #include "select/progress.h"
 #include "tools/command.h"
-#include "tools/explain.h"
 
 struct field {
     const struct csr *stored, *a; /* the second is its transpose, if that was asked for */

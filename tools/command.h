@@ -68,11 +68,17 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
     { "order", "NAME[,NAME...]", "use only these orderings" }
 #define FLAG_KERNEL                                                                                \
     { "kernel", "NAME", "use only this kernel" }
+#define FLAGS_REPORT                                                                               \
+    {"all", NULL, "say everything, and not only what fits the screen"}, {                          \
+        "html", "FILE", "write a web page with pictures instead"                                   \
+    }
 #define FLAGS_GRAPH                                                                                \
     {"graph", "metis|directed|undirected", "what a graph's file holds (inferred)"}, {              \
         "base", "0|1", "the first vertex of an edge list (0 if that occurs)"                       \
     }
 
+/* Sets *path to --html's value, or NULL. */
+bool flag_page(const struct arguments *arguments, const char **path);
 /* Follows FLAGS_GRAPH, and notes what was assumed. */
 bool read_matrix_operand(const struct arguments *arguments, const char *path, struct pool *pool,
                          struct csr *a);

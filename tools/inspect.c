@@ -1,30 +1,45 @@
-#include <inttypes.h>
-
+#include "report/explain.h"
+#include "report/page.h"
+#include "report/screen.h"
 #include "tools/command.h"
-#include "tools/explain.h"
+
+static bool print_plans(const struct manifest *manifest, bool is_whole) {
+    SCOPED_REMARKS(remarks);
+    if (manifest->plan_count == 0) {
+        remark(&remarks, ESSENTIAL, NULL, "There are no plans.");
+        explain_matrix(&remarks, IMPORTANT, &manifest->matrix);
+    }
+    for (int i = 0; i < manifest->plan_count; i++) {
+        remarks.is_secondary = i > 0;
+        explain_decision(&remarks, &manifest->plans[i]);
+        if (i == 0) explain_matrix(&remarks, IMPORTANT, &manifest->matrix);
+        explain_reasons(&remarks, &manifest->plans[i]);
+        explain_candidates(&remarks, &manifest->plans[i]);
+    }
+    return screen_print(&remarks, is_whole);
+}
 
 static bool run(struct arguments *arguments) {
     SCOPED_MANIFEST(manifest);
-    if (!manifest_read(arguments->operands[0], &manifest)) return false;
+    const char *page = NULL;
+    if (!flag_page(arguments, &page) || !manifest_read(arguments->operands[0], &manifest))
+        return false;
     for (int i = 0; i < manifest.plan_count; i++) {
         SCOPED_POOL(pool);
         const int32_t *old_index = NULL;
         if (!manifest_permutation(&manifest, &manifest.plans[i], &pool, &old_index))
             return fail_at("%s: plans[%d]", manifest.path, i);
     }
+    if (page && !page_of_manifest(page, &manifest)) return false;
     if (flag_value(arguments, "json")) return json_print(stdout, manifest.root);
-    printf("%" PRId64 " x %" PRId64 ", %" PRId64 " nonzeros, fingerprint %s\n",
-           manifest.matrix.rows, manifest.matrix.cols, manifest.matrix.nnz,
-           manifest.matrix.fingerprint);
-    for (int i = 0; i < manifest.plan_count; i++) {
-        putchar('\n');
-        explain_decision(&manifest.plans[i]);
-        explain_reasons(&manifest.plans[i]);
-    }
-    return true;
+    return page || print_plans(&manifest, flag_value(arguments, "all"));
 }
 
 const struct command command_inspect = {
-    "inspect", "MANIFEST [--json]", "Check a manifest, and explain its choices",
-    1,         {FLAG_JSON},         run,
+    "inspect",
+    "MANIFEST [--all] [--html FILE] [--json]",
+    "Check a manifest, and explain its choices",
+    1,
+    {FLAGS_REPORT, FLAG_JSON},
+    run,
 };

@@ -1,6 +1,6 @@
 #include "gpu/device.h"
+#include "report/units.h"
 #include "tools/command.h"
-#include "tools/explain.h"
 
 static bool run(struct arguments *arguments) {
     struct machine m;

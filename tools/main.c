@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/numeric.h"
+#include "core/plain_text.h"
 #include "select/progress.h"
 #include "tools/command.h"
 
@@ -51,6 +52,8 @@ int main(int argc, char **argv) {
         progress_print_notes();
         return exit_status;
     }
-    fprintf(stderr, "lartune: %s\n", error_message());
+    error_locate("lartune");
+    plain_text_write(stderr, error_message(), strlen(error_message()));
+    fputc('\n', stderr);
     return exit_status ? exit_status : EXIT_BAD_INPUT;
 }

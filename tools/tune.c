@@ -5,9 +5,10 @@
 #include "core/numeric.h"
 #include "io/matrix_file.h"
 #include "manifest/recording.h"
+#include "report/explain.h"
+#include "report/screen.h"
 #include "select/progress.h"
 #include "tools/command.h"
-#include "tools/explain.h"
 
 struct job {
     const struct arguments *arguments;
@@ -94,9 +95,11 @@ static bool do_task(struct job *job, const struct task *task, const char *input,
         if (!manifest_store(output, &identity, &plans[count++])) return false;
     }
     progress_clear();
-    for (int i = 0; !job->results && i < count; i++) explain_decision(&plans[i].entry);
-    if (!job->results && task->request.is_static) explain_warnings(&plans[0].entry);
-    return true;
+    if (job->results) return true;
+    SCOPED_REMARKS(remarks);
+    for (int i = 0; i < count; i++) explain_decision(&remarks, &plans[i].entry);
+    if (task->request.is_static) explain_warnings(&remarks, &plans[0].entry);
+    return screen_print(&remarks, true);
 }
 
 static bool tune_file(struct job *job, const char *input, const char *output) {

@@ -103,6 +103,22 @@ static bool transform(const struct image *image, fftw_complex *spectrum) {
     return true;
 }
 
+bool spectrum_magnitudes(const struct image *image, struct pool *pool, struct image *magnitudes) {
+    SCOPED_POOL(scratch);
+    int64_t height = image->height, width = image->width, half = width / 2 + 1;
+    fftw_complex *spectrum = pool_take(&scratch, height * half, sizeof *spectrum);
+    double *pixels = pool_take(pool, height * width, sizeof *pixels);
+    if (!spectrum || !pixels || !transform(image, spectrum)) return false;
+    for (int64_t i = 0; i < height; i++)
+        for (int64_t j = 0; j < width; j++) {
+            const double *z =
+                spectrum[j < half ? i * half + j : (height - i) % height * half + width - j];
+            pixels[(i + height / 2) % height * width + (j + width / 2) % width] = hypot(z[0], z[1]);
+        }
+    *magnitudes = (struct image){image->height, image->width, pixels};
+    return true;
+}
+
 bool spectrum_features(const struct image *image, const char *scale, struct features *features) {
     SCOPED_POOL(scratch);
     size_t half = image->width / 2 + 1;

@@ -14,6 +14,8 @@ bool density_map(const struct csr *a, int limit, struct pool *pool, struct image
 /* Each pixel is the mean of the area that it covers. */
 bool image_resize(const struct image *image, int side, struct pool *pool, struct image *resized);
 
+/* |FFT(image)|, with zero frequency at the centre. */
+bool spectrum_magnitudes(const struct image *image, struct pool *pool, struct image *magnitudes);
 /* Adds the 33 features of log(1 + |FFT(image)|), each named fft_SCALE_*. */
 bool spectrum_features(const struct image *image, const char *scale, struct features *features);
 

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "manifest/plan_entry.h"
+
+/* Figures of the reuse distances, the candidates' times and the break-even point. The axes also
+ * suit `peer`, which may be NULL, so that two plans can be read side by side. */
+void draw_charts(FILE *file, const struct plan_entry *plan, const struct plan_entry *peer);

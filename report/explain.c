@@ -1,0 +1,141 @@
+#include "report/explain.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "features/glossary.h"
+#include "select/estimate.h"
+
+static bool is_untrained(const struct plan_entry *plan) {
+    return strcmp(plan->model, ESTIMATE_ID) == 0;
+}
+
+const struct plan_times *best_known_times(const struct plan_entry *plan) {
+    return isnan(plan->measured.seconds) ? &plan->predicted : &plan->measured;
+}
+
+const char *times_source(const struct plan_entry *plan) {
+    if (!isnan(plan->measured.seconds)) return "measured";
+    return is_untrained(plan) ? "estimated from bytes moved" : "predicted";
+}
+
+struct short_text gain_text(const struct plan_entry *plan) {
+    struct short_text result = {"gain unknown"};
+    double gain = best_known_times(plan)->csr_seconds / best_known_times(plan)->seconds;
+    if (gain > 0 && gain < 1e9) snprintf(result.text, sizeof result.text, "%.2fx plain CSR", gain);
+    return result;
+}
+
+void explain_matrix(struct remarks *r, enum urgency urgency, const struct matrix_identity *matrix) {
+    remark(r, urgency, "matrix", "%s x %s, with %s nonzeros", count_text((double)matrix->rows).text,
+           count_text((double)matrix->cols).text, count_text((double)matrix->nnz).text);
+    remark(r, FINE_PRINT, "", "fingerprint %s", matrix->fingerprint);
+}
+
+void explain_decision(struct remarks *r, const struct plan_entry *plan) {
+    char key[KEY_TEXT_LENGTH];
+    remark(r, ESSENTIAL, NULL, "kernel %s, ordering %s: %s (%s)", plan->choices[0].kernel,
+           plan->choices[0].ordering, gain_text(plan).text, times_source(plan));
+    remark(r, ESSENTIAL, "for", "%s", plan_key_text(&plan->key, key));
+    remark_attach(r);
+}
+
+static void explain_cost(struct remarks *r, const struct plan_entry *plan) {
+    const struct plan_times *times = best_known_times(plan);
+    double calls = plan_break_even(times);
+    char repaid[64] = "", expected[64] = "";
+    if (isfinite(calls))
+        snprintf(repaid, sizeof repaid, ", repaid after %s product%s", count_text(calls).text,
+                 calls == 1 ? "" : "s");
+    if (plan->expected_calls > 0)
+        snprintf(expected, sizeof expected, "; tuned for %s",
+                 count_text((double)plan->expected_calls).text);
+    remark(r, IMPORTANT, "cost", "%s a product, and %s of memory",
+           seconds_text(times->seconds).text, bytes_text((double)plan->memory_bytes).text);
+    remark(r, IMPORTANT, "", "%s to load%s%s", seconds_text(times->load_seconds).text, repaid,
+           expected);
+    remark_attach(r);
+}
+
+static double number_in(const json_t *object, const char *key) {
+    return json_number_or_nan(json_object_get(object, key));
+}
+
+static void explain_features(struct remarks *r, const json_t *reasons) {
+    const json_t *list = json_object_get(reasons, "features");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *feature = json_array_get(list, i);
+        const char *name = json_string_value(json_object_get(feature, "name"));
+        char meaning[MEANING_LENGTH], usually[32] = "";
+        if (!name) continue;
+        if (!isnan(number_in(feature, "typical")))
+            snprintf(usually, sizeof usually, ", usually %.3g", number_in(feature, "typical"));
+        remark(r, i == 0 ? DETAIL : FINE_PRINT, "", "%.2fx for %s (%s %.3g%s)",
+               number_in(feature, "factor"), feature_meaning(name, meaning), name,
+               number_in(feature, "value"), usually);
+    }
+}
+
+static void explain_kernel(struct remarks *r, const struct plan_entry *plan) {
+    const json_t *reasons = json_object_get(plan->reasons, "kernel");
+    const char *rival = json_string_value(json_object_get(reasons, "rival"));
+    if (!rival) return;
+    remark(r, USEFUL, "kernel", "predicted to be %.2fx as fast as %s (usually %.2fx)",
+           number_in(reasons, "speedup"), rival, number_in(reasons, "usual_speedup"));
+    explain_features(r, reasons);
+}
+
+static void explain_gate(struct remarks *r, const struct plan_entry *plan) {
+    const json_t *reasons = json_object_get(plan->reasons, "gate");
+    char usually[32] = "";
+    if (json_is_object(reasons))
+        snprintf(usually, sizeof usually, " (usually %.2fx)", number_in(reasons, "usual_speedup"));
+    if (isnan(plan->gate_speedup))
+        remark(r, USEFUL, "gate", "%s: there is no model for a rectangular matrix",
+               plan->gate_verdict);
+    else
+        remark(r, USEFUL, "gate", "%s: reordering is predicted to give %.2fx%s%s",
+               plan->gate_verdict, plan->gate_speedup,
+               plan->key.values == LARTUNE_VALUES_LIVE ? " to a copy plan" : "", usually);
+    explain_features(r, reasons);
+}
+
+void explain_warnings(struct remarks *r, const struct plan_entry *plan) {
+    bool is_untimed = isnan(plan->measured.seconds); /* timing has overruled the models */
+    const struct remark *before = r->last;
+    for (size_t i = 0; i < json_array_size(plan->warnings); i++) {
+        const char *text = json_string_value(json_array_get(plan->warnings, i));
+        enum urgency urgency = r->last == before ? IMPORTANT : DETAIL;
+        if (text) remark(r, is_untimed ? urgency : FINE_PRINT, "warning", "%s", text);
+    }
+    if (r->last != before && is_untimed)
+        remark(r, IMPORTANT, "",
+               "Nothing was timed. Tune without --static, or run `lartune train`.");
+}
+
+void explain_reasons(struct remarks *r, const struct plan_entry *plan) {
+    const char *cpu = json_string_value(json_object_get(plan->machine, "cpu"));
+    const char *hardware = plan_hardware(plan) ? plan_hardware(plan) : "an unnamed machine";
+    explain_cost(r, plan);
+    explain_warnings(r, plan);
+    if (is_untrained(plan))
+        remark(r, IMPORTANT, "warning",
+               "the gate is the published one, and no timings lie behind the predictions");
+    explain_kernel(r, plan);
+    explain_gate(r, plan);
+    if (plan->permutation) remark(r, FINE_PRINT, "order", "%s", plan->permutation);
+    if (plan->column_permutation) remark(r, FINE_PRINT, "columns", "%s", plan->column_permutation);
+    remark(r, FINE_PRINT, "chosen by", "%s, with model %s, for %s%s%s", plan->chosen_by,
+           plan->model, cpu ? cpu : "", cpu ? ", " : "", hardware);
+}
+
+void explain_candidates(struct remarks *r, const struct plan_entry *plan) {
+    remark(r, USEFUL, "tried", "%-20s %-10s %10s %10s", "kernel", "ordering", "predicted",
+           "measured");
+    for (int i = 0; i < plan->choice_count; i++) {
+        const struct plan_choice *c = &plan->choices[i];
+        remark(r, USEFUL, "", "%-20s %-10s %10s %10s", c->kernel, c->ordering,
+               seconds_text(c->predicted_seconds).text, seconds_text(c->measured_seconds).text);
+        if (i == 0) remark_attach(r);
+    }
+}

@@ -1,0 +1,23 @@
+/* Plans in words. */
+#pragma once
+
+#include "manifest/manifest.h"
+#include "report/remarks.h"
+#include "report/units.h"
+
+/* The measured times, or else the predicted; and which those are, in a word. */
+const struct plan_times *best_known_times(const struct plan_entry *plan);
+const char *times_source(const struct plan_entry *plan);
+/* Such as "2.31x plain CSR". */
+struct short_text gain_text(const struct plan_entry *plan);
+
+void explain_matrix(struct remarks *remarks, enum urgency urgency,
+                    const struct matrix_identity *matrix);
+/* Two lines: the choice with its gain, and the key. */
+void explain_decision(struct remarks *remarks, const struct plan_entry *plan);
+/* How the matrix or the machine lies outside what the models saw, if it does. */
+void explain_warnings(struct remarks *remarks, const struct plan_entry *plan);
+/* The cost, the warnings, the models' reasons, and where the plan came from. */
+void explain_reasons(struct remarks *remarks, const struct plan_entry *plan);
+/* A table of the winner and the runners-up. */
+void explain_candidates(struct remarks *remarks, const struct plan_entry *plan);

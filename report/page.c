@@ -1,0 +1,128 @@
+#include "report/page.h"
+
+#include <string.h>
+
+#include "core/error.h"
+#include "core/file.h"
+#include "report/charts.h"
+#include "report/explain.h"
+#include "report/html.h"
+#include "report/images.h"
+
+/* One at the margin becomes a heading, and the rest rows of a table. */
+static bool write_remarks(FILE *file, const struct remarks *remarks) {
+    if (remarks->pool.failed) return false;
+    fputs("<table>\n", file);
+    for (const struct remark *r = remarks->first; r; r = r->next) {
+        if (r->label)
+            fprintf(file, "<tr><th>%s</th><td>", r->label);
+        else
+            fputs("<tr><td colspan=\"2\">", file);
+        html_text(file, "%s", r->text);
+        fputs("</td></tr>\n", file);
+    }
+    fputs("</table>\n", file);
+    return true;
+}
+
+static void write_header(FILE *file, const char *name, const struct matrix_identity *matrix) {
+    fputs("<header><h1>", file);
+    html_text(file, "%s", name);
+    fprintf(file, "</h1>\n<p>%s x %s, with %s nonzeros; fingerprint %s</p></header>\n",
+            count_text((double)matrix->rows).text, count_text((double)matrix->cols).text,
+            count_text((double)matrix->nnz).text, matrix->fingerprint);
+}
+
+/* A section has three parts, so that those of a pair can line up. */
+static bool write_plan(FILE *file, const struct manifest *manifest, const struct plan_entry *plan,
+                       const struct plan_entry *peer) {
+    SCOPED_REMARKS(remarks);
+    char key[KEY_TEXT_LENGTH];
+    fprintf(file, "<section><div><h2><b>%s</b> with ", gain_text(plan).text);
+    html_text(file, "kernel %s, ordering %s", plan->choices[0].kernel, plan->choices[0].ordering);
+    fputs("</h2>\n<p>", file);
+    html_text(file, "For %s; %s", plan_key_text(&plan->key, key), times_source(plan));
+    fputs("</p>\n", file);
+    if (!plan->locality)
+        fputs("<p>This plan holds no pictures. Tune it again to add them.</p>\n", file);
+    if (!draw_images(file, manifest, plan)) return false;
+    fputs("</div>\n", file);
+    draw_charts(file, plan, peer);
+    explain_reasons(&remarks, plan);
+    if (!write_remarks(file, &remarks)) return false;
+    fputs("</section>\n", file);
+    return true;
+}
+
+static bool write_manifest(FILE *file, const void *content) {
+    const struct manifest *manifest = content;
+    html_begin_title(file);
+    html_text(file, "%s", path_name(manifest->path));
+    html_begin_body(file);
+    write_header(file, path_name(manifest->path), &manifest->matrix);
+    if (manifest->plan_count == 0) fputs("<p>It has no plans.</p>\n", file);
+    for (int i = 0; i < manifest->plan_count; i++)
+        if (!write_plan(file, manifest, &manifest->plans[i], NULL)) return false;
+    html_end(file);
+    return true;
+}
+
+static bool write_pair(FILE *file, const struct comparison *c, const struct plan_pair *pair) {
+    fputs("<div class=\"pair\">\n", file);
+    for (int side = 0; side < 2; side++)
+        if (!pair->sides[side])
+            fputs("<section><h2>No such plan</h2></section>\n", file);
+        else if (!write_plan(file, c->sides[side], pair->sides[side], pair->sides[!side]))
+            return false;
+    fputs("</div>\n", file);
+    return true;
+}
+
+static bool write_comparison(FILE *file, const void *content) {
+    SCOPED_REMARKS(remarks);
+    const struct comparison *c = content;
+    const char *names[] = {path_name(c->sides[0]->path), path_name(c->sides[1]->path)};
+    if (strcmp(names[0], names[1]) == 0)
+        for (int side = 0; side < 2; side++) names[side] = c->sides[side]->path;
+    html_begin_title(file);
+    html_text(file, "%s and %s", names[0], names[1]);
+    html_begin_body(file);
+    explain_comparison(&remarks, c);
+    if (!write_remarks(file, &remarks)) return false;
+    fputs("<div class=\"pair\">\n", file);
+    for (int side = 0; side < 2; side++) write_header(file, names[side], &c->sides[side]->matrix);
+    fputs("</div>\n", file);
+    for (int changed = 1; changed >= 0; changed--)
+        for (const struct plan_pair *pair = c->pairs; pair < c->pairs + c->pair_count; pair++)
+            if ((json_array_size(pair->changes) > 0) == changed && !write_pair(file, c, pair))
+                return false;
+    html_end(file);
+    return true;
+}
+
+/* `--html *.json` must not cost a manifest. */
+static bool holds_something_else(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || has_suffix(path, ".html"))
+        return false;
+    FILE *file = fopen(path, "rbe");
+    if (!file) return true;
+    int first = fgetc(file);
+    fclose(file);
+    return first != EOF && first != '<';
+}
+
+static bool write_page(const char *path, file_writer *writer, const void *content) {
+    if (strcmp(path, "-") == 0) return writer(stdout, content);
+    if (holds_something_else(path))
+        return fail("%s: exists, and is not a web page; delete it or choose another name", path);
+    return file_replace(path, writer, content);
+}
+
+bool page_of_manifest(const char *path, const struct manifest *manifest) {
+    return write_page(path, write_manifest, manifest);
+}
+
+bool page_of_comparison(const char *path, const struct comparison *comparison) {
+    return write_page(path, write_comparison, comparison);
+}
