@@ -12,10 +12,9 @@ import tempfile
 import time
 from typing import Any
 
+import lartune
 import numpy as np
 import scipy.sparse
-
-import lartune
 
 
 def median_seconds(operands: list[Any], x: Any, rounds: int) -> list[float]:

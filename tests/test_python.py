@@ -1,4 +1,4 @@
-"""The Python package: as pip left it in the folder LARTUNE_TEST_PACKAGE, or else from this build."""
+"""The Python package: as pip left it in the folder LARTUNE_TEST_PACKAGE, or from this build."""
 
 import concurrent.futures
 import copy

@@ -285,3 +285,9 @@ def test_the_text_fits_one_screen_and_leads_with_the_decision(tmp_path, tuned, p
             lines = on_a_terminal(rows, columns, *command)
             assert 3 < len(lines) < rows
             assert max(map(len, lines)) <= columns
+
+
+def test_a_stored_manifest_keeps_its_pictures():
+    page = lartune("inspect", STORED / "pictured" / "ring.lartune.json", "--html", "-")
+    assert "Tune it again" not in page
+    assert page.count("<figure") == 6

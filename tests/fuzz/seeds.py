@@ -35,11 +35,20 @@ def manifests():
     yield (TESTS / "stored" / "ring.recording.json").read_text()
 
 
+def pages():
+    pictured = json.loads((TESTS / "stored" / "pictured" / "ring.lartune.json").read_text())
+    yield json.dumps(pictured)
+    (plan,) = pictured["plans"]
+    marked = dict.fromkeys(("kernel", "ordering", "model"), "<script>") | {"warnings": ["<script>"]}
+    yield json.dumps(pictured | {"plans": [plan | marked]})
+
+
 def main(folder):
     seeds = {name: [*good.values(), *bad.values()] for name, (good, bad) in samples.FORMATS.items()}
     seeds["file"] = [sample for group in seeds.values() for sample in group]
     seeds["npz"] = [unzipped(sample) for sample in seeds["npz"]]
     seeds["manifest"] = manifests()
+    seeds["page"] = pages()
     for target, inputs in seeds.items():
         (folder / target).mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs):
