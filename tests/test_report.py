@@ -290,4 +290,4 @@ def test_the_text_fits_one_screen_and_leads_with_the_decision(tmp_path, tuned, p
 def test_a_stored_manifest_keeps_its_pictures():
     page = lartune("inspect", STORED / "pictured" / "ring.lartune.json", "--html", "-")
     assert "Tune it again" not in page
-    assert page.count("<figure") == 6
+    assert page.count("<figure") == 7
