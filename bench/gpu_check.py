@@ -6,6 +6,7 @@ Each result is saved as it finishes, and a second run goes on where the first st
 
 import argparse
 import concurrent.futures
+import itertools
 import json
 import os
 import pathlib
@@ -37,6 +38,7 @@ RECIPES = {
 GRAPHS = ("road", "social", "kronecker")
 ORDERED = ("solid_mesh", "scattered_mesh", *GRAPHS)
 ORDER_SCALE = 0.25  # so that serial GOrder ends within a minute
+SPMM_SCALE = 0.25
 
 
 class CheckError(Exception):
@@ -136,18 +138,20 @@ class Check:
         self.step("tests", "pagerank", self.passes(HOME / "bin" / "pagerank", graph, ""))
 
     def shim(self) -> None:
-        def work() -> Record:
-            steps = "preprocess mv edit mv device-scalars new-stream mv"
-            host = "--", HOME / "bin" / "cusparse_host_gpu", "f64", *steps.split()
-            seen, tuned = self.work / "seen", self.work / "tuned"
-            lartune("record", "-o", seen, "--min-nonzeros", 1, *host)
-            lartune("tune", seen, "-o", tuned, "--static", "--kernel", "merbit")
-            result = self.passes(LARTUNE, "run", "--manifests", tuned, *host)()
-            if "16 were tuned" not in result["output"]:
-                raise CheckError(result["output"])
-            return result
+        for name, start, kernel in ("cusparse", "", "merbit"), ("spmm", "blocks-rows", "csr"):
 
-        self.step("shim", "cusparse", work)
+            def work(name: str = name, start: str = start, kernel: str = kernel) -> Record:
+                steps = f"{start} preprocess mv edit mv device-scalars new-stream mv"
+                host = "--", HOME / "bin" / "cusparse_host_gpu", "f64", *steps.split()
+                seen, tuned = self.work / f"seen-{name}", self.work / "tuned"
+                lartune("record", "-o", seen, "--min-nonzeros", 1, *host)
+                lartune("tune", seen, "-o", tuned, "--static", "--kernel", kernel)
+                result = self.passes(LARTUNE, "run", "--manifests", tuned, *host)()
+                if "16 were tuned" not in result["output"]:
+                    raise CheckError(result["output"])
+                return result
+
+            self.step("shim", name, work)
 
     def sanitize(self) -> None:
         sanitizer = shutil.which("compute-sanitizer") or shutil.which(
@@ -161,15 +165,28 @@ class Check:
                 command = sanitizer, "--tool", tool, "--error-exitcode", 1, test, *quick
                 self.step("sanitize", f"{tool} {test.name}", self.passes(*command))
 
+    def matrices(self, scale: float) -> list[pathlib.Path]:
+        if folder := self.options.matrices:
+            return sorted(p for p in folder.iterdir() if {".mtx", ".petsc"} & set(p.suffixes))
+        return self.generated(tuple(RECIPES), scale * self.options.scale)
+
     def compare(self) -> None:
-        folder = self.options.matrices
-        paths = (
-            sorted(path for path in folder.iterdir() if {".mtx", ".petsc"} & set(path.suffixes))
-            if folder
-            else self.generated(tuple(RECIPES), self.options.scale)
-        )
-        for path in paths:
+        for path in self.matrices(1):
             self.step("compare", path.name, self.comparison(path))
+
+    def spmm(self) -> None:
+        for path, columns in itertools.product(self.matrices(SPMM_SCALE), self.options.columns):
+
+            def work(path: pathlib.Path = path, columns: int = columns) -> Record:
+                manifest = self.work / f"{path.name}.lartune.json"
+                shape = "--op", "spmm", "--columns", columns, "--values", "copy"
+                plans = on_gpu("tune", path, "-o", manifest, *shape)["plans"]
+                own = on_gpu("bench", path, "--manifest", manifest, *shape)["candidates"][1]
+                if own["over_cusparse"] is None:
+                    raise CheckError("cuSPARSE did not run")
+                return {"plans": plans, "own": own}
+
+            self.step("spmm", f"{path.name} x {columns}", work)
 
     def comparison(self, path: pathlib.Path) -> Callable[[], Record]:
         """Each figure is from one bench run, which times cuSPARSE in turn with the candidate."""
@@ -212,6 +229,7 @@ class Check:
         lines = [f"{self.gpu}: {len(passed)} of {len(self.records)} steps passed"]
         lines += [f"FAILED: {r['part']} {r['name']}" for r in self.records if not r["passed"]]
         lines += comparison_table([r for r in passed if r["part"] == "compare"])
+        lines += spmm_table([r for r in passed if r["part"] == "spmm"])
         lines += ordering_table([r for r in passed if r["part"] == "order"])
         return "\n".join(lines) + "\n"
 
@@ -239,6 +257,17 @@ def comparison_table(records: list[Record]) -> Iterator[str]:
         yield f"MERBIT on the graphs: {statistics.geometric_mean(graphs):.2f} (target 1.25)"
 
 
+def spmm_table(records: list[Record]) -> Iterator[str]:
+    if not records:
+        return
+    yield "\nSpMM's speed-up over cuSPARSE's best algorithm"
+    for r in records:
+        own = r["own"]
+        yield f"{r['name']:40}{own['over_cusparse']:6.2f} {own['kernel']}+{own['ordering']}"
+    mean = statistics.geometric_mean(r["own"]["over_cusparse"] for r in records)
+    yield f"SpMM: {mean:.2f} (target 1.3)"
+
+
 def ordering_table(records: list[Record]) -> Iterator[str]:
     if not records:
         return
@@ -250,13 +279,14 @@ def ordering_table(records: list[Record]) -> Iterator[str]:
 
 
 def main() -> int:
-    parts = "tests", "shim", "sanitize", "compare", "order", "train"
+    parts = "tests", "shim", "sanitize", "compare", "spmm", "order", "train"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (all)")
     parser.add_argument("-o", "--output", type=pathlib.Path, default="results", help="(results)")
     parser.add_argument("--work", type=pathlib.Path, default=HOME / "work", help="for matrices")
     parser.add_argument("--matrices", type=pathlib.Path, help="to compare on, instead of generated")
     parser.add_argument("--scale", type=float, default=1, help="of the generated matrices (1)")
+    parser.add_argument("--columns", type=int, nargs="+", default=[8, 32, 128], help="of SpMM")
     parser.add_argument("--minutes", type=float, default=60, help="no step starts later (60)")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):

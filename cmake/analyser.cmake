@@ -13,7 +13,7 @@ add_library(readers STATIC ${reader_sources} ${runtime_objects})
 target_include_directories(readers SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE})
 target_link_libraries(readers PUBLIC ${runtime_libraries} PkgConfig::READER_NEEDS)
 
-find_sources(analyser_sources features/*.c features/*/*.c reorder/*.c generate/*.c select/*.c report/*.c)
+find_sources(analyser_sources features/*.c features/*/*.c reorder/*.c generate/*.c select/*.c select/*/*.c report/*.c)
 add_library(analyser STATIC ${analyser_sources} ${core_of_command})
 target_link_libraries(analyser PUBLIC readers PkgConfig::ANALYSER_NEEDS ${METIS})
 

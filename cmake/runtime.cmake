@@ -2,9 +2,9 @@
 
 pkg_check_modules(RUNTIME_NEEDS REQUIRED IMPORTED_TARGET jansson libxxhash)
 
-find_sources(loops spmv/*_loop.c)
+find_sources(loops spmv/*_loop.c spmm/*_loop.c)
 find_sources(runtime_sources
-  core/*.c matrix/*.c gpu/*.c spmv/*.c spmv/cuda/*.c manifest/*.c runtime/*.c)
+  core/*.c matrix/*.c gpu/*.c spmv/*.c spmv/cuda/*.c spmm/*.c spmm/cuda/*.c manifest/*.c runtime/*.c)
 find_sources(core_of_command core/machine.c core/plain_text.c)
 list(REMOVE_ITEM runtime_sources ${loops} ${core_of_command})
 set(runtime_libraries OpenMP::OpenMP_C PkgConfig::RUNTIME_NEEDS Threads::Threads m ${CMAKE_DL_LIBS})

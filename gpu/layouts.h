@@ -108,12 +108,52 @@ enum tile_format {
     TILE_COO,   /* row << 4 | column for each value */
 };
 
+/* SpMM. The vector engine takes pieces of rows. A piece's target is its row of Y, or if the row has
+ * several, the complement of a slot; a join then adds up adjacent slots. */
+enum { SPMM_PIECE = 512 };
+
+struct __attribute__((aligned(16))) spmm_piece {
+    int64_t first;
+    int32_t length, target;
+};
+
+struct spmm_join {
+    int32_t row, first_slot, slots;
+};
+
+/* The tensor cores take windows of rows. A tile is any TENSOR_DEPTH columns of a window, stored by
+ * rows, with negative zero for padding. */
+enum { TENSOR_ROWS = 8, TENSOR_DEPTH = GPU_WARP / TENSOR_ROWS };
+
+struct spmm_window {
+    int64_t first_tile;
+    int32_t tiles;
+    uint32_t whole_rows;       /* a bit for each row that has no piece */
+    int32_t rows[TENSOR_ROWS]; /* of Y, or -1 */
+};
+
+struct spmm_layout {
+    int32_t cols, width; /* the most columns of X in one pass */
+    bool by_columns;
+    int64_t piece_count, join_count, window_count;
+    const struct spmm_piece *pieces;
+    const struct spmm_join *joins;
+    const struct spmm_window *windows;
+    const int32_t *indices, *tile_columns;
+    const void *values, *tile_values;
+    void *slots; /* of width each */
+    void *panel; /* cols x width, if X is copied */
+};
+
 enum library_method {
     LIBRARY_CSR,
     LIBRARY_COO,
     LIBRARY_SELL,
     LIBRARY_CSR_UNORDERED, /* these two add with atomics */
     LIBRARY_COO_UNORDERED,
+    LIBRARY_SPMM_1, /* its three algorithms on CSR */
+    LIBRARY_SPMM_2,
+    LIBRARY_SPMM_3,
 };
 
 /* cuSPARSE's own forms. */
@@ -125,4 +165,6 @@ struct library_layout {
     const int32_t *structure; /* row offsets, row ids, or the offsets of slices of GPU_WARP rows */
     const int32_t *indices;
     const void *values;
+    int64_t columns; /* SpMM takes exactly so many, with no gaps between rows or columns */
+    bool by_columns;
 };

@@ -6,7 +6,7 @@
 #include "matrix/csr.h"
 
 /* Raise it with any change to this file or to gpu/layouts.h. */
-enum { GPU_PLUGIN_VERSION = 1 };
+enum { GPU_PLUGIN_VERSION = 2 };
 
 /* Each plugin's one export. It returns the plugin's table, or NULL for another version. */
 #define GPU_PLUGIN_ENTRY "lartune_plugin_table"
@@ -30,6 +30,7 @@ struct gpu_operands {
     double alpha, beta;
     const void *x;
     void *y;
+    int64_t columns, x_stride, y_stride; /* for SpMM */
     lartune_value_type type;
     void *stream;
     bool only_load; /* run nothing: CUDA loads code at first use, which may synchronise */
@@ -65,7 +66,7 @@ struct gpu_plugin {
                                          void *stream);
     struct gpu_result (*describe_coo)(const struct csr *a, const struct coo_layout *layout,
                                       void *stream);
-    gpu_multiply *gather, *csr, *merbit, *coo, *sliced, *hybrid, *dia, *bcsr, *tiled;
+    gpu_multiply *gather, *csr, *merbit, *coo, *sliced, *hybrid, *dia, *bcsr, *tiled, *spmm;
 };
 
 /* liblartune_cusparse.so */

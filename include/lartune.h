@@ -1,4 +1,4 @@
-/* Tuned sparse matrix-vector products. docs/api.md is the manual. */
+/* Tuned products of a sparse matrix with vectors. docs/api.md is the manual. */
 #ifndef LARTUNE_H
 #define LARTUNE_H
 
@@ -35,6 +35,8 @@ typedef enum lartune_vectors {
 
 typedef enum lartune_target { LARTUNE_TARGET_CPU = 0, LARTUNE_TARGET_CUDA = 1 } lartune_target;
 
+typedef enum lartune_layout { LARTUNE_ROW_MAJOR = 0, LARTUNE_COLUMN_MAJOR = 1 } lartune_layout;
+
 /* A view of the caller's matrix. Columns may be unsorted or repeated within a row. */
 typedef struct lartune_csr {
     size_t size; /* sizeof(lartune_csr) */
@@ -58,6 +60,8 @@ typedef struct lartune_options {
     lartune_target target; /* with CUDA, x, y and the matrix's arrays are on the current device */
     void *stream;          /* with CUDA, the cudaStream_t of every call that names none */
     int64_t transposed;    /* nonzero: the plan is of A's transpose; on a CPU, with copied values */
+    int columns; /* nonzero: the plan is for lartune_spmm, usually with this many vectors */
+    lartune_layout layout; /* of X and Y there */
 } lartune_options;
 
 typedef struct lartune_plan lartune_plan;
@@ -84,6 +88,22 @@ LARTUNE_API lartune_status lartune_spmv_stream_f64(lartune_plan *plan, double al
                                                    void *stream);
 LARTUNE_API lartune_status lartune_spmv_stream_f32(lartune_plan *plan, float alpha, const float *x,
                                                    float beta, float *y, void *stream);
+
+/* Y = alpha A X + beta Y, for any number of columns, in the plan's layout. ldx and ldy are the
+ * elements from one row to the next, or with LARTUNE_COLUMN_MAJOR from one column to the next. */
+LARTUNE_API lartune_status lartune_spmm_f64(lartune_plan *plan, int64_t columns, double alpha,
+                                            const double *x, int64_t ldx, double beta, double *y,
+                                            int64_t ldy);
+LARTUNE_API lartune_status lartune_spmm_f32(lartune_plan *plan, int64_t columns, float alpha,
+                                            const float *x, int64_t ldx, float beta, float *y,
+                                            int64_t ldy);
+LARTUNE_API lartune_status lartune_spmm_stream_f64(lartune_plan *plan, int64_t columns,
+                                                   double alpha, const double *x, int64_t ldx,
+                                                   double beta, double *y, int64_t ldy,
+                                                   void *stream);
+LARTUNE_API lartune_status lartune_spmm_stream_f32(lartune_plan *plan, int64_t columns, float alpha,
+                                                   const float *x, int64_t ldx, float beta,
+                                                   float *y, int64_t ldy, void *stream);
 
 /* Fills old_index (as long as y) with the caller's index of each of the plan's rows. */
 LARTUNE_API lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index);

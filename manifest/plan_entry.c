@@ -5,6 +5,8 @@
 
 #include "core/error.h"
 
+const char *const operation_names[2] = {"spmv", "spmm"};
+const char *const layout_names[2] = {"row", "column"};
 const char *const target_names[2] = {"cpu", "cuda"};
 const char *const type_names[2] = {"f64", "f32"};
 const char *const values_names[2] = {"copy", "live"};
@@ -13,7 +15,22 @@ const char *const vectors_names[2] = {"original", "permuted"};
 struct plan_key plan_key_spmv(lartune_target target, lartune_value_type type, int threads,
                               lartune_values values, lartune_vectors vectors) {
     if (target == LARTUNE_TARGET_CUDA) threads = 1;
-    return (struct plan_key){"spmv", target_names[target], false, type, threads, values, vectors};
+    return (struct plan_key){operation_names[OPERATION_SPMV],
+                             target_names[target],
+                             false,
+                             type,
+                             threads,
+                             values,
+                             vectors,
+                             0,
+                             LARTUNE_ROW_MAJOR};
+}
+
+void plan_key_set_columns(struct plan_key *key, int64_t columns, lartune_layout layout) {
+    if (!columns) return;
+    key->operation = operation_names[OPERATION_SPMM];
+    key->columns = (int)columns;
+    key->layout = layout;
 }
 
 bool may_transpose(lartune_target target, lartune_values values) {
@@ -29,16 +46,19 @@ const char *plan_hardware(const struct plan_entry *plan) {
 bool plan_key_equal(const struct plan_key *a, const struct plan_key *b) {
     return strcmp(a->operation, b->operation) == 0 && strcmp(a->target, b->target) == 0 &&
            a->transposed == b->transposed && a->type == b->type && a->threads == b->threads &&
-           a->values == b->values && a->vectors == b->vectors;
+           a->values == b->values && a->vectors == b->vectors && a->columns == b->columns &&
+           a->layout == b->layout;
 }
 
 const char *plan_key_text(const struct plan_key *key, char *text) {
-    char threads[32] = "";
+    char threads[32] = "", shape[48] = "";
+    if (key->columns)
+        snprintf(shape, sizeof shape, " (K = %d, by %ss)", key->columns, layout_names[key->layout]);
     if (strcmp(key->target, target_names[LARTUNE_TARGET_CUDA]) != 0)
         snprintf(threads, sizeof threads, ", %d thread%s", key->threads,
                  key->threads == 1 ? "" : "s");
-    snprintf(text, KEY_TEXT_LENGTH, "%s%.32s on %.32s, %s%s, %s values, %s vectors",
-             key->transposed ? "transposed " : "", key->operation, key->target,
+    snprintf(text, KEY_TEXT_LENGTH, "%s%.32s%s on %.32s, %s%s, %s values, %s vectors",
+             key->transposed ? "transposed " : "", key->operation, shape, key->target,
              type_names[key->type], threads, values_names[key->values],
              vectors_names[key->vectors]);
     return text;
@@ -71,16 +91,17 @@ static json_t *runners_up_to_json(const struct plan_entry *plan) {
 }
 
 json_t *plan_key_to_json(const struct plan_key *key) {
-    return json_pack("{s:s, s:b, s:s, s:s, s:i, s:s, s:s}", "operation", key->operation,
-                     "transposed", key->transposed, "target", key->target, "type",
-                     type_names[key->type], "threads", key->threads, "values",
-                     values_names[key->values], "vectors", vectors_names[key->vectors]);
+    return json_pack("{s:s, s:o*, s:s*, s:b, s:s, s:s, s:i, s:s, s:s}", "operation", key->operation,
+                     "columns", key->columns ? json_integer(key->columns) : NULL, "layout",
+                     key->columns ? layout_names[key->layout] : NULL, "transposed", key->transposed,
+                     "target", key->target, "type", type_names[key->type], "threads", key->threads,
+                     "values", values_names[key->values], "vectors", vectors_names[key->vectors]);
 }
 
 static json_t *decision_to_json(const struct plan_entry *plan) {
     const struct plan_choice *winner = &plan->choices[0];
     // clang-format off
-    return json_pack("{s:s, s:O, s:s, s:s?, s:s*, s:s, s:{s:s, s:o}, s:o, s:o, s:o*, s:I, s:o, s:O, s:s, s:O*, s:O*, s:O*}",
+    return json_pack("{s:s, s:O, s:s, s:s?, s:s*, s:s, s:{s:s, s:o}, s:o, s:o, s:o*, s:I, s:o, s:O, s:s, s:O*, s:O*, s:O*, s:O*}",
                      "kernel", winner->kernel,
                      "parameters", winner->parameters,
                      "ordering", winner->ordering,
@@ -98,7 +119,8 @@ static json_t *decision_to_json(const struct plan_entry *plan) {
                      "model", plan->model,
                      "reasons", plan->reasons,
                      "warnings", plan->warnings,
-                     "locality", plan->locality);
+                     "locality", plan->locality,
+                     "tiles", plan->tiles);
     // clang-format on
 }
 
@@ -118,7 +140,7 @@ static bool take_name(json_t *object, const char *name, const char *const *names
 }
 
 bool plan_key_from_json(json_t *object, struct plan_key *key) {
-    int transposed = 0, type = 0, values = 0, vectors = 0;
+    int transposed = 0, type = 0, values = 0, vectors = 0, layout = 0;
     if (!take_string(object, "operation", &key->operation) ||
         !take_string(object, "target", &key->target) ||
         !json_take(object, "transposed", "{s:b}", "transposed", &transposed) ||
@@ -129,8 +151,15 @@ bool plan_key_from_json(json_t *object, struct plan_key *key) {
     json_int_t threads = json_integer_value(json_object_get(object, "threads"));
     if (threads < 1 || threads > MAX_THREADS)
         return fail("threads must be a whole number from 1 to %d", MAX_THREADS);
-    *key = (struct plan_key){key->operation, key->target, transposed, type,
-                             (int)threads,   values,      vectors};
+    *key =
+        (struct plan_key){key->operation, key->target, transposed,       type, (int)threads, values,
+                          vectors,        0,           LARTUNE_ROW_MAJOR};
+    if (strcmp(key->operation, operation_names[OPERATION_SPMM]) != 0) return true;
+    json_int_t columns = json_integer_value(json_object_get(object, "columns"));
+    if (columns < 1 || columns > INT32_MAX)
+        return fail("columns must be a whole number from 1 to 2^31 - 1");
+    if (!take_name(object, "layout", layout_names, &layout)) return false;
+    plan_key_set_columns(key, columns, layout);
     return true;
 }
 
@@ -196,6 +225,7 @@ bool plan_entry_from_json(json_t *object, struct plan_entry *plan) {
     plan->reasons = json_object_get(object, "reasons");
     plan->warnings = json_object_get(object, "warnings");
     plan->locality = json_object_get(object, "locality");
+    plan->tiles = json_object_get(object, "tiles");
     plan->expected_calls = json_integer_value(json_object_get(object, "expected_calls"));
     plan->choices[0].predicted_seconds = plan->predicted.seconds;
     plan->choices[0].measured_seconds = plan->measured.seconds;

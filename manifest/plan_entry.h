@@ -4,10 +4,11 @@
 #include "lartune.h"
 #include "manifest/json.h"
 
-enum { MAX_CHOICES = 5, KEY_TEXT_LENGTH = 160 };
+enum { MAX_CHOICES = 5, KEY_TEXT_LENGTH = 208 };
+enum operation { OPERATION_SPMV, OPERATION_SPMM };
 
-extern const char *const target_names[2], *const type_names[2], *const values_names[2],
-                                                                    *const vectors_names[2];
+extern const char *const operation_names[2], *const target_names[2], *const type_names[2];
+extern const char *const values_names[2], *const vectors_names[2], *const layout_names[2];
 
 struct plan_key {
     const char *operation, *target;
@@ -16,6 +17,8 @@ struct plan_key {
     int threads;
     lartune_values values;
     lartune_vectors vectors;
+    int columns; /* 0, unless the operation is spmm */
+    lartune_layout layout;
 };
 
 struct plan_choice {
@@ -42,7 +45,8 @@ struct plan_entry {
     int64_t memory_bytes;
     json_t *machine; /* kept as JSON: other targets describe theirs with other fields */
     const char *model;
-    json_t *reasons, *warnings, *locality; /* only for people, so unchecked; NULL if absent */
+    json_t *reasons, *warnings, *locality,
+        *tiles; /* only for people, so unchecked; NULL if absent */
 };
 
 json_t *plan_entry_to_json(const struct plan_entry *plan);
@@ -54,6 +58,8 @@ const char *plan_hardware(const struct plan_entry *plan);
 /* The key of an untransposed product. On a GPU its threads are always 1. */
 struct plan_key plan_key_spmv(lartune_target target, lartune_value_type type, int threads,
                               lartune_values values, lartune_vectors vectors);
+/* Makes it a key of SpMM, unless `columns` is 0. */
+void plan_key_set_columns(struct plan_key *key, int64_t columns, lartune_layout layout);
 /* Whether a transposed plan can have this target and these values; it fails with the reason. */
 bool may_transpose(lartune_target target, lartune_values values);
 json_t *plan_key_to_json(const struct plan_key *key);

@@ -76,13 +76,15 @@ bool manifest_permutation(const struct manifest *manifest, const struct plan_ent
 }
 
 /* The kind of values decides which kernels were allowed, so it weighs most; then the type, which
- * changes what fits in cache; then the threads. */
+ * changes what fits in cache; then the threads, and SpMM's columns. An order that suits one layout
+ * can be very slow in the other. */
 double plan_distance(const struct plan_key *plan, const struct plan_key *wanted) {
     if (strcmp(plan->operation, wanted->operation) != 0 ||
         strcmp(plan->target, wanted->target) != 0 || plan->transposed != wanted->transposed ||
-        plan->vectors != wanted->vectors ||
+        plan->vectors != wanted->vectors || plan->layout != wanted->layout ||
         (wanted->values == LARTUNE_VALUES_LIVE && plan->values != LARTUNE_VALUES_LIVE))
         return INFINITY;
     return 100 * (plan->values != wanted->values) + 2 * (plan->type != wanted->type) +
-           fabs(log2((double)plan->threads / wanted->threads));
+           fabs(log2((double)plan->threads / wanted->threads)) +
+           (wanted->columns ? fabs(log2((double)plan->columns / wanted->columns)) : 0);
 }

@@ -1,5 +1,5 @@
 /* The private interface of liblartune_record.so, which the shim opens under `lartune record`. It
- * exports one table, lartune_recorder_1; change that name with the table. */
+ * exports one table, lartune_recorder_2; change that name with the table. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,7 +17,8 @@ struct recorded_counts {
     lartune_value_type type;
     lartune_values values;
     bool transposed;
-    int threads;
+    int threads, columns; /* the second is 0 for SpMV */
+    lartune_layout layout;
     int64_t calls, loads, value_changes;
     double seconds;
 };

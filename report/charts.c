@@ -82,10 +82,13 @@ static int list_candidates(const struct plan_entry *plan, struct plan_choice *li
     bool has_plain = false;
     for (int i = 0; i < plan->choice_count; i++) {
         list[i] = plan->choices[i];
-        has_plain |= strcmp(list[i].kernel, "csr") == 0 && strcmp(list[i].ordering, "none") == 0;
+        has_plain |=
+            strcmp(list[i].kernel, "csr") == 0 && strcmp(list[i].ordering, "none") == 0 &&
+            (!plan->key.columns || list[i].predicted_seconds == plan->predicted.csr_seconds);
     }
-    list[plan->choice_count] = (struct plan_choice){
-        "csr", "none", NULL, plan->predicted.csr_seconds, plan->measured.csr_seconds};
+    list[plan->choice_count] =
+        (struct plan_choice){plan->key.columns ? "plain csr" : "csr", "none", NULL,
+                             plan->predicted.csr_seconds, plan->measured.csr_seconds};
     return plan->choice_count + !has_plain;
 }
 

@@ -88,6 +88,7 @@ static void explain_kernel(struct remarks *r, const struct plan_entry *plan) {
 static void explain_gate(struct remarks *r, const struct plan_entry *plan) {
     const json_t *reasons = json_object_get(plan->reasons, "gate");
     char usually[32] = "";
+    if (plan->key.columns && isnan(plan->gate_speedup)) return;
     if (json_is_object(reasons))
         snprintf(usually, sizeof usually, " (usually %.2fx)", number_in(reasons, "usual_speedup"));
     if (isnan(plan->gate_speedup))
@@ -98,6 +99,32 @@ static void explain_gate(struct remarks *r, const struct plan_entry *plan) {
                plan->gate_verdict, plan->gate_speedup,
                plan->key.values == LARTUNE_VALUES_LIVE ? " to a copy plan" : "", usually);
     explain_features(r, reasons);
+}
+
+static int parameter_of(const struct plan_entry *plan, const char *name) {
+    return (int)json_integer_value(json_object_get(plan->choices[0].parameters, name));
+}
+
+static void explain_tiles(struct remarks *r, const struct plan_entry *plan) {
+    double before = 100 * number_in(plan->tiles, "density_before"),
+           share = 100 * number_in(plan->tiles, "share");
+    int density = parameter_of(plan, "density"), panel = parameter_of(plan, "panel"),
+        block = parameter_of(plan, "block");
+    char after[48] = ", and not reordered";
+    if (isnan(before)) return;
+    if (plan->permutation)
+        snprintf(after, sizeof after, " before reordering, and %.3g%% after",
+                 100 * number_in(plan->tiles, "density_after"));
+    remark(r, IMPORTANT, "tiles", "%.3g%% full%s", before, after);
+    if (!density)
+        remark(r, IMPORTANT, "engines", "the vector engine takes every nonzero");
+    else if (share > 0)
+        remark(r, IMPORTANT, "engines",
+               "the matrix engine takes %.3g%% of the nonzeros, in tiles %.3g%% full", share,
+               100 * number_in(plan->tiles, "fill"));
+    if (density) remark(r, USEFUL, "threshold", "a tile must be over %d%% full", density);
+    if (panel) remark(r, USEFUL, "panels", "X is copied, %d columns at a time", panel);
+    if (block) remark(r, USEFUL, "blocks", "X is read %d rows at a time", block);
 }
 
 void explain_warnings(struct remarks *r, const struct plan_entry *plan) {
@@ -117,10 +144,11 @@ void explain_reasons(struct remarks *r, const struct plan_entry *plan) {
     const char *cpu = json_string_value(json_object_get(plan->machine, "cpu"));
     const char *hardware = plan_hardware(plan) ? plan_hardware(plan) : "an unnamed machine";
     explain_cost(r, plan);
+    explain_tiles(r, plan);
     explain_warnings(r, plan);
     if (is_untrained(plan))
-        remark(r, IMPORTANT, "warning",
-               "the gate is the published one, and no timings lie behind the predictions");
+        remark(r, IMPORTANT, "warning", "%sno timings lie behind the predictions",
+               plan->key.columns ? "" : "the gate is the published one, and ");
     explain_kernel(r, plan);
     explain_gate(r, plan);
     if (plan->permutation) remark(r, FINE_PRINT, "order", "%s", plan->permutation);

@@ -1,4 +1,4 @@
-/* The public functions: argument checks, ownership and locking. */
+/* The public functions that make and change a plan: argument checks, ownership and locking. */
 #include <fenv.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -21,17 +21,13 @@ static bool take_sized(const char *name, const void *given, size_t least, void *
     return true;
 }
 
-static bool on_gpu(const lartune_plan *plan) {
-    return plan->machine.target == LARTUNE_TARGET_CUDA;
-}
-
 static bool take_matrix(const lartune_plan *plan, const lartune_csr *given, struct built *built,
                         plan_input *a) {
     lartune_csr view;
     if (!given) return fail("matrix is NULL");
     if (!take_sized("lartune_csr", given, END_OF(lartune_csr, values), &view, sizeof view))
         return false;
-    if (on_gpu(plan)) return gpu_matrix_from_view(&view, plan->setup.live, plan->stream, a);
+    if (plan_is_on_gpu(plan)) return gpu_matrix_from_view(&view, plan->setup.live, plan->stream, a);
     return csr_from_view(&view, plan->setup.live ? &built->converted : &a->pool, &a->host);
 }
 
@@ -43,9 +39,9 @@ static int32_t cols_of(const lartune_plan *plan, const struct csr *a) {
     return plan->transposed ? a->rows : a->cols;
 }
 
-static bool check_device(const lartune_plan *plan) {
+bool plan_check_device(const lartune_plan *plan) {
     int current = 0;
-    return !on_gpu(plan) ||
+    return !plan_is_on_gpu(plan) ||
            (gpu_open(&current) &&
             (current == plan->device ||
              fail("the plan is on GPU %d, but GPU %d is current", plan->device, current)));
@@ -62,6 +58,9 @@ static bool take_options(const lartune_options *given, lartune_options *options)
     if ((unsigned)options->target > LARTUNE_TARGET_CUDA) return fail("target is not a known one");
     if (options->stream && options->target != LARTUNE_TARGET_CUDA)
         return fail("stream is set, but target is not LARTUNE_TARGET_CUDA");
+    if (options->columns < 0) return fail("columns is negative");
+    if ((unsigned)options->layout > LARTUNE_COLUMN_MAJOR) return fail("layout is not a known one");
+    if (options->layout && !options->columns) return fail("layout is set, but columns is not");
     if (options->transposed && !may_transpose(options->target, options->values)) return false;
     return (unsigned)options->vectors <= LARTUNE_VECTORS_PERMUTED ||
            fail("vectors is not a known kind");
@@ -103,6 +102,8 @@ static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_
         .threads = options.threads,
         .isa = plan->machine.isa = isa_chosen(),
         .live = options.values == LARTUNE_VALUES_LIVE,
+        .columns = options.columns,
+        .layout = options.layout,
     };
     if (options.target == LARTUNE_TARGET_CUDA &&
         !(gpu_open(&plan->device) && gpu_probe(&plan->machine)))
@@ -113,10 +114,6 @@ static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_
     plan->nnz = a.host.nnz;
     plan->type = a.host.type;
     return plan_choose(plan, &a, &options);
-}
-
-static lartune_status status_of(bool ok) {
-    return ok ? LARTUNE_OK : error_status();
 }
 
 lartune_status lartune_plan_create(lartune_plan **plan, const lartune_csr *matrix,
@@ -138,7 +135,7 @@ static bool update(lartune_plan *plan, const lartune_csr *matrix, struct built *
     SCOPED_GPU_MATRIX(input);
     const struct csr *a = &input.host;
     USE_OWN_SETTINGS(plan->setup.threads);
-    if (!check_device(plan) || !take_matrix(plan, matrix, built, &input)) return false;
+    if (!plan_check_device(plan) || !take_matrix(plan, matrix, built, &input)) return false;
     if (rows_of(plan, a) != plan->rows || cols_of(plan, a) != plan->cols || a->nnz != plan->nnz ||
         a->type != plan->type)
         return fail("the matrix differs from the plan's in shape, entry count or value type");
@@ -162,55 +159,6 @@ void lartune_plan_destroy(lartune_plan *plan) {
     pool_release(&plan->pool);
     pthread_mutex_destroy(&plan->lock);
     free(plan);
-}
-
-static bool check_operands(const lartune_plan *plan, lartune_value_type type,
-                           const struct operands *operands) {
-    if (type != plan->type) return fail("the plan is for the other value type");
-    uintptr_t x = (uintptr_t)operands->x, x_end = x + plan->cols * value_size(type);
-    uintptr_t y = (uintptr_t)operands->y, y_end = y + plan->rows * value_size(type);
-    if ((!x && plan->cols > 0) || (!y && plan->rows > 0)) return fail("x or y is NULL");
-    if (x < y_end && y < x_end && x < x_end && y < y_end) return fail("x and y overlap");
-    /* A kernel's fault would come later, and end every other use of the GPU too. */
-    return !on_gpu(plan) ||
-           (check_device(plan) && (plan->cols == 0 || gpu_check_reaches(operands->x, "x")) &&
-            (plan->rows == 0 || gpu_check_reaches(operands->y, "y")));
-}
-
-/* `stream` points to the caller's, or is NULL for the plan's. */
-static lartune_status multiply(lartune_plan *plan, lartune_value_type type,
-                               struct operands operands, void *const *stream) {
-    if (!plan) return status_of(fail("plan is NULL"));
-    if (stream && !on_gpu(plan)) return status_of(fail("only a CUDA plan takes a stream"));
-    if (!check_operands(plan, type, &operands)) return error_status();
-    bool ok = true;
-    pthread_mutex_lock(&plan->lock);
-    if (on_gpu(plan))
-        ok = gpu_product_apply(&plan->built.gpu, &operands, stream ? *stream : plan->stream);
-    else
-        product_apply(&plan->built.product, &operands);
-    pthread_mutex_unlock(&plan->lock);
-    return status_of(ok);
-}
-
-lartune_status lartune_spmv_f64(lartune_plan *plan, double alpha, const double *x, double beta,
-                                double *y) {
-    return multiply(plan, LARTUNE_F64, (struct operands){alpha, beta, x, y}, NULL);
-}
-
-lartune_status lartune_spmv_f32(lartune_plan *plan, float alpha, const float *x, float beta,
-                                float *y) {
-    return multiply(plan, LARTUNE_F32, (struct operands){alpha, beta, x, y}, NULL);
-}
-
-lartune_status lartune_spmv_stream_f64(lartune_plan *plan, double alpha, const double *x,
-                                       double beta, double *y, void *stream) {
-    return multiply(plan, LARTUNE_F64, (struct operands){alpha, beta, x, y}, &stream);
-}
-
-lartune_status lartune_spmv_stream_f32(lartune_plan *plan, float alpha, const float *x, float beta,
-                                       float *y, void *stream) {
-    return multiply(plan, LARTUNE_F32, (struct operands){alpha, beta, x, y}, &stream);
 }
 
 lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index) {

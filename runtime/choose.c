@@ -7,14 +7,14 @@
 
 bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *setup, plan_input *a,
                 struct built *built) {
-    if (plan->machine.target == LARTUNE_TARGET_CUDA)
+    if (plan_is_on_gpu(plan))
         return gpu_product_build(&built->gpu, a, plan->kernel, setup, plan->old_index,
                                  plan->vectors);
     SCOPED_POOL(scratch);
     struct csr applied = a->host;
     return (!plan->transposed || csr_transpose(&a->host, &scratch, &applied)) &&
-           product_build(&built->product, &applied, plan->kernel, setup, plan->old_index,
-                         plan->vectors);
+           any_product_build(&built->product, &applied, plan->kernel, setup, plan->old_index,
+                             plan->vectors);
 }
 
 static bool build(struct lartune_plan *plan, plan_input *a, const struct kernel *kernel,
@@ -28,7 +28,7 @@ static bool build(struct lartune_plan *plan, plan_input *a, const struct kernel 
 /* Only the winner's permutation is stored, and a caller with permuted vectors can use no other. */
 static bool build_choice(struct lartune_plan *plan, plan_input *a, const struct plan_entry *entry,
                          const struct plan_choice *choice, const int32_t *old_index) {
-    const struct registry *registry = registry_of(plan->machine.target);
+    const struct registry *registry = registry_for(plan->machine.target, plan->setup.columns);
     int index = kernel_find(registry, choice->kernel);
     if (index < 0) return fail("kernel %s is unknown", choice->kernel);
     const struct kernel *kernel = registry->kernels[index];
@@ -62,6 +62,7 @@ static bool follow_manifest(struct lartune_plan *plan, plan_input *a,
     struct plan_key wanted = plan_key_spmv(plan->machine.target, plan->type, plan->setup.threads,
                                            options->values, plan->vectors);
     wanted.transposed = plan->transposed;
+    plan_key_set_columns(&wanted, plan->setup.columns, plan->setup.layout);
     const char *place = options->manifest ? options->manifest : getenv("LARTUNE_MANIFESTS");
     if (!lookup_plan(place, &a->host, &wanted, machine_hardware(&plan->machine), &manifest, &entry))
         return false;
@@ -70,17 +71,21 @@ static bool follow_manifest(struct lartune_plan *plan, plan_input *a,
     bool permuted = plan->vectors == LARTUNE_VECTORS_PERMUTED;
     if (!manifest_permutation(&manifest, entry, &plan->pool, &old_index) && permuted) return false;
     char obstacle[ERROR_LENGTH] = "";
+    lartune_status status = LARTUNE_OK; /* of the obstacle */
     bool built = false;
     for (int i = 0; i < entry->choice_count && !built; i++) {
         built = build_choice(plan, a, entry, &entry->choices[i], old_index);
-        if (i == 0 && !built) snprintf(obstacle, sizeof obstacle, "%s", error_message());
+        if (i > 0 || built) continue;
+        snprintf(obstacle, sizeof obstacle, "%s", error_message());
+        status = error_status();
     }
     if (!built && permuted)
-        built = build(plan, a, registry_of(plan->machine.target)->untuned, NULL, old_index);
+        built = build(plan, a, registry_for(plan->machine.target, plan->setup.columns)->untuned,
+                      NULL, old_index);
     if (built)
         describe(plan, &manifest, entry, &wanted, obstacle);
     else
-        error_set(error_status(), "%s: %s", manifest.path, obstacle);
+        error_set(status, "%s: %s", manifest.path, obstacle);
     return built;
 }
 
@@ -91,7 +96,7 @@ bool plan_choose(struct lartune_plan *plan, plan_input *a, const lartune_options
             error_set(LARTUNE_NOT_TUNED, "%s", error_message());
         return false;
     }
-    const struct kernel *untuned = registry_of(plan->machine.target)->untuned;
+    const struct kernel *untuned = registry_for(plan->machine.target, plan->setup.columns)->untuned;
     snprintf(plan->description, sizeof plan->description,
              "kernel %s, ordering none, the default: %s", untuned->name, error_message());
     return build(plan, a, untuned, NULL, NULL);

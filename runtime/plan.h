@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include "core/error.h"
+#include "spmm/kernel.h"
 #include "spmv/cuda/product.h"
-#include "spmv/product.h"
 #include "spmv/refresh.h"
 
 /* What depends on the caller's arrays, and so is replaced by lartune_plan_update. */
@@ -35,6 +35,17 @@ struct lartune_plan {
     char description[2 * ERROR_LENGTH];
 };
 
+static inline bool plan_is_on_gpu(const struct lartune_plan *plan) {
+    return plan->machine.target == LARTUNE_TARGET_CUDA;
+}
+
+static inline lartune_status status_of(bool ok) {
+    return ok ? LARTUNE_OK : error_status();
+}
+
+/* Fails unless the plan is on the CPU or the current GPU. */
+bool plan_check_device(const struct lartune_plan *plan);
+
 /* The caller's matrix, checked. For a CPU plan only the host's side is filled. */
 typedef struct gpu_matrix plan_input;
 
@@ -46,5 +57,5 @@ bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *setu
 bool plan_update(struct lartune_plan *plan, plan_input *a, struct built *built);
 void built_release(struct built *built);
 /* Chooses the kernel and the ordering, builds plan->built, and describes the choice. The fields
- * from rows to stream, and the setup's threads, isa and live, are set already. */
+ * from rows to stream, and the setup's threads, isa, live, columns and layout, are set already. */
 bool plan_choose(struct lartune_plan *plan, plan_input *a, const lartune_options *options);

@@ -74,6 +74,7 @@ enum measuring {
     MEASURE_SPARINGLY,  /* hold only a few large plans at a time */
     MEASURE_TOGETHER,   /* hold as many as the machine allows */
     MEASURE_WITH_PARTS, /* the same, and each kernel without its permuting too; losers roughly */
+    MEASURE_BRIEFLY,    /* as many as the machine allows, in few rounds; losers roughly */
 };
 
 /* Builds the candidates, checks their products, and times them in turn. */

@@ -85,11 +85,18 @@ static void warn_of_machine(const struct machine *then, const struct machine *no
                                                      now->threads));
 }
 
+json_t *machine_warnings(const struct machine *then, const struct machine *now) {
+    json_t *warnings = json_array();
+    if (then->threads > 0) warn_of_machine(then, now, warnings);
+    return warnings;
+}
+
 json_t *coverage_warnings(const struct models *models, const struct features *features,
                           const struct machine *machine, lartune_value_type type) {
     json_t *warnings = json_array();
     warn_of_matrix(models, features, warnings);
-    if (models->machine.threads > 0) warn_of_machine(&models->machine, machine, warnings);
+    json_auto_t *of_machine = machine_warnings(&models->machine, machine);
+    json_array_extend(warnings, of_machine);
     if (type != LARTUNE_F64)
         json_array_append_new(warnings, json_string("the model was timed on doubles, not floats"));
     return warnings;

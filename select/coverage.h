@@ -10,3 +10,5 @@ double coverage_typical(const struct models *models, const char *feature);
 /* A list of sentences, empty if the models, which are trained, have seen the like. */
 json_t *coverage_warnings(const struct models *models, const struct features *features,
                           const struct machine *machine, lartune_value_type type);
+/* Those of them that compare the machine that was timed, if it has threads, with another. */
+json_t *machine_warnings(const struct machine *then, const struct machine *now);

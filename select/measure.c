@@ -1,7 +1,6 @@
 /* candidates_measure: build, check, time. */
 #include <math.h>
 #include <omp.h>
-#include <string.h>
 
 #include "core/error.h"
 #include "select/progress.h"
@@ -20,13 +19,16 @@ static bool check(const struct bench *b, struct candidate *c, const struct rigge
     const int32_t *order =
         c->vectors == LARTUNE_VECTORS_PERMUTED ? c->arrangement->old_index : NULL;
     const int32_t *x_order = permutes_x(a, c->vectors) ? NULL : order;
-    for (int32_t j = 0; j < a->cols; j++)
-        value_set(b->rig->x, a->type, j,
-                  value_get(b->reference.x, a->type, x_order ? x_order[j] : j));
-    memset(b->rig->y, -1, a->rows * value_size(a->type)); /* NaN, in either type */
+    struct rig *rig = b->rig;
+    struct dense_block y = {rig->y, a->rows, rig->columns, rig->layout};
+    if (!rig->has_x || rig->x_order != x_order)
+        reference_fill_x(&b->reference, a,
+                         (struct dense_block){rig->x, a->cols, rig->columns, rig->layout}, x_order);
+    rig->has_x = true;
+    rig->x_order = x_order;
+    reference_spoil_y(a, y);
     if (!rigged_multiply(product)) return false;
-    c->outcome =
-        reference_matches(&b->reference, a, b->rig->y, order) ? OUTCOME_RIGHT : OUTCOME_WRONG;
+    c->outcome = reference_matches_y(&b->reference, a, y, order) ? OUTCOME_RIGHT : OUTCOME_WRONG;
     return true;
 }
 
@@ -75,6 +77,7 @@ static void keep_leader(struct heat *heat) {
 enum league { LEAGUE_NONE, LEAGUE_UNORDERED, LEAGUE_REORDERED, LEAGUE_KERNEL_ALONE };
 
 static int league_of(const struct bench *b, const struct candidate *c) {
+    if (b->how == MEASURE_BRIEFLY) return LEAGUE_UNORDERED;
     if (b->how != MEASURE_WITH_PARTS || c->kernel->role == ROLE_PEER) return LEAGUE_NONE;
     if (c->arrangement->old_index) return LEAGUE_REORDERED;
     return c->index == KERNEL_CSR_INDEX ? LEAGUE_NONE : LEAGUE_UNORDERED;
@@ -104,7 +107,10 @@ static bool run_heat(const struct bench *b, struct heat *heat) {
                 (struct subject){rigged_time_kernel, &e->product, &e->candidate->measured_kernel,
                                  LEAGUE_KERNEL_ALONE};
     }
-    if (!time_subjects(subjects, count, placement_for(b, leader->machine))) return false;
+    if (!(b->how == MEASURE_BRIEFLY
+              ? time_subjects_briefly(subjects, count)
+              : time_subjects(subjects, count, placement_for(b, leader->machine))))
+        return false;
     for (int i = 1; leaders_time > 0 && i < count; i++)
         *subjects[i].seconds *= leader->measured / leaders_time;
     keep_leader(heat);
@@ -136,8 +142,7 @@ bool candidates_measure(struct candidate *const *candidates, int count, const st
     __attribute__((cleanup(rig_close))) struct rig rig;
     struct bench b = {.rig = &rig, .how = how};
     struct heat *heat = pool_take_zeroed(&scratch, 1, sizeof *heat);
-    if (!rig_open(&rig, a, candidates[0]->machine) || !heat ||
-        !reference_compute(a, &scratch, &b.reference))
+    if (!rig_open(&rig, a, candidates[0]) || !heat || !reference_compute(a, &scratch, &b.reference))
         return false;
     b.room = rig.memory_bytes / 3;
     if (how == MEASURE_SPARINGLY && !rig.on_gpu)

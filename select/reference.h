@@ -12,3 +12,18 @@ bool reference_compute(const struct csr *a, struct pool *pool, struct reference 
 /* Row i of y is the matrix's row old_index[i], or row i if that is NULL. */
 bool reference_matches(const struct reference *reference, const struct csr *a, const void *y,
                        const int32_t *old_index);
+
+/* For SpMM, each column of X is the reference's x times a power of two. Of a large Y, only some
+ * rows are read. The orders are as above. */
+struct dense_block {
+    void *values; /* with no gaps */
+    int64_t rows, columns;
+    lartune_layout layout;
+};
+
+void reference_fill_x(const struct reference *reference, const struct csr *a, struct dense_block x,
+                      const int32_t *old_index);
+/* Writes NaN in the rows that will be read. */
+void reference_spoil_y(const struct csr *a, struct dense_block y);
+bool reference_matches_y(const struct reference *reference, const struct csr *a,
+                         struct dense_block y, const int32_t *old_index);

@@ -2,14 +2,27 @@
 
 #include <omp.h>
 
+#include "core/error.h"
 #include "core/memory.h"
+#include "core/numeric.h"
 
-bool rig_open(struct rig *rig, const struct csr *a, const struct machine *machine) {
-    size_t size = value_size(a->type);
+bool rig_open(struct rig *rig, const struct csr *a, const struct candidate *c) {
+    const struct machine *machine = c->machine;
+    int64_t columns = max64(c->setup.columns, 1);
+    size_t size = value_size(a->type) * columns;
     bool on_gpu = machine->target == LARTUNE_TARGET_CUDA;
     *rig = (struct rig){.a = a,
                         .on_gpu = on_gpu,
+                        .columns = columns,
+                        .layout = c->setup.layout,
                         .memory_bytes = on_gpu ? (double)machine->memory_bytes : memory_limit()};
+    double bytes = ((double)a->rows + a->cols) * (double)size;
+    if (bytes > rig->memory_bytes) {
+        error_set(LARTUNE_OUT_OF_MEMORY,
+                  "x and y cannot fit in memory: they take %.3g GiB; --static needs neither",
+                  bytes / (1 << 30));
+        return false;
+    }
     rig->x = pool_take(&rig->pool, a->cols, size);
     rig->y = pool_take(&rig->pool, a->rows, size);
     if (rig->pool.failed || !on_gpu) return !rig->pool.failed;
@@ -30,9 +43,10 @@ void rig_close(struct rig *rig) {
 bool rig_build(struct rig *rig, struct candidate *c, struct rigged *p) {
     const int32_t *order = c->arrangement->old_index;
     *p = (struct rigged){.rig = rig};
-    bool ok = rig->on_gpu ? gpu_product_build(&p->gpu, &rig->matrix, c->kernel, &c->setup, order,
-                                              c->vectors)
-                          : product_build(&p->cpu, rig->a, c->kernel, &c->setup, order, c->vectors);
+    bool ok =
+        rig->on_gpu
+            ? gpu_product_build(&p->gpu, &rig->matrix, c->kernel, &c->setup, order, c->vectors)
+            : any_product_build(&p->cpu, rig->a, c->kernel, &c->setup, order, c->vectors);
     c->bytes = (double)(p->cpu.pool.bytes + p->gpu.memory.bytes);
     return ok;
 }
@@ -42,16 +56,27 @@ void rigged_release(struct rigged *p) {
     gpu_product_release(&p->gpu);
 }
 
+static bool apply(const struct rigged *p) {
+    const struct rig *r = p->rig;
+    bool by_columns = r->layout == LARTUNE_COLUMN_MAJOR;
+    struct operands o = {1,
+                         0,
+                         r->on_gpu ? r->gpu_x : r->x,
+                         r->on_gpu ? r->gpu_y : r->y,
+                         r->columns,
+                         by_columns ? r->a->cols : r->columns,
+                         by_columns ? r->a->rows : r->columns};
+    if (r->on_gpu) return gpu_product_apply(&p->gpu, &o, NULL);
+    product_apply(&p->cpu, &o);
+    return true;
+}
+
 bool rigged_multiply(const struct rigged *p) {
     const struct rig *r = p->rig;
-    size_t size = value_size(r->a->type);
-    if (!r->on_gpu) {
-        product_apply(&p->cpu, &(struct operands){1, 0, r->x, r->y});
-        return true;
-    }
+    size_t size = value_size(r->a->type) * r->columns;
+    if (!r->on_gpu) return apply(p);
     return gpu_ok(gpu()->copy(r->gpu_x, r->x, r->a->cols * size, NULL)) &&
-           gpu_ok(gpu()->copy(r->gpu_y, r->y, r->a->rows * size, NULL)) &&
-           gpu_product_apply(&p->gpu, &(struct operands){1, 0, r->gpu_x, r->gpu_y}, NULL) &&
+           gpu_ok(gpu()->copy(r->gpu_y, r->y, r->a->rows * size, NULL)) && apply(p) &&
            gpu_ok(gpu()->copy(r->y, r->gpu_y, r->a->rows * size, NULL));
 }
 
@@ -60,13 +85,12 @@ bool rigged_time(const void *state, int calls, double *seconds) {
     const struct rig *r = p->rig;
     if (!r->on_gpu) {
         double start = omp_get_wtime();
-        for (int call = 0; call < calls; call++) rigged_multiply(p);
+        for (int call = 0; call < calls; call++) apply(p);
         *seconds = omp_get_wtime() - start;
         return true;
     }
     bool ok = gpu_ok(gpu()->event_record(r->start, NULL));
-    for (int call = 0; ok && call < calls; call++)
-        ok = gpu_product_apply(&p->gpu, &(struct operands){1, 0, r->gpu_x, r->gpu_y}, NULL);
+    for (int call = 0; ok && call < calls; call++) ok = apply(p);
     return ok && gpu_ok(gpu()->event_record(r->end, NULL)) &&
            gpu_ok(gpu()->event_seconds(r->start, r->end, seconds));
 }

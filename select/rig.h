@@ -3,14 +3,18 @@
 
 #include "select/candidate.h"
 #include "select/timing.h"
+#include "spmm/kernel.h"
 #include "spmv/cuda/product.h"
-#include "spmv/product.h"
 
 struct rig {
     const struct csr *a;
     bool on_gpu;
     double memory_bytes;
+    int64_t columns; /* of x and y, which have no gaps; 1 for SpMV */
+    lartune_layout layout;
     void *x, *y; /* on the host */
+    bool has_x;
+    const int32_t *x_order; /* that x was last filled in */
     struct gpu_matrix matrix;
     void *gpu_x, *gpu_y, *start, *end; /* the last two are events */
     struct pool pool;
@@ -22,8 +26,8 @@ struct rigged {
     struct gpu_product gpu;
 };
 
-/* Close it after a failure too. */
-bool rig_open(struct rig *rig, const struct csr *a, const struct machine *machine);
+/* For this candidate and its like. Close it after a failure too. */
+bool rig_open(struct rig *rig, const struct csr *a, const struct candidate *candidate);
 void rig_close(struct rig *rig);
 
 /* Sets the candidate's bytes. A failure leaves nothing to release. */

@@ -8,10 +8,15 @@
 #include "core/sort.h"
 #include "select/progress.h"
 
-enum { QUALIFYING_ROUNDS = 3, MIN_ROUNDS = 5, MAX_ROUNDS = 15, MAX_CALLS = 1 << 20 };
+enum { MAX_ROUNDS = 15, MAX_CALLS = 1 << 20 };
 static const double SAMPLE_SECONDS = 1e-3; /* long enough for the clock, and for caches to settle */
-static const double SECONDS_PER_SUBJECT = 0.3;
-static const double FAR_BEHIND = 1.25; /* its best sample, over another's median */
+static const double FAR_BEHIND = 1.25;     /* its best sample, over another's median */
+
+struct effort {
+    int qualifying_rounds, least_rounds;
+    double seconds_per_subject;
+    double cold_seconds; /* a call that takes this long needs no other to warm the caches */
+};
 
 struct runner {
     double samples[MAX_ROUNDS];
@@ -19,22 +24,24 @@ struct runner {
     double typical;
 };
 
-static bool take_sample(const struct subject *subject, int *calls, double *seconds) {
+static bool take_sample(const struct subject *subject, const struct effort *effort, int *calls,
+                        double *seconds) {
     /* This also warms the caches, which the subject before has taken over. */
     for (;; *calls *= 2) {
         if (!subject->time(subject->state, *calls, seconds)) return false;
         if (*seconds >= SAMPLE_SECONDS || *calls == MAX_CALLS) break;
     }
-    if (!subject->time(subject->state, *calls, seconds)) return false;
+    if (*seconds < effort->cold_seconds && !subject->time(subject->state, *calls, seconds))
+        return false;
     *seconds /= *calls;
     return true;
 }
 
-static bool add_sample(const struct subject *subject, struct runner *r, struct placement *placement,
-                       double *took) {
+static bool add_sample(const struct subject *subject, const struct effort *effort, struct runner *r,
+                       struct placement *placement, double *took) {
     do {
         double start = omp_get_wtime();
-        if (!take_sample(subject, &r->calls, &r->samples[r->rounds])) return false;
+        if (!take_sample(subject, effort, &r->calls, &r->samples[r->rounds])) return false;
         *took = omp_get_wtime() - start;
     } while (placement && placement_spoiled(placement, *took));
     r->rounds++;
@@ -77,29 +84,39 @@ static bool is_far_behind(const struct subject *subjects, const struct runner *r
     return false;
 }
 
-bool time_subjects(const struct subject *subjects, int count, struct placement *placement) {
+static bool run_rounds(const struct subject *subjects, int count, const struct effort *effort,
+                       struct placement *placement) {
     SCOPED_POOL(scratch);
     struct runner *runners = pool_take(&scratch, count, sizeof *runners);
     double *slowness = pool_take(&scratch, count, sizeof *slowness);
     if (scratch.failed) return false;
     for (int i = 0; i < count; i++) runners[i] = (struct runner){.calls = 1};
     double spent = 0; /* of the budget of each subject that is still in */
-    for (int rounds = 0; rounds < MIN_ROUNDS || (rounds < MAX_ROUNDS && spent < 1);) {
-        progress_show(fmin((double)rounds / MIN_ROUNDS, fmax(spent, (double)rounds / MAX_ROUNDS)),
-                      "timing %d candidates", count);
+    for (int rounds = 0; rounds < effort->least_rounds || (rounds < MAX_ROUNDS && spent < 1);) {
+        progress_show(
+            fmin((double)rounds / effort->least_rounds, fmax(spent, (double)rounds / MAX_ROUNDS)),
+            "timing %d candidates", count);
         double took = 0, round_took = 0, present = 0;
         for (int i = 0; i < count; i++) {
             struct runner *r = &runners[i];
             if (r->rounds < rounds ||
-                (rounds >= QUALIFYING_ROUNDS && is_far_behind(subjects, runners, count, i)))
+                (rounds >= effort->qualifying_rounds && is_far_behind(subjects, runners, count, i)))
                 continue;
-            if (!add_sample(&subjects[i], r, placement, &took)) return false;
+            if (!add_sample(&subjects[i], effort, r, placement, &took)) return false;
             round_took += took;
             present++;
         }
-        spent += ratio(round_took, SECONDS_PER_SUBJECT * present);
+        spent += ratio(round_took, effort->seconds_per_subject * present);
         polish(runners, count, ++rounds, slowness);
     }
     for (int i = 0; i < count; i++) *subjects[i].seconds = runners[i].typical;
     return true;
+}
+
+bool time_subjects(const struct subject *subjects, int count, struct placement *placement) {
+    return run_rounds(subjects, count, &(struct effort){3, 5, 0.3, INFINITY}, placement);
+}
+
+bool time_subjects_briefly(const struct subject *subjects, int count) {
+    return run_rounds(subjects, count, &(struct effort){2, 3, 0.04, 0.01}, NULL);
 }

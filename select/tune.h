@@ -7,6 +7,9 @@
 struct tune_request {
     struct machine machine; /* with the threads to tune for */
     const struct models *models;
+    const struct rates *rates; /* in their place, for SpMM */
+    int64_t columns;           /* 0 for SpMV */
+    lartune_layout layout;
     lartune_vectors vectors;
     bool transposed;    /* the study is given the transpose, and its plans say so */
     int64_t calls;      /* expected for each load; 0 for so many that loading does not count */
@@ -21,8 +24,9 @@ struct study {
     const struct csr *a;
     const struct tune_request *request;
     struct arrangement *arrangements[MAX_ORDERINGS];
-    json_t *pattern; /* a picture of the matrix as stored */
-    json_t *json;    /* owns the JSON that the plans borrow */
+    struct survey *surveys[MAX_ORDERINGS]; /* in their place, for SpMM */
+    json_t *pattern;                       /* a picture of the matrix as stored */
+    json_t *json;                          /* owns the JSON that the plans borrow */
     struct pool pool;
 };
 
@@ -32,6 +36,8 @@ struct plan_key request_key(const struct tune_request *request, lartune_value_ty
 bool tune_allows_live(const struct tune_request *request);
 /* The plan borrows from the study. */
 bool tune_plan(struct study *study, lartune_values values, struct new_plan *plan);
+/* What it does for a request with columns. */
+bool tune_spmm_plan(struct study *study, lartune_values values, struct new_plan *plan);
 void study_release(struct study *study);
 
 /* An object of the candidate's parameters, by name. */

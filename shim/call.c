@@ -28,29 +28,48 @@ static const char *settle(const struct tracked *entry, struct claim *claim) {
     if (settings()->assume_constant) claim->values = LARTUNE_VALUES_COPY;
     claim->structure_stamp += entry->structure_edits;
     claim->values_stamp += entry->value_edits;
-    if (claim->values == LARTUNE_VALUES_LIVE && !form_equal(claim->form, (struct form){0}))
+    if (claim->values == LARTUNE_VALUES_LIVE && (claim->form.transposed || claim->form.triangle))
         return "the values may change, and a transposed or symmetric plan is a copy; see "
                "--assume-constant";
     return NULL;
 }
 
-static const char *multiply(struct call *call, const struct claim *claim) {
+static lartune_status multiply_vector(const struct call *call, const struct claim *claim) {
     const struct runtime *runtime = runtime_open();
+    lartune_plan *plan = call->use->plan;
+    double alpha = call->alpha, beta = call->beta;
+    if (claim->view.value_type == LARTUNE_F64)
+        return claim->read_device
+                   ? runtime->spmv_stream_f64(plan, alpha, call->x, beta, call->y, claim->stream)
+                   : runtime->spmv_f64(plan, alpha, call->x, beta, call->y);
+    return claim->read_device
+               ? runtime->spmv_stream_f32(plan, (float)alpha, call->x, (float)beta, call->y,
+                                          claim->stream)
+               : runtime->spmv_f32(plan, (float)alpha, call->x, (float)beta, call->y);
+}
+
+static lartune_status multiply_block(const struct call *c, const struct claim *claim) {
+    const struct runtime *runtime = runtime_open();
+    lartune_plan *plan = c->use->plan;
+    int columns = claim->form.columns;
+    if (claim->view.value_type == LARTUNE_F64)
+        return claim->read_device ? runtime->spmm_stream_f64(plan, columns, c->alpha, c->x, c->ldx,
+                                                             c->beta, c->y, c->ldy, claim->stream)
+                                  : runtime->spmm_f64(plan, columns, c->alpha, c->x, c->ldx,
+                                                      c->beta, c->y, c->ldy);
+    float alpha = (float)c->alpha, beta = (float)c->beta;
+    return claim->read_device
+               ? runtime->spmm_stream_f32(plan, columns, alpha, c->x, c->ldx, beta, c->y, c->ldy,
+                                          claim->stream)
+               : runtime->spmm_f32(plan, columns, alpha, c->x, c->ldx, beta, c->y, c->ldy);
+}
+
+static const char *multiply(struct call *call, const struct claim *claim) {
     const char *obstacle = call->finish_operands ? call->finish_operands(call) : NULL;
     if (obstacle) return obstacle;
     if (call->alpha == 0) return "alpha is 0";
-    lartune_plan *plan = call->use->plan;
-    double alpha = call->alpha, beta = call->beta;
-    lartune_status status = LARTUNE_OK;
-    if (claim->view.value_type == LARTUNE_F64)
-        status = claim->read_device
-                     ? runtime->spmv_stream_f64(plan, alpha, call->x, beta, call->y, claim->stream)
-                     : runtime->spmv_f64(plan, alpha, call->x, beta, call->y);
-    else
-        status = claim->read_device
-                     ? runtime->spmv_stream_f32(plan, (float)alpha, call->x, (float)beta, call->y,
-                                                claim->stream)
-                     : runtime->spmv_f32(plan, (float)alpha, call->x, (float)beta, call->y);
+    lartune_status status =
+        claim->form.columns ? multiply_block(call, claim) : multiply_vector(call, claim);
     return status == LARTUNE_OK ? NULL : "the plan refused x or y";
 }
 

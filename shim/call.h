@@ -9,7 +9,8 @@ struct call {
     double alpha, beta;
     const void *x;
     void *y;
-    /* If not NULL, it is run just before a tuned product. It may set the four above, or decline. */
+    int64_t ldx, ldy; /* if the claim's form has columns */
+    /* If not NULL, it is run just before a tuned product. It may set the operands, or decline. */
     const char *(*finish_operands)(struct call *call);
     struct use *use;
     double start;

@@ -12,11 +12,19 @@ struct form {
     bool transposed;
     enum triangle triangle; /* the one that stands for a symmetric matrix */
     bool unit_diagonal;     /* of that, in place of the stored one */
+    int columns;            /* of X and Y; 0 for vectors */
+    lartune_layout layout;
 };
+
+/* Block solvers drop columns as they converge, so near widths share the plan of the first. */
+static inline int width_class(int columns) {
+    return (columns > 0) + (columns >= 16) + (columns >= 64);
+}
 
 static inline bool form_equal(struct form a, struct form b) {
     return a.transposed == b.transposed && a.triangle == b.triangle &&
-           a.unit_diagonal == b.unit_diagonal;
+           a.unit_diagonal == b.unit_diagonal && width_class(a.columns) == width_class(b.columns) &&
+           a.layout == b.layout;
 }
 
 /* Copies from a device to the host, in the stream's order, and waits. */

@@ -5,14 +5,19 @@
 
 enum { CUSPARSE_SUCCESS = 0, CUSPARSE_NOT_INITIALIZED = 1, CUSPARSE_KNOWN_MAJOR = 12 };
 enum { CUSPARSE_MAJOR_VERSION = 0, CUSPARSE_CSR = 1, CUSPARSE_INDEX_32 = 2, CUSPARSE_INDEX_64 };
+enum { CUSPARSE_BY_COLUMNS = 1, CUSPARSE_BY_ROWS };
 enum { CUDA_REAL_32 = 0, CUDA_REAL_64 = 1 };
 
 /* The last argument is the work buffer. */
 typedef int cusparse_product(void *handle, int operation, const void *alpha, const void *a,
                              const void *x, const void *beta, void *y, int compute_type,
                              int algorithm, void *buffer);
+typedef int cusparse_block_product(void *handle, int operation, int x_operation, const void *alpha,
+                                   const void *a, const void *x, const void *beta, void *y,
+                                   int compute_type, int algorithm, void *buffer);
 
 /* The shim defines these. */
+SHIM_EXPORT cusparse_block_product cusparseSpMM, cusparseSpMM_preprocess;
 SHIM_EXPORT cusparse_product cusparseSpMV, cusparseSpMV_preprocess;
 SHIM_EXPORT int cusparseDestroySpMat(const void *a);
 
@@ -25,6 +30,10 @@ int cusparseConstCsrGet(const void *a, int64_t *rows, int64_t *cols, int64_t *nn
                         const void **offsets, const void **indices, const void **values,
                         int *offset_type, int *index_type, int *base, int *value_type);
 int cusparseConstDnVecGet(const void *vector, int64_t *length, const void **values, int *type);
+int cusparseConstDnMatGet(const void *block, int64_t *rows, int64_t *cols, int64_t *stride,
+                          const void **values, int *type, int *order);
+int cusparseDnMatGetStridedBatch(const void *block, int *count, int64_t *stride);
+int cusparseSpMatGetStridedBatch(const void *a, int *count);
 
 int cuStreamIsCapturing(void *stream, int *status);
 int cuStreamSynchronize(void *stream);

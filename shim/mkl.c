@@ -6,6 +6,8 @@
  * showing it, and reads the program's arrays again after any announced change. */
 #include "shim/mkl.h"
 
+#include <string.h>
+
 #define LIBRARY "oneMKL"
 
 typedef int thread_counter(void);
@@ -40,19 +42,39 @@ static void probe_integer_bytes(void) {
     destroy(handle);
 }
 
+static int integer_width(bool wide) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!wide) pthread_once(&once, probe_integer_bytes);
+    return wide ? 8 : integer_bytes;
+}
+
+int64_t mkl_integer(const void *at, bool wide) {
+    int width = integer_width(wide);
+    int32_t narrow = 0;
+    if (width == 4) memcpy(&narrow, at, sizeof narrow);
+    return width == 8 ? *(const int64_t *)at : narrow;
+}
+
 static int host_threads(void) {
     thread_counter *count = MKL_FIND(thread_counter, MKL_Get_Max_Threads);
     return count ? count() : 1;
 }
 
 /* False for a product that lartune does not have. */
-static bool form_of(int operation, struct mkl_descriptor d, struct form *form) {
-    *form = (struct form){.transposed = operation != MKL_NON_TRANSPOSE};
-    if (operation < MKL_NON_TRANSPOSE || operation > MKL_CONJUGATE_TRANSPOSE) return false;
+static bool form_of(struct mkl_product p, struct form *form) {
+    struct mkl_descriptor d = p.descriptor;
+    *form = (struct form){.transposed = p.operation != MKL_NON_TRANSPOSE,
+                          .columns = (int)p.columns,
+                          .layout = p.layout == MKL_COLUMN_MAJOR};
+    if (p.operation < MKL_NON_TRANSPOSE || p.operation > MKL_CONJUGATE_TRANSPOSE) return false;
+    if (p.is_block && (p.columns < 1 || p.columns > INT32_MAX ||
+                       (p.layout != MKL_ROW_MAJOR && p.layout != MKL_COLUMN_MAJOR)))
+        return false;
     if (d.type == MKL_GENERAL) return true;
     if (d.type != MKL_SYMMETRIC) return false;
-    *form = (struct form){false, d.mode == MKL_LOWER ? TRIANGLE_LOWER : TRIANGLE_UPPER,
-                          d.diag == MKL_UNIT};
+    form->transposed = false;
+    form->triangle = d.mode == MKL_LOWER ? TRIANGLE_LOWER : TRIANGLE_UPPER;
+    form->unit_diagonal = d.diag == MKL_UNIT;
     return (d.mode == MKL_LOWER || d.mode == MKL_UPPER) &&
            (d.diag == MKL_UNIT || d.diag == MKL_NON_UNIT);
 }
@@ -61,7 +83,7 @@ static bool form_of(int operation, struct mkl_descriptor d, struct form *form) {
 static const char *export_claim(const struct mkl_history *h, mkl_handle handle,
                                 struct claim *claim) {
     if (!h->known) return "the handle did not come from a create_csr call on floats or doubles";
-    int width = h->wide ? 8 : integer_bytes;
+    int width = integer_width(h->wide);
     mkl_exporter *export = exporter(h->type, h->wide);
     lartune_csr *v = &claim->view;
     void *starts = NULL, *ends = NULL, *indices = NULL, *values = NULL;
@@ -81,12 +103,20 @@ static const char *export_claim(const struct mkl_history *h, mkl_handle handle,
     return NULL;
 }
 
+static bool has_own_copy(const struct mkl_history *h, struct form form) {
+    for (int i = 0; i < h->hint_count; i++)
+        if (h->frozen_hints >> i & 1 && form_equal(h->hints[i], form) &&
+            h->hints[i].columns == form.columns)
+            return true;
+    return form.transposed && !form.columns && h->transpose_frozen;
+}
+
 static struct claim claim_of(const struct tracked *entry, mkl_handle handle, struct form form) {
     const struct mkl_history *h = &entry->mkl;
     struct claim claim = {.form = form, .may_be_sorted = true, .threads = host_threads};
     claim.obstacle = export_claim(h, handle, &claim);
     if (claim.obstacle) return claim;
-    bool frozen = claim.view.values == h->frozen_values || (form.transposed && h->transpose_frozen);
+    bool frozen = claim.view.values == h->frozen_values || has_own_copy(h, form);
     claim.values = frozen ? LARTUNE_VALUES_COPY : LARTUNE_VALUES_LIVE;
     claim.is_borrowed = !h->frozen_values;
     if (h->copy_forbidden) claim.obstacle = "SPARSE_MEMORY_NONE forbids a plan";
@@ -95,17 +125,15 @@ static struct claim claim_of(const struct tracked *entry, mkl_handle handle, str
 }
 
 void mkl_created(mkl_handle handle, lartune_value_type type, bool wide) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!wide) pthread_once(&once, probe_integer_bytes);
     tracked_retire(handle);
     struct tracked *entry = tracked_get(handle, LIBRARY);
     if (entry) entry->mkl = (struct mkl_history){.known = true, .wide = wide, .type = type};
 }
 
-void mkl_hinted(mkl_handle handle, int operation, struct mkl_descriptor descriptor) {
+void mkl_hinted(mkl_handle handle, struct mkl_product product) {
     struct tracked *entry = tracked_find(handle);
     struct form form;
-    if (!entry || !form_of(operation, descriptor, &form)) return;
+    if (!entry || !form_of(product, &form)) return;
     struct mkl_history *h = &entry->mkl;
     for (int i = 0; i < h->hint_count; i++)
         if (form_equal(h->hints[i], form)) return;
@@ -122,6 +150,7 @@ void mkl_values_edited(mkl_handle handle) {
     if (!entry) return;
     entry->value_edits++;
     entry->mkl.transpose_frozen = false;
+    entry->mkl.frozen_hints = 0;
     tracked_drop_parked(entry);
 }
 
@@ -130,6 +159,7 @@ void mkl_ordered(mkl_handle handle) {
     if (!entry) return;
     entry->structure_edits++;
     entry->mkl.transpose_frozen = false;
+    entry->mkl.frozen_hints = 0;
     tracked_drop_parked(entry);
 }
 
@@ -152,24 +182,30 @@ void mkl_after_optimizing(mkl_handle handle, const void *values_before, int stat
         entry->mkl.frozen_values = values;
         entry->structure_edits++;
     }
-    for (int i = 0; i < entry->mkl.hint_count; i++) {
-        if (entry->mkl.hints[i].transposed && !entry->mkl.transpose_optimized)
-            entry->mkl.transpose_optimized = entry->mkl.transpose_frozen = true;
-        struct claim claim = claim_of(entry, handle, entry->mkl.hints[i]);
+    struct mkl_history *h = &entry->mkl;
+    bool is_first = !h->transpose_optimized;
+    for (int i = 0; i < h->hint_count; i++) {
+        if (h->hints[i].transposed && is_first) {
+            h->transpose_optimized = true;
+            h->transpose_frozen |= !h->hints[i].columns;
+            h->frozen_hints |= (h->hints[i].columns > 0) << i;
+        }
+        struct claim claim = claim_of(entry, handle, h->hints[i]);
         if (claim.values == LARTUNE_VALUES_COPY) plan_at_once(entry, &claim);
     }
 }
 
-bool mkl_tuned(struct call *call, mkl_handle handle, lartune_value_type type, int operation,
-               struct mkl_descriptor descriptor, void *dot) {
+bool mkl_tuned(struct call *call, mkl_handle handle, lartune_value_type type,
+               struct mkl_product product, void *dot) {
     double_dot *ddot = dot ? MKL_FIND(double_dot, cblas_ddot_64) : NULL;
     float_dot *sdot = dot ? MKL_FIND(float_dot, cblas_sdot_64) : NULL;
     struct form form;
-    bool has_form = form_of(operation, descriptor, &form);
+    bool has_form = form_of(product, &form);
     call->entry = handle ? tracked_get(handle, LIBRARY) : NULL;
     if (!call->entry) return false;
     struct claim claim = claim_of(call->entry, handle, form);
-    if (!has_form) claim.obstacle = "only general and symmetric products are tuned";
+    if (!has_form)
+        claim.obstacle = "only general and symmetric products are tuned, with valid arguments";
     if (!claim.obstacle && type != claim.view.value_type)
         claim.obstacle = "the handle has another value type";
     if (dot && (!ddot || !sdot || claim.view.rows != claim.view.cols))

@@ -4,9 +4,21 @@
 #include "shim/call.h"
 #include "shim/mkl_abi.h"
 
+/* A product as a call or a hint gives it. */
+struct mkl_product {
+    int operation;
+    struct mkl_descriptor descriptor;
+    bool is_block; /* then it has these two */
+    int layout;
+    int64_t columns;
+};
+
+/* Reads an MKL_INT, or with `wide` an MKL_INT64. It is 0 if the width is unknown. */
+int64_t mkl_integer(const void *at, bool wide);
+
 /* These three follow a call that succeeded. `wide` is for the _64 names. */
 void mkl_created(mkl_handle handle, lartune_value_type type, bool wide);
-void mkl_hinted(mkl_handle handle, int operation, struct mkl_descriptor descriptor);
+void mkl_hinted(mkl_handle handle, struct mkl_product product);
 void mkl_memory_hinted(mkl_handle handle, int policy);
 
 void mkl_values_edited(mkl_handle handle);
@@ -18,5 +30,5 @@ const void *mkl_before_optimizing(mkl_handle handle);
 void mkl_after_optimizing(mkl_handle handle, const void *values_before, int status);
 
 /* As call_tuned. If `dot` is not NULL, it receives the dot product of x and the new y. */
-bool mkl_tuned(struct call *call, mkl_handle handle, lartune_value_type type, int operation,
-               struct mkl_descriptor descriptor, void *dot);
+bool mkl_tuned(struct call *call, mkl_handle handle, lartune_value_type type,
+               struct mkl_product product, void *dot);

@@ -1,7 +1,7 @@
 /* The part of oneMKL's binary interface that the shim needs, so that it builds without oneMKL.
  *
- * LP64 and ILP64 share their names. Integers passed by value travel in 64-bit registers in both, so
- * they are declared 64 bits wide and passed on untouched. */
+ * LP64 and ILP64 share their names. Integers passed by value travel in 64-bit registers or stack
+ * slots in both, so they are declared 64 bits wide and passed on untouched. */
 #pragma once
 
 #include "shim/symbols.h"
@@ -10,6 +10,7 @@ enum { MKL_SUCCESS = 0, MKL_NOT_INITIALIZED = 1 };
 enum { MKL_NON_TRANSPOSE = 10, MKL_TRANSPOSE, MKL_CONJUGATE_TRANSPOSE };
 enum { MKL_GENERAL = 20, MKL_SYMMETRIC, MKL_HERMITIAN };
 enum { MKL_LOWER = 40, MKL_UPPER, MKL_NON_UNIT = 50, MKL_UNIT, MKL_MEMORY_NONE = 80 };
+enum { MKL_ROW_MAJOR = 101, MKL_COLUMN_MAJOR };
 
 typedef void *mkl_handle;
 

@@ -26,3 +26,12 @@ typedef double real;
 #define C_TYPED(rest) NAME(mkl_sparse_d_, rest)
 #define FORTRAN_TYPED(rest) NAME(MKL_SPARSE_D_, rest)
 #endif
+
+static inline struct mkl_product on_vector(int operation, struct mkl_descriptor descriptor) {
+    return (struct mkl_product){.operation = operation, .descriptor = descriptor};
+}
+
+static inline struct mkl_product on_block(int operation, struct mkl_descriptor descriptor,
+                                          int layout, const void *columns) {
+    return (struct mkl_product){operation, descriptor, true, layout, mkl_integer(columns, WIDE)};
+}

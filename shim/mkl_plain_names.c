@@ -4,28 +4,48 @@
 SHIM_EXPORT int C_NAME(set_mv_hint)(mkl_handle handle, int operation,
                                     struct mkl_descriptor descriptor, int64_t calls) {
     int status = MKL_CALL(C_NAME(set_mv_hint), handle, operation, descriptor, calls);
-    if (status == MKL_SUCCESS) mkl_hinted(handle, operation, descriptor);
+    if (status == MKL_SUCCESS) mkl_hinted(handle, on_vector(operation, descriptor));
     return status;
 }
 
 SHIM_EXPORT int FORTRAN_NAME(SET_MV_HINT)(mkl_handle *handle, int *operation,
                                           struct mkl_descriptor *descriptor, void *calls) {
     int status = MKL_CALL(FORTRAN_NAME(SET_MV_HINT), handle, operation, descriptor, calls);
-    if (status == MKL_SUCCESS) mkl_hinted(*handle, *operation, *descriptor);
+    if (status == MKL_SUCCESS) mkl_hinted(*handle, on_vector(*operation, *descriptor));
     return status;
 }
 
 SHIM_EXPORT int C_NAME(set_dotmv_hint)(mkl_handle handle, int operation,
                                        struct mkl_descriptor descriptor, int64_t calls) {
     int status = MKL_CALL(C_NAME(set_dotmv_hint), handle, operation, descriptor, calls);
-    if (status == MKL_SUCCESS) mkl_hinted(handle, operation, descriptor);
+    if (status == MKL_SUCCESS) mkl_hinted(handle, on_vector(operation, descriptor));
     return status;
 }
 
 SHIM_EXPORT int FORTRAN_NAME(SET_DOTMV_HINT)(mkl_handle *handle, int *operation,
                                              struct mkl_descriptor *descriptor, void *calls) {
     int status = MKL_CALL(FORTRAN_NAME(SET_DOTMV_HINT), handle, operation, descriptor, calls);
-    if (status == MKL_SUCCESS) mkl_hinted(*handle, *operation, *descriptor);
+    if (status == MKL_SUCCESS) mkl_hinted(*handle, on_vector(*operation, *descriptor));
+    return status;
+}
+
+SHIM_EXPORT int C_NAME(set_mm_hint)(mkl_handle handle, int operation,
+                                    struct mkl_descriptor descriptor, int layout, int64_t columns,
+                                    int64_t calls) {
+    int status =
+        MKL_CALL(C_NAME(set_mm_hint), handle, operation, descriptor, layout, columns, calls);
+    if (status == MKL_SUCCESS)
+        mkl_hinted(handle, on_block(operation, descriptor, layout, &columns));
+    return status;
+}
+
+SHIM_EXPORT int FORTRAN_NAME(SET_MM_HINT)(mkl_handle *handle, int *operation,
+                                          struct mkl_descriptor *descriptor, int *layout,
+                                          void *columns, void *calls) {
+    int status =
+        MKL_CALL(FORTRAN_NAME(SET_MM_HINT), handle, operation, descriptor, layout, columns, calls);
+    if (status == MKL_SUCCESS)
+        mkl_hinted(*handle, on_block(*operation, *descriptor, *layout, columns));
     return status;
 }
 

@@ -55,7 +55,8 @@ SHIM_EXPORT int FORTRAN_TYPED(EXPORT_CSR)(mkl_handle *handle, void *base, void *
 SHIM_EXPORT int C_TYPED(mv)(int operation, real alpha, mkl_handle handle,
                             struct mkl_descriptor descriptor, const void *x, real beta, void *y) {
     struct call call = {.alpha = alpha, .beta = beta, .x = x, .y = y};
-    if (mkl_tuned(&call, handle, REAL_TYPE, operation, descriptor, NULL)) return MKL_SUCCESS;
+    if (mkl_tuned(&call, handle, REAL_TYPE, on_vector(operation, descriptor), NULL))
+        return MKL_SUCCESS;
     return call_forwarded(&call,
                           MKL_CALL(C_TYPED(mv), operation, alpha, handle, descriptor, x, beta, y));
 }
@@ -64,7 +65,8 @@ SHIM_EXPORT int FORTRAN_TYPED(MV)(int *operation, real *alpha, mkl_handle *handl
                                   struct mkl_descriptor *descriptor, const void *x, real *beta,
                                   void *y) {
     struct call call = {.alpha = *alpha, .beta = *beta, .x = x, .y = y};
-    if (mkl_tuned(&call, *handle, REAL_TYPE, *operation, *descriptor, NULL)) return MKL_SUCCESS;
+    if (mkl_tuned(&call, *handle, REAL_TYPE, on_vector(*operation, *descriptor), NULL))
+        return MKL_SUCCESS;
     return call_forwarded(
         &call, MKL_CALL(FORTRAN_TYPED(MV), operation, alpha, handle, descriptor, x, beta, y));
 }
@@ -73,7 +75,8 @@ SHIM_EXPORT int C_TYPED(dotmv)(int operation, real alpha, mkl_handle handle,
                                struct mkl_descriptor descriptor, const void *x, real beta, void *y,
                                void *dot) {
     struct call call = {.alpha = alpha, .beta = beta, .x = x, .y = y};
-    if (dot && mkl_tuned(&call, handle, REAL_TYPE, operation, descriptor, dot)) return MKL_SUCCESS;
+    if (dot && mkl_tuned(&call, handle, REAL_TYPE, on_vector(operation, descriptor), dot))
+        return MKL_SUCCESS;
     return call_forwarded(
         &call, MKL_CALL(C_TYPED(dotmv), operation, alpha, handle, descriptor, x, beta, y, dot));
 }
@@ -82,8 +85,40 @@ SHIM_EXPORT int FORTRAN_TYPED(DOTMV)(int *operation, real *alpha, mkl_handle *ha
                                      struct mkl_descriptor *descriptor, const void *x, real *beta,
                                      void *y, void *dot) {
     struct call call = {.alpha = *alpha, .beta = *beta, .x = x, .y = y};
-    if (dot && mkl_tuned(&call, *handle, REAL_TYPE, *operation, *descriptor, dot))
+    if (dot && mkl_tuned(&call, *handle, REAL_TYPE, on_vector(*operation, *descriptor), dot))
         return MKL_SUCCESS;
     return call_forwarded(&call, MKL_CALL(FORTRAN_TYPED(DOTMV), operation, alpha, handle,
                                           descriptor, x, beta, y, dot));
+}
+
+SHIM_EXPORT int C_TYPED(mm)(int operation, real alpha, mkl_handle handle,
+                            struct mkl_descriptor descriptor, int layout, const void *x,
+                            int64_t columns, int64_t ldx, real beta, void *y, int64_t ldy) {
+    struct call call = {.alpha = alpha,
+                        .beta = beta,
+                        .x = x,
+                        .y = y,
+                        .ldx = mkl_integer(&ldx, WIDE),
+                        .ldy = mkl_integer(&ldy, WIDE)};
+    if (mkl_tuned(&call, handle, REAL_TYPE, on_block(operation, descriptor, layout, &columns),
+                  NULL))
+        return MKL_SUCCESS;
+    return call_forwarded(&call, MKL_CALL(C_TYPED(mm), operation, alpha, handle, descriptor, layout,
+                                          x, columns, ldx, beta, y, ldy));
+}
+
+SHIM_EXPORT int FORTRAN_TYPED(MM)(int *operation, real *alpha, mkl_handle *handle,
+                                  struct mkl_descriptor *descriptor, int *layout, const void *x,
+                                  void *columns, void *ldx, real *beta, void *y, void *ldy) {
+    struct call call = {.alpha = *alpha,
+                        .beta = *beta,
+                        .x = x,
+                        .y = y,
+                        .ldx = mkl_integer(ldx, WIDE),
+                        .ldy = mkl_integer(ldy, WIDE)};
+    if (mkl_tuned(&call, *handle, REAL_TYPE, on_block(*operation, *descriptor, *layout, columns),
+                  NULL))
+        return MKL_SUCCESS;
+    return call_forwarded(&call, MKL_CALL(FORTRAN_TYPED(MM), operation, alpha, handle, descriptor,
+                                          layout, x, columns, ldx, beta, y, ldy));
 }

@@ -42,6 +42,8 @@ void use_store_counts(struct use *use, struct account *account) {
     if (!*use->recording) return;
     counts->library = account->library;
     counts->transposed = use->form.transposed;
+    counts->columns = use->form.columns;
+    counts->layout = use->form.layout;
     counts->type = use->view.value_type;
     counts->values = use->values;
     if (!recorder_open()->add_counts(settings()->record, use->recording, counts)) {

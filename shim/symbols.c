@@ -62,7 +62,9 @@ static void load_runtime(void) {
     void *library = open_beside_shim("liblartune.so.0");
     runtime_ready = library && BIND(plan_create) && BIND(plan_update) && BIND(plan_destroy) &&
                     BIND(plan_description) && BIND(spmv_f64) && BIND(spmv_f32) &&
-                    BIND(spmv_stream_f64) && BIND(spmv_stream_f32) && BIND(last_error);
+                    BIND(spmv_stream_f64) && BIND(spmv_stream_f32) && BIND(spmm_f64) &&
+                    BIND(spmm_f32) && BIND(spmm_stream_f64) && BIND(spmm_stream_f32) &&
+                    BIND(last_error);
 }
 
 const struct runtime *runtime_open(void) {
@@ -73,7 +75,7 @@ const struct runtime *runtime_open(void) {
 
 static void load_recorder(void) {
     void *library = open_beside_shim("liblartune_record.so");
-    recorder = library ? dlsym(library, "lartune_recorder_1") : NULL;
+    recorder = library ? dlsym(library, "lartune_recorder_2") : NULL;
 }
 
 const struct recorder *recorder_open(void) {

@@ -34,6 +34,10 @@ struct runtime {
     __typeof__(lartune_spmv_f32) *spmv_f32;
     __typeof__(lartune_spmv_stream_f64) *spmv_stream_f64;
     __typeof__(lartune_spmv_stream_f32) *spmv_stream_f32;
+    __typeof__(lartune_spmm_f64) *spmm_f64;
+    __typeof__(lartune_spmm_f32) *spmm_f32;
+    __typeof__(lartune_spmm_stream_f64) *spmm_stream_f64;
+    __typeof__(lartune_spmm_stream_f32) *spmm_stream_f32;
     __typeof__(lartune_last_error) *last_error;
 };
 

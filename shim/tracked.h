@@ -5,7 +5,7 @@
 
 #include "shim/use.h"
 
-enum { MAX_USES = 4 };
+enum { MAX_USES = 6 };
 
 /* What the report says of a matrix. */
 struct account {
@@ -26,6 +26,7 @@ struct mkl_history {
     bool transpose_frozen;    /* oneMKL has a copy for that product alone */
     int hint_count;
     struct form hints[MAX_USES];
+    unsigned frozen_hints;     /* a bit for each transposed SpMM that has a copy of its own */
     const void *frozen_values; /* oneMKL's own copy, once mkl_sparse_optimize has made one */
 };
 
@@ -49,7 +50,8 @@ struct tracked {
     union {
         struct mkl_history mkl;
         struct petsc_history petsc;
-        const void *preprocessed; /* the indices that cuSPARSE was promised would stay */
+        const void *preprocessed[2]; /* the indices that cuSPARSE was promised would stay: for SpMV,
+                                        and SpMM */
     };
 };
 

@@ -103,7 +103,9 @@ static const char *load(struct use *use, const struct claim *claim, struct accou
                                .target =
                                    claim->read_device ? LARTUNE_TARGET_CUDA : LARTUNE_TARGET_CPU,
                                .stream = claim->stream,
-                               .transposed = claim->form.transposed};
+                               .transposed = claim->form.transposed,
+                               .columns = claim->form.columns,
+                               .layout = claim->form.layout};
     lartune_csr view;
     void *memory = NULL;
     const char *obstacle = claim_matrix(claim, false, &view, &memory);
@@ -113,7 +115,8 @@ static const char *load(struct use *use, const struct claim *claim, struct accou
     free(memory);
     if (obstacle) return obstacle;
     const char *description = runtime->plan_description(use->plan);
-    if (strncmp(description, "kernel cusparse", strlen("kernel cusparse")) == 0)
+    if (strncmp(description, "kernel cusparse", strlen("kernel cusparse")) == 0 ||
+        strstr(description, "first choice: kernel cusparse"))
         return "cuSPARSE itself was the fastest";
     /* Sorting would move the values under a live plan. */
     if (claim->may_be_sorted && claim->values == LARTUNE_VALUES_LIVE && !claim_is_sorted(claim))

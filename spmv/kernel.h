@@ -5,13 +5,14 @@
 #include "core/machine.h"
 #include "matrix/csr.h"
 
-enum { MAX_KERNELS = 32, MAX_PARAMETERS = 4, KERNEL_CSR_INDEX = 0 };
+enum { MAX_KERNELS = 32, MAX_PARAMETERS = 5, KERNEL_CSR_INDEX = 0 };
 
 /* y = alpha A x + beta y, with x and y of the matrix's type. */
 struct operands {
     double alpha, beta;
     const void *x;
     void *y;
+    int64_t columns, x_stride, y_stride; /* for SpMM; the strides are the leading dimensions */
 };
 
 enum { MAX_VALUE_ARRAYS = 2 };
@@ -32,6 +33,11 @@ struct kernel_setup {
     int variant;                    /* the kernel's own; kernel_estimate sets it */
     /* If not NULL, values are stored uncompressed, with padding 0, and their arrays listed here. */
     struct stored_values *stored;
+
+    int64_t columns; /* that SpMM expects; 0 for SpMV, which reads nothing from here on */
+    lartune_layout layout;
+    const int32_t *row_order; /* the matrix's row at each place of the plan; NULL for its own */
+    bool scatters_y;          /* Y is in the matrix's order, and not in that one */
 };
 
 struct kernel_estimate {
@@ -45,7 +51,7 @@ struct kernel_estimate {
 enum kernel_role {
     ROLE_OWN,
     ROLE_LIBRARY, /* another library's, which a timed run always tries */
-    ROLE_PEER,    /* another library's, whose bits do not repeat: timed, and never chosen */
+    ROLE_PEER,    /* another library's, outside the guarantees: timed, and never run by a plan */
 };
 
 struct gpu_build;

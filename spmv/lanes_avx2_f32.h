@@ -5,6 +5,8 @@
 
 typedef __m256 lanes;
 
+enum { SUM_VECTORS = 8 };
+
 ALWAYS_INLINE lanes lanes_of(real a, real b, real c, real d, real e, real f, real g, real h) {
     return _mm256_setr_ps(a, b, c, d, e, f, g, h);
 }
@@ -30,6 +32,16 @@ ALWAYS_INLINE lanes lanes_load_trimmed(const char *p, real least) {
                                       1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1);
     __m256i rises = _mm256_shuffle_epi8(_mm256_loadu_si256((const __m256i *)(p - 4)), spread);
     return _mm256_castsi256_ps(_mm256_add_epi32(rises, _mm256_castps_si256(_mm256_set1_ps(least))));
+}
+
+ALWAYS_INLINE lanes lanes_load_first(const real *p, int count) {
+    return _mm256_maskload_ps(p, _mm256_loadu_si256(mask_of_first(count)));
+}
+
+/* AMD's masked stores are slow. */
+ALWAYS_INLINE void lanes_store_first(real *p, lanes a, int count) {
+    for (int i = 0; i < LANES; i++)
+        if (i < count) p[i] = a[i];
 }
 
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {

@@ -7,6 +7,8 @@ typedef struct {
     __m256d low, high;
 } lanes;
 
+enum { SUM_VECTORS = 4 };
+
 ALWAYS_INLINE lanes lanes_of(real a, real b, real c, real d, real e, real f, real g, real h) {
     return (lanes){_mm256_setr_pd(a, b, c, d), _mm256_setr_pd(e, f, g, h)};
 }
@@ -37,6 +39,18 @@ ALWAYS_INLINE __m256d four_trimmed(const char *p, real least) {
 
 ALWAYS_INLINE lanes lanes_load_trimmed(const char *p, real least) {
     return (lanes){four_trimmed(p, least), four_trimmed(p + 28, least)};
+}
+
+ALWAYS_INLINE lanes lanes_load_first(const real *p, int count) {
+    const __m256i *mask = mask_of_first(count);
+    return (lanes){_mm256_maskload_pd(p, _mm256_loadu_si256(mask)),
+                   _mm256_maskload_pd(p + 4, _mm256_loadu_si256(mask + 1))};
+}
+
+/* AMD's masked stores are slow. */
+ALWAYS_INLINE void lanes_store_first(real *p, lanes a, int count) {
+    for (int i = 0; i < LANES; i++)
+        if (i < count) p[i] = i < 4 ? a.low[i] : a.high[i - 4];
 }
 
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {

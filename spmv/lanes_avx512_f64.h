@@ -6,6 +6,8 @@
 
 typedef __m512d lanes;
 
+enum { SUM_VECTORS = 16 };
+
 ALWAYS_INLINE lanes lanes_of(real a, real b, real c, real d, real e, real f, real g, real h) {
     return _mm512_set_pd(h, g, f, e, d, c, b, a);
 }
@@ -37,6 +39,14 @@ ALWAYS_INLINE lanes lanes_load_trimmed(const char *p, real least) {
     __m512i pairs = _mm512_permutexvar_epi16(_mm512_loadu_si512(words), _mm512_loadu_si512(p));
     return _mm512_castsi512_pd(_mm512_add_epi64(_mm512_shuffle_epi8(pairs, spread),
                                                 _mm512_castpd_si512(_mm512_set1_pd(least))));
+}
+
+ALWAYS_INLINE lanes lanes_load_first(const real *p, int count) {
+    return _mm512_maskz_loadu_pd((uint8_t)((1U << count) - 1), p);
+}
+
+ALWAYS_INLINE void lanes_store_first(real *p, lanes a, int count) {
+    _mm512_mask_storeu_pd(p, (uint8_t)((1U << count) - 1), a);
 }
 
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {

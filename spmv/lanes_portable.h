@@ -10,6 +10,8 @@ typedef struct {
     piece at[PIECES];
 } lanes;
 
+enum { SUM_VECTORS = 8 / PIECES }; /* as many as fill half of the registers */
+
 ALWAYS_INLINE lanes lanes_of(real a, real b, real c, real d, real e, real f, real g, real h) {
 #if REAL_BITS == 64
     return (lanes){{{a, b}, {c, d}, {e, f}, {g, h}}};
@@ -64,6 +66,17 @@ ALWAYS_INLINE lanes lanes_load_trimmed(const char *p, real least) {
     lanes a;
     memcpy(&a, bits, sizeof a);
     return a;
+}
+
+/* These two touch only the first `count` elements, of 1 to LANES. The other lanes are zero. */
+ALWAYS_INLINE lanes lanes_load_first(const real *p, int count) {
+    return lanes_of(p[0], count > 1 ? p[1] : 0, count > 2 ? p[2] : 0, count > 3 ? p[3] : 0,
+                    count > 4 ? p[4] : 0, count > 5 ? p[5] : 0, count > 6 ? p[6] : 0,
+                    count > 7 ? p[7] : 0);
+}
+
+ALWAYS_INLINE void lanes_store_first(real *p, lanes a, int count) {
+    memcpy(p, &a, count * sizeof *p);
 }
 
 ALWAYS_INLINE void lanes_store(real *p, lanes a) {

@@ -52,14 +52,17 @@ bool product_build(struct product *product, const struct csr *a, const struct ke
 void product_apply(const struct product *product, const struct operands *operands) {
     struct operands own = *operands;
     if (product->x) {
-        shuffle_apply(&product->to_plan, &(struct operands){1, 0, operands->x, product->x});
+        shuffle_apply(&product->to_plan,
+                      &(struct operands){.alpha = 1, .beta = 0, .x = operands->x, .y = product->x});
         own.x = product->x;
     }
-    if (product->y) own = (struct operands){1, 0, own.x, product->y};
+    if (product->y) own = (struct operands){.alpha = 1, .beta = 0, .x = own.x, .y = product->y};
     product->kernel->apply(product->state, &own);
     if (product->y)
-        shuffle_apply(&product->from_plan,
-                      &(struct operands){operands->alpha, operands->beta, product->y, operands->y});
+        shuffle_apply(&product->from_plan, &(struct operands){.alpha = operands->alpha,
+                                                              .beta = operands->beta,
+                                                              .x = product->y,
+                                                              .y = operands->y});
 }
 
 void product_release(struct product *product) {

@@ -53,8 +53,9 @@ int kernel_find(const struct registry *registry, const char *name) {
 }
 
 bool kernel_may_be_chosen(const struct kernel *kernel) {
-    return kernel->role != ROLE_PEER ||
-           fail("kernel %s does not give the same bits at each call", kernel->name);
+    return kernel->role != ROLE_PEER || fail("kernel %s is only for comparison: it does not give "
+                                             "the same bits at each call, or takes only one shape",
+                                             kernel->name);
 }
 
 bool kernel_accepts(const struct kernel *kernel, const struct csr *a,

@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(test_support STATIC support.c cases.c trials.c)
+add_library(test_support STATIC support.c cases.c trials.c blocks.c)
 target_link_libraries(test_support PUBLIC analyser PkgConfig::CMOCKA)
 
 find_sources(unit_tests test_*.c)
@@ -13,20 +13,25 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
-# The kernel test counts lartune's own allocations.
+# The kernel tests count lartune's own allocations.
 set(count_allocations -Wl,--wrap=posix_memalign,--wrap=malloc,--wrap=calloc)
-target_link_options(test_kernels PRIVATE ${count_allocations})
-set_tests_properties(test_kernels PROPERTIES COST 100) # the longest start first
+set(kernel_tests test_kernels test_spmm_kernels)
+foreach(name ${kernel_tests})
+  target_link_options(${name} PRIVATE ${count_allocations})
+  set_tests_properties(${name} PROPERTIES COST 100) # the longest start first
+endforeach()
 
 # The same on emulated AVX-512, whose loops the linker finds before the real ones.
 if(TARGET loops_f64_avx512 AND NOT LARTUNE_SANITIZE)
   add_loops(loops_emulated 64 avx512 -O1 -Wno-psabi)
   target_include_directories(loops_emulated PRIVATE avx512)
-  add_executable(test_kernels_avx512 test_kernels.c $<TARGET_OBJECTS:loops_emulated>)
-  target_compile_definitions(test_kernels_avx512 PRIVATE EMULATED_AVX512)
-  target_link_libraries(test_kernels_avx512 PRIVATE test_support)
-  target_link_options(test_kernels_avx512 PRIVATE ${count_allocations})
-  add_test(NAME test_kernels_avx512 COMMAND test_kernels_avx512)
+  foreach(name ${kernel_tests})
+    add_executable(${name}_avx512 ${name}.c $<TARGET_OBJECTS:loops_emulated>)
+    target_compile_definitions(${name}_avx512 PRIVATE EMULATED_AVX512)
+    target_link_libraries(${name}_avx512 PRIVATE test_support)
+    target_link_options(${name}_avx512 PRIVATE ${count_allocations})
+    add_test(NAME ${name}_avx512 COMMAND ${name}_avx512)
+  endforeach()
 endif()
 
 add_subdirectory(cuda)

@@ -3,6 +3,17 @@
 
 #include "matrix/csr.h"
 
+/* The build with emulated AVX-512 tests that alone, which has loops only for doubles. */
+#ifdef EMULATED_AVX512
+#define FIRST_ISA ISA_AVX512
+#define LAST_ISA ISA_AVX512
+#define LAST_TYPE LARTUNE_F64
+#else
+#define FIRST_ISA ISA_PORTABLE
+#define LAST_ISA isa_supported()
+#define LAST_TYPE LARTUNE_F32
+#endif
+
 enum lengths { EQUAL, UNEVEN, MOSTLY_EMPTY, POWER_LAW, ONE_LONG, EMPTY_ENDS };
 enum columns {
     ANYWHERE,

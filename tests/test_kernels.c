@@ -7,44 +7,11 @@
 
 #include "spmv/product.h"
 #include "spmv/refresh.h"
+#include "tests/allocations.h"
 #include "tests/cases.h"
 #include "tests/trials.h"
 
 #include "tests/support.h"
-
-static _Atomic long allocations;
-
-/* The linker sends lartune's calls here, but not those of libc or OpenMP. */
-// NOLINTBEGIN(bugprone-reserved-identifier)
-int __real_posix_memalign(void **memory, size_t alignment, size_t size);
-void *__real_malloc(size_t size), *__real_calloc(size_t count, size_t size);
-
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size) {
-    allocations++;
-    return __real_posix_memalign(memory, alignment, size);
-}
-
-void *__wrap_malloc(size_t size) {
-    allocations++;
-    return __real_malloc(size);
-}
-
-void *__wrap_calloc(size_t count, size_t size) {
-    allocations++;
-    return __real_calloc(count, size);
-}
-// NOLINTEND(bugprone-reserved-identifier)
-
-/* The build with emulated AVX-512 tests that alone, which has loops only for doubles. */
-#ifdef EMULATED_AVX512
-#define FIRST_ISA ISA_AVX512
-#define LAST_ISA ISA_AVX512
-#define LAST_TYPE LARTUNE_F64
-#else
-#define FIRST_ISA ISA_PORTABLE
-#define LAST_ISA isa_supported()
-#define LAST_TYPE LARTUNE_F32
-#endif
 
 struct variant {
     const char *name;
@@ -76,10 +43,11 @@ static void check_trial(const struct product *product, const struct csr *a, cons
     void *y = in_order(t->y, a->rows, order, a->type, &pool);
     void *again = in_order(t->y, a->rows, order, a->type, &pool);
     long before = allocations;
-    product_apply(product, &(struct operands){t->alpha, t->beta, x, y});
+    product_apply(product, &(struct operands){.alpha = t->alpha, .beta = t->beta, .x = x, .y = y});
     int levels = omp_get_max_active_levels();
     omp_set_max_active_levels(0); /* OpenMP now delivers one thread, whatever is asked */
-    product_apply(product, &(struct operands){t->alpha, t->beta, x, again});
+    product_apply(product,
+                  &(struct operands){.alpha = t->alpha, .beta = t->beta, .x = x, .y = again});
     omp_set_max_active_levels(levels);
     if (allocations != before) fail_msg("%s: applying allocates", label);
     if (memcmp(y, again, a->rows * value_size(a->type)) != 0)
@@ -91,7 +59,10 @@ static void check_variant(const struct csr *a, const struct kernel *kernel, enum
                           const struct variant *v, const struct trial *trials, int trial_count,
                           const char *name) {
     SCOPED_POOL(pool);
-    struct kernel_setup setup = {v->threads, isa, v->live, {v->parameter, v->parameter}, 0, NULL};
+    struct kernel_setup setup = {.threads = v->threads,
+                                 .isa = isa,
+                                 .live = v->live,
+                                 .parameters = {v->parameter, v->parameter}};
     if (v->live && !kernel->can_be_live) return;
     if (v->parameter && !kernel->parameter_names[0]) return;
     /* One small cache is as good as another. */
@@ -193,7 +164,8 @@ static void assert_lossless(const double *values, int32_t rows) {
         struct product product;
         if (setup.parameters[0] && !kernel_accepts(kernel, &a, &setup)) continue;
         REQUIRE(product_build(&product, &a, kernel, &setup, NULL, 0));
-        product_apply(&product, &(struct operands){1, 0, (double[]){1, 1, 1, 1}, y});
+        product_apply(&product, &(struct operands){
+                                    .alpha = 1, .beta = 0, .x = (double[]){1, 1, 1, 1}, .y = y});
         for (int i = 0; i < rows; i++) assert_true(row_is_right(y[i], values[i], 0));
         product_release(&product);
     }

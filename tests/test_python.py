@@ -79,6 +79,8 @@ def test_any_vector_gives_what_scipy_gives(package, manifest, dtype):
         assert_same(operator @ x, a @ x)
     assert_same(operator @ np.arange(200), a @ np.arange(200))
     assert_same(operator @ X.astype(">f8"), a @ X)
+    for y in np.outer(Y, np.arange(70)), np.asfortranarray(np.outer(Y, [1j, 2])):
+        assert_same(operator.T @ y, a.T @ y)
     assert_same(operator.H @ (Y * 1j), a.T @ (Y * 1j))
     with pytest.raises(ValueError, match="mismatch"):
         operator @ Y

@@ -161,11 +161,31 @@ static void building_and_updating_each_kernel(void **state) {
     }
 }
 
+/* A plan for many vectors also takes one. */
+static void cutting_tiles_and_blocks(void **state) {
+    SCOPED_POOL(pool);
+    struct scene s = {.a = generated(KIND_FEM, 150, 1, &pool)};
+    struct plan_entry entry = entry_for("tiled", "rcm");
+    json_auto_t *parameters = json_pack("{s:i, s:i, s:i}", "panel", 8, "density", 40, "block", 50);
+    entry.choices[0].parameters = parameters;
+    plan_key_set_columns(&entry.key, 8, LARTUNE_ROW_MAJOR);
+    store_plan(pool_print(&pool, "%s/a.lartune.json", (char *)*state), &s.a, entry,
+               random_order(&s.a, 1, &pool));
+    s.product = s.a;
+    s.options = (lartune_options){.size = sizeof s.options,
+                                  .manifest = *state,
+                                  .threads = 1,
+                                  .require_tuned = 1,
+                                  .columns = 8};
+    fail_each(&s);
+}
+
 int main(void) {
     Dl_info openmp;
     if (!dladdr(dlsym(RTLD_DEFAULT, "omp_get_max_threads"), &openmp)) return EXIT_FAILURE;
     heap.openmp = openmp.dli_fbase;
     const struct CMUnitTest tests[] = {IN_FOLDER(reading_a_manifest),
-                                       IN_FOLDER(building_and_updating_each_kernel)};
+                                       IN_FOLDER(building_and_updating_each_kernel),
+                                       IN_FOLDER(cutting_tiles_and_blocks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

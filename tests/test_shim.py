@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from harness import BUILD, ROOT, lartune, run
-from shimmed import LEAKY, PRELOADED, calls, record_and_tune, reports, under_run
+from shimmed import LEAKY, PRELOADED, calls, record_and_tune, recorded_uses, reports, under_run
 
 HOST = BUILD / "tests" / "mkl_host_LP64"
 pytestmark = pytest.mark.skipif(not HOST.exists(), reason="MKLROOT named no oneMKL")
@@ -131,7 +131,7 @@ def test_every_name_of_every_routine(tmp_path):
     env = environment(threading="SEQUENTIAL") | LEAKY
     manifests = record_and_tune(tmp_path, *host, env=env)
     matrices, _ = under_run(manifests, tmp_path / "report", *host, env=env)
-    assert [(*calls(m), m["refreshes"]) for m in matrices] == [(138, 2, 2)] * 8
+    assert [(*calls(m), m["refreshes"]) for m in matrices] == [(139, 2, 2)] * 8
 
 
 def test_a_promise_carries_a_plan_from_handle_to_handle_until_it_is_broken(manifests, tmp_path):
@@ -211,3 +211,33 @@ def test_the_variables_work_by_hand_and_a_lone_shim_forwards(manifests, tmp_path
         variables = {"LD_PRELOAD": shim, "LARTUNE_MANIFESTS": manifests, "LARTUNE_REPORT": folder}
         run(HOST, 0, *TUNED.split(), "mv", "destroy", env=environment() | variables)
         assert report(folder)[0]["tuned_calls"] == tuned
+
+
+@pytest.mark.parametrize(
+    ("base", "interface", "layout"), [(0, "LP64", "rows"), (1, "ILP64", "columns")]
+)
+@pytest.mark.parametrize(
+    ("steps", "tuned", "forwarded"),
+    [
+        ("hint optimize mv edit update mv", 4, 0),
+        ("order mv mv edit mv", 4, 2),
+        ("hint-symmetric optimize mv-symmetric", 4, 0),
+        ("hint-transposed optimize mv-transposed vectors edit mv-transposed", 2, 2),
+        ("vectors hint-transposed optimize mv-transposed edit LAYOUT mv-transposed", 2, 2),
+        ("hint optimize mv mv-lower", 2, 2),
+    ],
+)
+def test_products_with_many_vectors(tmp_path, steps, tuned, forwarded, base, interface, layout):
+    steps = f"create LAYOUT {steps} destroy".replace("LAYOUT", layout)
+    host = BUILD / "tests" / f"mkl_host_{interface}", base, *steps.split()
+    manifests = record_and_tune(tmp_path, *host, env=environment(interface))
+    shapes = {(u.get("columns"), u.get("layout")) for u in recorded_uses(tmp_path / "seen")}
+    assert shapes == {(None, None) if "vectors hint" in steps else (11, layout[:-1])}
+    (matrix,) = shimmed(manifests, tmp_path / "report", steps, base, interface)
+    assert calls(matrix) == (tuned, forwarded)
+
+
+def test_a_plan_for_one_vector_does_not_take_many(manifests, tmp_path):
+    (matrix,) = shimmed(manifests, tmp_path, f"{TUNED} mv rows mv mv destroy")
+    assert calls(matrix) == (2, 4)
+    assert "no plan for spmm (K = 11, by rows)" in matrix["reason"]

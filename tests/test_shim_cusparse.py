@@ -1,5 +1,6 @@
 """An unmodified cuSPARSE program under the shim: on a stand-in, and on a GPU if there is one."""
 
+import json
 import subprocess
 
 import pytest
@@ -86,3 +87,45 @@ def test_a_plan_of_cusparses_own_is_forwarded(rig, tmp_path):
     manifests = record_and_tune(tmp_path, host, *steps.split(), tuning=tuning, env=env)
     (matrix,) = shimmed((host, env, manifests), tmp_path / "report", steps)
     assert (calls(matrix), matrix["reason"]) == ((0, 6), "cuSPARSE itself was the fastest")
+
+
+@pytest.mark.parametrize(
+    ("steps", "layout"),
+    [
+        ("f64 blocks-rows", "row"),
+        ("f32 device-scalars blocks-columns", "column"),
+        ("f64 blocks-transposed", "row"),
+    ],
+)
+def test_products_with_many_vectors(rig, tmp_path, steps, layout):
+    host, env, _ = rig
+    steps += f" new-stream {TUNED} edit mv"
+    manifests = record_and_tune(tmp_path, host, *steps.split(), env=env)
+    (use,) = recorded_uses(tmp_path / "seen")
+    assert (use["operation"], use["columns"], use["layout"]) == ("spmm", 3, layout)
+    (matrix,) = shimmed((host, env, manifests), tmp_path / "report", steps)
+    assert calls(matrix) == (10, 2)
+
+    (path,) = manifests.glob("*.json")
+    manifest = json.loads(path.read_text())
+    (plan,) = manifest["plans"]
+    plan["runners_up"] = [{key: plan[key] for key in ("kernel", "ordering", "parameters")}]
+    plan["kernel"] = "cusparse_csr2"
+    path.write_text(json.dumps(manifest))
+    (matrix,) = shimmed((host, env, manifests), tmp_path / "again", steps)
+    assert (calls(matrix), matrix["reason"]) == ((0, 12), "cuSPARSE itself was the fastest")
+
+
+@pytest.mark.parametrize(
+    ("steps", "variables", "reason"),
+    [
+        ("preprocess blocks-rows mv", {}, "SpMM_preprocess was not called"),
+        (f"blocks-mixed {TUNED}", {}, "different layouts"),
+        (f"blocks-rows {TUNED}", {"STANDIN_BATCHED": "1"}, "batched"),
+    ],
+)
+def test_which_products_with_many_vectors_are_forwarded(rig, tmp_path, steps, variables, reason):
+    if variables and rig[0] == REAL[0]:
+        pytest.skip("only the stand-in can pretend")
+    (matrix,) = shimmed(rig, tmp_path, f"f64 {steps}", **variables)
+    assert (calls(matrix), reason in matrix["reason"]) == ((0, 6), True)

@@ -4,6 +4,7 @@
 #include "report/units.h"
 #include "runtime/lookup.h"
 #include "select/progress.h"
+#include "select/spmm/designs.h"
 #include "tools/command.h"
 
 struct field {
@@ -13,15 +14,31 @@ struct field {
     lartune_values values;
     struct candidate *candidates[MAX_CANDIDATES]; /* plain CSR comes first */
     int count, first_library;                     /* and cuSPARSE last */
+    struct study study;                           /* these three are for SpMM */
+    struct rates rates;
+    struct designs designs;
     struct pool pool;
 };
+
+/* With its parameters off. */
+static bool spmm_candidate_init(const struct field *f, struct candidate *c,
+                                const struct arrangement *arrangement, int kernel,
+                                lartune_values values) {
+    *c = f->designs.entrants[0]->candidate;
+    c->arrangement = arrangement;
+    c->kernel = f->registry->kernels[c->index = kernel];
+    c->setup.live = values == LARTUNE_VALUES_LIVE;
+    return kernel_accepts(c->kernel, f->a, &c->setup);
+}
 
 /* NULL if the kernel declines. */
 static struct candidate *add(struct field *f, const struct arrangement *arrangement, int kernel,
                              lartune_values values) {
     struct candidate *c = pool_take(&f->pool, 1, sizeof *c);
-    if (!c || !candidate_init(c, f->a, arrangement, kernel, &f->request.machine, values,
-                              f->request.vectors))
+    if (!c ||
+        !(f->request.columns ? spmm_candidate_init(f, c, arrangement, kernel, values)
+                             : candidate_init(c, f->a, arrangement, kernel, &f->request.machine,
+                                              values, f->request.vectors)))
         return NULL;
     return f->candidates[f->count++] = c;
 }
@@ -52,6 +69,29 @@ static bool add_all(struct field *f) {
                        add(f, arrangement, k, f->values);
     }
     return any && !f->pool.failed;
+}
+
+/* Each kernel on each ordering, with the parameters that the rates prefer. */
+static bool add_designs(struct field *f) {
+    for (int i = 0; i < ordering_count; i++) {
+        for (int k = 0; k <= SPMM_TILED_INDEX; k++) {
+            struct entrant *e = designs_best(&f->designs, i, k);
+            if (e && e != f->designs.entrants[0]) f->candidates[f->count++] = &e->candidate;
+        }
+    }
+    if (designs_best(&f->designs, -1, -1) ||
+        (f->request.kernel && f->request.kernel->role != ROLE_OWN))
+        return true;
+    return fail("a live plan cannot be reordered, or use kernel tiled");
+}
+
+/* A manifest's plan needs no ordering computed. */
+static bool open_designs(struct field *f, bool has_manifest) {
+    if (has_manifest) f->request.orderings = 1U << ORDERING_NONE_INDEX;
+    f->request.rates = &f->rates;
+    f->study = (struct study){.a = f->a, .request = &f->request};
+    return rates_load(NULL, &f->request.machine, &f->rates) &&
+           designs_open(&f->designs, &f->study, f->values);
 }
 
 /* Unlike the runtime, this never falls back: a plan that cannot be built is an error. */
@@ -125,9 +165,12 @@ static bool bench(struct arguments *arguments, struct field *f) {
     const char *manifest = flag_value(arguments, "manifest");
     if (manifest && (f->request.kernel || f->request.orderings))
         return fail("--manifest cannot go with --kernel or --order");
-    f->registry = registry_of(f->request.machine.target);
+    f->registry = registry_for(f->request.machine.target, f->request.columns);
+    if (f->request.columns && !open_designs(f, manifest)) return false;
     if (!add(f, &original, KERNEL_CSR_INDEX, f->values) ||
-        !(manifest ? add_from_manifest(f, manifest) : add_all(f)))
+        !(manifest             ? add_from_manifest(f, manifest)
+          : f->request.columns ? add_designs(f)
+                               : add_all(f)))
         return false;
     f->first_library = f->count;
     for (int k = KERNEL_CSR_INDEX + 1; k < f->registry->count; k++)
@@ -158,6 +201,8 @@ static bool run(struct arguments *arguments) {
         f.a = &transpose;
     }
     ok = ok && bench(arguments, &f);
+    designs_release(&f.designs);
+    study_release(&f.study);
     pool_release(&f.pool);
     return ok;
 }
@@ -177,6 +222,7 @@ const struct command command_bench = {
         FLAG_TRANSPOSED,
         FLAG_ORDER,
         FLAG_KERNEL,
+        FLAGS_OPERATION,
         FLAGS_GRAPH,
         FLAG_JSON,
     },

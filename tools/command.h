@@ -68,6 +68,11 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
     { "order", "NAME[,NAME...]", "use only these orderings" }
 #define FLAG_KERNEL                                                                                \
     { "kernel", "NAME", "use only this kernel" }
+#define FLAGS_OPERATION                                                                            \
+    {"op", "spmv|spmm", "the product with one vector, or with many (spmv)"},                       \
+        {"columns", "K", "the vectors of an spmm"}, {                                              \
+        "layout", "row|column", "how they are stored: row- or column-major (row)"                  \
+    }
 #define FLAGS_REPORT                                                                               \
     {"all", NULL, "say everything, and not only what fits the screen"}, {                          \
         "html", "FILE", "write a web page with pictures instead"                                   \
@@ -85,6 +90,6 @@ bool read_matrix_operand(const struct arguments *arguments, const char *path, st
 /* Leaves *target alone if the flag was not given. */
 bool flag_target(const struct arguments *arguments, lartune_target *target);
 /* Reads those flags, and for the CUDA target starts the analysis on the GPU if there is one. Only a
- * command that runs kernels needs one. The request's models are left NULL. */
+ * command that runs kernels needs one. The request's models and rates are left NULL. */
 bool request_from_flags(const struct arguments *arguments, bool runs_kernels,
                         struct tune_request *request, lartune_value_type *type);

@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "gpu/device.h"
 #include "select/progress.h"
+#include "spmm/kernel.h"
 #include "tools/command.h"
 
 bool flag_target(const struct arguments *arguments, lartune_target *target) {
@@ -71,11 +72,25 @@ static bool flag_orderings(const struct arguments *arguments, struct tune_reques
     return !scratch.failed;
 }
 
+static bool flag_operation(const struct arguments *arguments, struct tune_request *request) {
+    int operation = OPERATION_SPMV, layout = LARTUNE_ROW_MAJOR;
+    if (!flag_choice(arguments, "op", operation_names, 2, &operation)) return false;
+    if (operation == OPERATION_SPMV)
+        return flags_absent(arguments, (const char *[]){"columns", "layout"}, 2, "--op spmv");
+    if (!flag_integer(arguments, "columns", 1, INT32_MAX, &request->columns) ||
+        !flag_choice(arguments, "layout", layout_names, 2, &layout))
+        return false;
+    request->layout = layout;
+    return request->columns || fail("--op spmm needs --columns");
+}
+
 bool request_from_flags(const struct arguments *arguments, bool runs_kernels,
                         struct tune_request *request, lartune_value_type *type) {
     *request = (struct tune_request){.is_static = !runs_kernels};
-    if (!machine_from_flags(arguments, runs_kernels, &request->machine)) return false;
-    const struct registry *registry = registry_of(request->machine.target);
+    if (!flag_operation(arguments, request) ||
+        !machine_from_flags(arguments, runs_kernels, &request->machine))
+        return false;
+    const struct registry *registry = registry_for(request->machine.target, request->columns);
     const char *kernel_names[MAX_KERNELS];
     for (int i = 0; i < registry->count; i++) kernel_names[i] = registry->kernels[i]->name;
     int type_index = LARTUNE_F64, vectors = LARTUNE_VECTORS_ORIGINAL, kernel = -1;

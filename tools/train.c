@@ -2,6 +2,7 @@
 #include "core/numeric.h"
 #include "select/collect.h"
 #include "select/progress.h"
+#include "select/spmm/training.h"
 #include "select/training.h"
 #include "tools/command.h"
 #include "tools/scorecard.h"
@@ -61,13 +62,42 @@ static bool fit(const struct timings *timings, const char *folder, struct valida
     return true;
 }
 
+static bool train_spmm(const struct arguments *arguments, const char *folder,
+                       struct collection *c) {
+    static const char *const others[] = {"only", "matrices", "repeat", "folds", "ablation"};
+    SCOPED_POOL(pool);
+    struct rates rates;
+    int64_t threads = 0;
+    const char *own = pool_print(&pool, "%s/%s", folder, target_names[LARTUNE_TARGET_CPU]);
+    if (!own || !flags_absent(arguments, others, COUNT_OF(others), "--op spmm") ||
+        !flag_integer(arguments, "threads", 1, MAX_THREADS, &threads) ||
+        !machine_probe(&c->machine))
+        return false;
+    if (c->seconds == 0 || c->generated == 0)
+        return fail("--op spmm keeps no timings, so it must take some");
+    if (threads) c->machine.threads = (int)threads;
+    json_auto_t *origin =
+        folder_create(own) && folder_check_writable(own) ? rates_train(c, folder, &rates) : NULL;
+    if (!origin) return false;
+    progress_clear();
+    if (flag_value(arguments, "json")) return json_print(stdout, origin);
+    double over_best = json_number_or_nan(
+        json_object_get(json_object_get(origin, "cross_validation"), "over_best"));
+    printf("Fitted rates %s; use them with `lartune tune --op spmm --models %s`\n", rates.id,
+           folder);
+    return !(over_best > 0) ||
+           printf("On matrices left out, their choice took %.2fx the best time\n", over_best) > 0;
+}
+
 static bool run(struct arguments *arguments) {
     SCOPED_POOL(pool);
     struct collection c = {.most_nonzeros = 32000000, .generated = INT32_MAX};
     lartune_target target = LARTUNE_TARGET_CPU;
     const char *folder = NULL;
     bool as_json = flag_value(arguments, "json") != NULL;
-    double minutes = 30;
+    int operation = OPERATION_SPMV;
+    if (!flag_choice(arguments, "op", operation_names, 2, &operation)) return false;
+    double minutes = operation == OPERATION_SPMM ? 5 : 30;
     struct validation validation = {5, flag_value(arguments, "ablation") != NULL};
     int step = STEP_BOTH, timed = 0;
     if (!flag_required(arguments, "output", &folder) ||
@@ -80,8 +110,11 @@ static bool run(struct arguments *arguments) {
         return false;
     if (validation.folds < 2 && (validation.folds == 1 || validation.ablation))
         return fail("cross-validation needs --folds of 2 or more");
-    c.path = pool_print(&pool, "%s/%s/timings.jsonl", folder, target_names[target]);
     c.seconds = 60 * minutes;
+    if (operation == OPERATION_SPMM)
+        return target == LARTUNE_TARGET_CPU ? train_spmm(arguments, folder, &c)
+                                            : fail("--op spmm can be trained only for a CPU");
+    c.path = pool_print(&pool, "%s/%s/timings.jsonl", folder, target_names[target]);
     if (!c.path || (step != STEP_FIT && minutes > 0 && !collect(arguments, &c, &timed)))
         return false;
     if (step == STEP_COLLECT) return report_collection(c.path, timed, as_json);
@@ -98,12 +131,13 @@ const struct command command_train = {
         {"output", "FOLDER", "for the timings and models; earlier timings there are kept"},
         {"only", "collect|fit", "do one step: they can run on different machines (both)"},
         {"matrices", "FOLDER", "matrix files to time before the generated ones"},
-        {"minutes", "N", "how long to go on timing; 0 only refits (30)"},
+        {"minutes", "N", "how long to go on timing; 0 only refits (30; 5 for spmm)"},
         {"nonzeros", "N", "the size of the largest generated matrices (32000000)"},
         {"generated", "N", "stop after this many generated matrices (no limit)"},
         {"repeat", NULL, "time again what was timed once, to learn how far timings agree"},
         {"folds", "N", "of the cross-validation; 0 for no scores (5)"},
         {"ablation", NULL, "also score selectors that read only some of the features"},
+        {"op", "spmv|spmm", "whose models to fit (spmv)"},
         FLAG_TARGET,
         FLAG_THREADS,
         FLAG_JSON,

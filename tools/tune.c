@@ -8,6 +8,7 @@
 #include "report/explain.h"
 #include "report/screen.h"
 #include "select/progress.h"
+#include "select/spmm/rates.h"
 #include "tools/command.h"
 
 struct job {
@@ -22,16 +23,16 @@ struct job {
 struct task {
     struct tune_request request;
     lartune_value_type type;
+    struct rates rates;
     bool wanted[2]; /* by lartune_values */
 };
 
 static bool task_from_flags(const struct arguments *arguments, struct job *job, struct task *task) {
-    int values = -1, only = 0;
+    int values = -1;
     struct tune_request *request = &task->request;
     if (flag_value(arguments, "machine") && !flag_value(arguments, "static"))
         return fail("--machine needs --static: kernels can be timed only on this machine");
-    if (!flag_choice(arguments, "op", (const char *[]){"spmv"}, 1, &only) ||
-        !flag_choice(arguments, "values", values_names, 2, &values) ||
+    if (!flag_choice(arguments, "values", values_names, 2, &values) ||
         !request_from_flags(arguments, !flag_value(arguments, "static"), request, &task->type) ||
         !flag_integer(arguments, "calls", 1, INT64_C(1) << 53, &request->calls) ||
         (request->kernel && !kernel_may_be_chosen(request->kernel)))
@@ -39,6 +40,9 @@ static bool task_from_flags(const struct arguments *arguments, struct job *job, 
     task->wanted[LARTUNE_VALUES_COPY] = values != LARTUNE_VALUES_LIVE;
     task->wanted[LARTUNE_VALUES_LIVE] = values != LARTUNE_VALUES_COPY && tune_allows_live(request);
     if (!task->wanted[LARTUNE_VALUES_COPY] && !task->wanted[LARTUNE_VALUES_LIVE]) return false;
+    request->rates = &task->rates;
+    if (request->columns)
+        return rates_load(flag_value(arguments, "models"), &request->machine, &task->rates);
     lartune_target target = request->machine.target;
     request->models = &job->models[target];
     return job->loaded[target] ||
@@ -49,10 +53,15 @@ static bool task_from_flags(const struct arguments *arguments, struct job *job, 
 /* A recorded use supplies each flag that was not given. */
 static bool task_from_use(struct job *job, const struct recorded_use *use, struct task *task) {
     struct arguments own = *job->arguments;
-    char threads[32], calls[32];
+    char threads[32], calls[32], columns[32];
+    snprintf(columns, sizeof columns, "%d", use->key.columns);
     snprintf(threads, sizeof threads, "%d", use->key.threads);
     snprintf(calls, sizeof calls, "%lld", (long long)max64(use->calls / use->loads, 1));
     flag_default(&own, "op", use->key.operation);
+    if (use->key.columns && strcmp(flag_value(&own, "op"), use->key.operation) == 0) {
+        flag_default(&own, "columns", columns);
+        flag_default(&own, "layout", layout_names[use->key.layout]);
+    }
     flag_default(&own, "target", use->key.target);
     flag_default(&own, "type", type_names[use->key.type]);
     flag_default(&own, "values", values_names[use->key.values]);
@@ -189,7 +198,7 @@ const struct command command_tune = {
         FLAG_MACHINE,
         {"models", "FOLDER", "models from `lartune train` (those that came with lartune)"},
         FLAG_TARGET,
-        {"op", "spmv", "the operation"},
+        FLAGS_OPERATION,
         FLAGS_GRAPH,
         FLAG_JSON,
     },

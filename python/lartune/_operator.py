@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import bisect
 import ctypes
 import os
 import warnings
@@ -13,6 +14,7 @@ from scipy.sparse.linalg import LinearOperator
 from lartune._plan import NotTunedError, Options, Plan
 
 MOST_THREADS = 4096
+SHARED_WIDTHS = 1, 16, 64  # the blocks from each of these up to the next share a plan
 
 
 class NotTunedWarning(RuntimeWarning):
@@ -32,7 +34,7 @@ class TunedOperator(LinearOperator):  # type: ignore[misc]
         self._matrix = matrix  # for the plans that are made later
         self._manifest = manifest
         self._threads = threads
-        self._plans: dict[tuple[np.dtype[Any], bool], Plan] = {}
+        self._plans: dict[tuple[np.dtype[Any], bool, int], Plan] = {}
         try:
             plan = self._plan(self.dtype, transposed=False, require_tuned=bool(manifest))
         except NotTunedError as error:
@@ -43,22 +45,27 @@ class TunedOperator(LinearOperator):  # type: ignore[misc]
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_plans": {}}
 
-    def _plan(self, dtype: np.dtype[Any], transposed: bool, require_tuned: bool = False) -> Plan:
-        if (dtype, transposed) not in self._plans:
+    def _plan(
+        self, dtype: np.dtype[Any], transposed: bool, columns: int = 0, require_tuned: bool = False
+    ) -> Plan:
+        key = dtype, transposed, bisect.bisect(SHARED_WIDTHS, columns)
+        if key not in self._plans:
             options = Options(
                 size=ctypes.sizeof(Options),
                 manifest=self._manifest,
                 threads=self._threads,
                 require_tuned=require_tuned,
                 transposed=transposed,
+                columns=columns,
             )
-            self._plans[dtype, transposed] = Plan(self._matrix, dtype, options)
-        return self._plans[dtype, transposed]
+            self._plans[key] = Plan(self._matrix, dtype, options)
+        return self._plans[key]
 
-    def _multiply(self, vector: NDArray[Any], transposed: bool) -> NDArray[Any]:
-        x = np.asarray(vector).reshape(self.shape[not transposed])
+    def _multiply(self, x: NDArray[Any], transposed: bool) -> NDArray[Any]:
+        if x.shape[0] != self.shape[not transposed]:
+            raise ValueError(f"dimension mismatch: {self.shape} and {x.shape}")
         dtype = np.promote_types(self.dtype, x.dtype)
-        plan = self._plan(real_type(dtype), transposed)
+        plan = self._plan(real_type(dtype), transposed, max(x.shape[1], 1) if x.ndim == 2 else 0)
         if dtype.kind != "c":
             return plan.multiply(x)
         y = plan.multiply(x.real).astype(dtype)
@@ -66,10 +73,16 @@ class TunedOperator(LinearOperator):  # type: ignore[misc]
         return y
 
     def _matvec(self, x: NDArray[Any]) -> NDArray[Any]:
-        return self._multiply(x, transposed=False)
+        return self._multiply(np.asarray(x).ravel(), transposed=False)
 
     def _rmatvec(self, x: NDArray[Any]) -> NDArray[Any]:
-        return self._multiply(x, transposed=True)
+        return self._multiply(np.asarray(x).ravel(), transposed=True)
+
+    def _matmat(self, x: NDArray[Any]) -> NDArray[Any]:
+        return self._multiply(np.asarray(x), transposed=False)
+
+    def _rmatmat(self, x: NDArray[Any]) -> NDArray[Any]:
+        return self._multiply(np.asarray(x), transposed=True)
 
 
 def operator(

@@ -43,14 +43,18 @@ class Options(ctypes.Structure):
         ("target", ctypes.c_int),
         ("stream", ctypes.c_void_p),
         ("transposed", ctypes.c_int64),
+        ("columns", ctypes.c_int),
+        ("layout", ctypes.c_int),
     )
 
 
 def load_library() -> ctypes.CDLL:
     loaded = ctypes.CDLL(str(pathlib.Path(__file__).with_name("liblartune.so")))
-    pointer = ctypes.c_void_p
+    pointer, count = ctypes.c_void_p, ctypes.c_int64
     for name, real in ("f64", ctypes.c_double), ("f32", ctypes.c_float):
         getattr(loaded, f"lartune_spmv_{name}").argtypes = pointer, real, pointer, real, pointer
+        operand = real, pointer, count
+        getattr(loaded, f"lartune_spmm_{name}").argtypes = pointer, count, *operand, *operand
     loaded.lartune_plan_description.restype = loaded.lartune_last_error.restype = ctypes.c_char_p
     loaded.lartune_plan_destroy.restype = None
     return loaded
@@ -89,13 +93,18 @@ class Plan:
         self.dtype = dtype
         self.rows: int = matrix.shape[options.transposed]
         self.product = library.lartune_spmv_f32 if is_float else library.lartune_spmv_f64
+        self.block_product = library.lartune_spmm_f32 if is_float else library.lartune_spmm_f64
         self.description: str = library.lartune_plan_description(self.handle).decode(
             errors="replace"
         )
 
-    def multiply(self, vector: NDArray[Any]) -> NDArray[Any]:
-        """The caller has checked the vector's length."""
-        x = np.require(vector, self.dtype, ("C", "A"))
-        y = np.empty(self.rows, self.dtype)
-        check(self.product(self.handle, 1, x.ctypes.data, 0, y.ctypes.data))
+    def multiply(self, operand: NDArray[Any]) -> NDArray[Any]:
+        """The caller has checked the operand's rows, and that it suits the plan."""
+        x = np.require(operand, self.dtype, ("C", "A"))
+        y = np.empty((self.rows, *x.shape[1:]), self.dtype)
+        if x.ndim == 1:
+            check(self.product(self.handle, 1, x.ctypes.data, 0, y.ctypes.data))
+        else:
+            k = x.shape[1]
+            check(self.block_product(self.handle, k, 1, x.ctypes.data, k, 0, y.ctypes.data, k))
         return y

@@ -103,8 +103,13 @@ static bool lay_out(struct gpu_build *b, struct library_layout *layout) {
 static bool build(struct gpu_build *b) {
     const struct csr *a = &b->a->host;
     struct gpu_product *p = b->product;
-    struct library_layout layout = {
-        .method = b->variant, .type = a->type, .rows = a->rows, .cols = a->cols, .nnz = a->nnz};
+    struct library_layout layout = {.method = b->variant,
+                                    .type = a->type,
+                                    .rows = a->rows,
+                                    .cols = a->cols,
+                                    .nnz = a->nnz,
+                                    .columns = b->setup->columns,
+                                    .by_columns = b->setup->layout == LARTUNE_COLUMN_MAJOR};
     p->library = gpu_library_open();
     return p->library && lay_out(b, &layout) &&
            gpu_ok(p->library->create(&layout, b->memory->stream, &p->library_state,
@@ -126,4 +131,11 @@ const struct kernel cuda_cusparse[] = {
     CUSPARSE("cusparse_sell", LIBRARY_SELL, ROLE_LIBRARY),
     CUSPARSE("cusparse_csr1", LIBRARY_CSR_UNORDERED, ROLE_PEER),
     CUSPARSE("cusparse_coo1", LIBRARY_COO_UNORDERED, ROLE_PEER),
+};
+
+/* They are set up for one shape of X, so no plan can use them. */
+const struct kernel cuda_spmm_cusparse[] = {
+    CUSPARSE("cusparse_csr1", LIBRARY_SPMM_1, ROLE_PEER),
+    CUSPARSE("cusparse_csr2", LIBRARY_SPMM_2, ROLE_PEER),
+    CUSPARSE("cusparse_csr3", LIBRARY_SPMM_3, ROLE_PEER),
 };

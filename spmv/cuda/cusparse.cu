@@ -23,6 +23,8 @@ struct library_state {
     cusparseConstSpMatDescr_t matrix = nullptr;
     cusparseDnVecDescr_t x = nullptr, y = nullptr;
     cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_ALG_DEFAULT;
+    cusparseDnMatDescr_t x_block = nullptr, y_block = nullptr; /* in their place, for SpMM */
+    cusparseSpMMAlg_t block_algorithm = CUSPARSE_SPMM_CSR_ALG1;
     cudaDataType type = CUDA_R_64F;
     size_t x_bytes = 0, y_bytes = 0;
     device_array<char> buffer, aligned_x, aligned_y;
@@ -34,7 +36,12 @@ gpu_result describe_matrix(const library_layout &a, library_state &s) {
     constexpr cusparseSpMVAlg_t algorithms[] = {CUSPARSE_SPMV_CSR_ALG2, CUSPARSE_SPMV_COO_ALG2,
                                                 CUSPARSE_SPMV_SELL_ALG1, CUSPARSE_SPMV_CSR_ALG1,
                                                 CUSPARSE_SPMV_COO_ALG1};
-    s.algorithm = algorithms[a.method];
+    constexpr cusparseSpMMAlg_t block_algorithms[] = {
+        CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3};
+    if (a.columns)
+        s.block_algorithm = block_algorithms[a.method - LIBRARY_SPMM_1];
+    else
+        s.algorithm = algorithms[a.method];
     if (a.method == LIBRARY_SELL)
         return result_of(cusparseCreateConstSlicedEll(&s.matrix, a.rows, a.cols, a.nnz,
                                                       a.padded_nnz, GPU_WARP, a.structure,
@@ -46,19 +53,59 @@ gpu_result describe_matrix(const library_layout &a, library_state &s) {
                                             a.indices, a.values, I32, I32, ZERO, s.type));
 }
 
-/* The three SpMV functions differ only in their last argument. */
+struct scalar {
+    double wide;
+    float narrow;
+
+    explicit scalar(double value) : wide(value), narrow(static_cast<float>(value)) {}
+    const void *as(cudaDataType type) const {
+        return type == CUDA_R_64F ? static_cast<const void *>(&wide) : &narrow;
+    }
+};
+
+/* The three SpMV functions differ only in their last argument, as do those of SpMM. */
 template <class Function, class Last>
 gpu_result call(Function function, const library_state &s, double alpha, double beta, Last last) {
-    const float narrow[] = {static_cast<float>(alpha), static_cast<float>(beta)};
-    bool wide = s.type == CUDA_R_64F;
-    return result_of(function(s.handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
-                              wide ? static_cast<const void *>(&alpha) : &narrow[0], s.matrix, s.x,
-                              wide ? static_cast<const void *>(&beta) : &narrow[1], s.y, s.type,
-                              s.algorithm, last));
+    return result_of(function(s.handle, CUSPARSE_OPERATION_NON_TRANSPOSE, scalar(alpha).as(s.type),
+                              s.matrix, s.x, scalar(beta).as(s.type), s.y, s.type, s.algorithm,
+                              last));
+}
+
+template <class Function, class Last>
+gpu_result call_on_blocks(Function function, const library_state &s, double alpha, double beta,
+                          Last last) {
+    constexpr cusparseOperation_t AS_IT_IS = CUSPARSE_OPERATION_NON_TRANSPOSE;
+    return result_of(function(s.handle, AS_IT_IS, AS_IT_IS, scalar(alpha).as(s.type), s.matrix,
+                              s.x_block, scalar(beta).as(s.type), s.y_block, s.type,
+                              s.block_algorithm, last));
+}
+
+/* Preprocessing wants operands, which are then not kept. */
+gpu_result prepare_blocks(const library_layout &a, void *stream, library_state &s, size_t *bytes) {
+    size_t buffer_bytes = 0;
+    cusparseOrder_t order = a.by_columns ? CUSPARSE_ORDER_COL : CUSPARSE_ORDER_ROW;
+    GPU_TRY(cusparseCreateDnMat(&s.x_block, a.cols, a.columns, a.by_columns ? a.cols : a.columns,
+                                s.aligned_x.data, s.type, order));
+    GPU_TRY(cusparseCreateDnMat(&s.y_block, a.rows, a.columns, a.by_columns ? a.rows : a.columns,
+                                s.aligned_y.data, s.type, order));
+    GPU_TRY(call_on_blocks(cusparseSpMM_bufferSize, s, 1, 0, &buffer_bytes));
+    GPU_TRY(s.buffer.allocate(buffer_bytes));
+    *bytes += buffer_bytes;
+    GPU_TRY(finish_stream(stream, call_on_blocks(cusparseSpMM_preprocess, s, 1, 0, s.buffer.data)));
+    s.aligned_x.release();
+    s.aligned_y.release();
+    return DONE;
+}
+
+gpu_result multiply_blocks(const library_state &s, const gpu_operands &o) {
+    GPU_TRY(cusparseSetStream(s.handle, stream_of(o.stream)));
+    GPU_TRY(cusparseDnMatSetValues(s.x_block, const_cast<void *>(o.x)));
+    GPU_TRY(cusparseDnMatSetValues(s.y_block, o.y));
+    return call_on_blocks(cusparseSpMM, s, o.alpha, o.beta, s.buffer.data);
 }
 
 gpu_result prepare(const library_layout *a, void *stream, library_state &s, size_t *bytes) {
-    size_t size = value_size(a->type), buffer_bytes = 0;
+    size_t size = value_size(a->type) * (a->columns ? a->columns : 1), buffer_bytes = 0;
     s.type = a->type == LARTUNE_F64 ? CUDA_R_64F : CUDA_R_32F;
     s.x_bytes = size * a->cols;
     s.y_bytes = size * a->rows;
@@ -67,6 +114,7 @@ gpu_result prepare(const library_layout *a, void *stream, library_state &s, size
     GPU_TRY(cusparseCreate(&s.handle));
     GPU_TRY(cusparseSetStream(s.handle, stream_of(stream)));
     GPU_TRY(describe_matrix(*a, s));
+    if (a->columns) return prepare_blocks(*a, stream, s, bytes);
     GPU_TRY(cusparseCreateDnVec(&s.x, a->cols, s.aligned_x.data, s.type));
     GPU_TRY(cusparseCreateDnVec(&s.y, a->rows, s.aligned_y.data, s.type));
     GPU_TRY(call(cusparseSpMV_bufferSize, s, 1, 0, &buffer_bytes));
@@ -90,6 +138,8 @@ void destroy(void *state) {
     if (!s) return;
     if (s->x) cusparseDestroyDnVec(s->x);
     if (s->y) cusparseDestroyDnVec(s->y);
+    if (s->x_block) cusparseDestroyDnMat(s->x_block);
+    if (s->y_block) cusparseDestroyDnMat(s->y_block);
     if (s->matrix) cusparseDestroySpMat(s->matrix);
     if (s->handle) cusparseDestroy(s->handle);
     delete s;
@@ -98,6 +148,7 @@ void destroy(void *state) {
 gpu_result multiply(const void *state, const gpu_operands *o) {
     if (o->only_load) return DONE;
     const auto &s = *static_cast<const library_state *>(state);
+    if (s.x_block) return multiply_blocks(s, *o);
     cudaStream_t stream = stream_of(o->stream);
     bool moves_x = reinterpret_cast<uintptr_t>(o->x) % VECTOR_ALIGNMENT != 0;
     bool moves_y = reinterpret_cast<uintptr_t>(o->y) % VECTOR_ALIGNMENT != 0;

@@ -47,7 +47,6 @@ static bool build_reordered(struct gpu_build build, const struct kernel *kernel,
     SCOPED_GPU_MATRIX(permuted);
     const struct csr *a = &build.a->host;
     bool shuffles = build.product->shuffles;
-    if (setup->live) return fail("a live plan cannot be reordered");
     if (a->rows != a->cols) return fail("a GPU reorders only square matrices");
     const int32_t *new_index = permutation_invert(old_index, a->rows, &scratch);
     if (!new_index) return false;
@@ -76,6 +75,9 @@ static bool run_passes(const struct gpu_product *product, const struct operands 
                                    .beta = p->y ? 0 : operands->beta,
                                    .x = p->x ? p->x : operands->x,
                                    .y = p->y ? p->y : operands->y,
+                                   .columns = operands->columns,
+                                   .x_stride = operands->x_stride,
+                                   .y_stride = operands->y_stride,
                                    .type = product->type,
                                    .stream = stream,
                                    .only_load = only_load};
@@ -87,13 +89,18 @@ static bool run_passes(const struct gpu_product *product, const struct operands 
 bool gpu_product_build(struct gpu_product *product, struct gpu_matrix *a,
                        const struct kernel *kernel, const struct kernel_setup *setup,
                        const int32_t *old_index, lartune_vectors vectors) {
-    *product = (struct gpu_product){.shuffles = old_index && vectors == LARTUNE_VECTORS_ORIGINAL,
+    struct kernel_setup own = *setup;
+    own.scatters_y = setup->columns && old_index && vectors == LARTUNE_VECTORS_ORIGINAL;
+    own.row_order = own.scatters_y ? old_index : NULL; /* SpMM then moves nothing */
+    *product = (struct gpu_product){.shuffles = old_index && !setup->columns &&
+                                                vectors == LARTUNE_VECTORS_ORIGINAL,
                                     .type = a->host.type,
                                     .memory.stream = a->memory.stream};
-    struct gpu_build build = {a,   kernel->variant, setup->live, product, &product->memory, NULL,
-                              NULL};
-    if ((old_index ? build_reordered(build, kernel, setup, old_index)
-                   : build_kernel(&build, kernel, setup)) &&
+    if (old_index && setup->live) return fail("a live plan cannot be reordered");
+    struct gpu_build build = {a,    &own, kernel->variant, setup->live, product, &product->memory,
+                              NULL, NULL};
+    if ((old_index && !own.scatters_y ? build_reordered(build, kernel, setup, old_index)
+                                      : build_kernel(&build, kernel, setup)) &&
         gpu_ok(gpu()->event_create(false, &product->turn)) &&
         run_passes(product, &(struct operands){0}, NULL, true))
         return true;

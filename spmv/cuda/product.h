@@ -43,6 +43,7 @@ void gpu_product_release(struct gpu_product *product);
 /* What a kernel's build_gpu works with. */
 struct gpu_build {
     struct gpu_matrix *a;
+    const struct kernel_setup *setup;
     int variant;
     bool live;
     struct gpu_product *product;

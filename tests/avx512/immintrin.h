@@ -8,7 +8,7 @@
 #include <simde/x86/avx512.h>
 #include <simde/x86/f16c.h>
 
-/* SIMDe 0.7 lacks these two. */
+/* SIMDe 0.7 lacks these. */
 // NOLINTBEGIN(bugprone-reserved-identifier)
 #ifndef _mm512_cvtps_pd
 static inline __m512d _mm512_cvtps_pd(__m256 narrow) {
@@ -17,6 +17,21 @@ static inline __m512d _mm512_cvtps_pd(__m256 narrow) {
     _mm256_storeu_ps(floats, narrow);
     for (int i = 0; i < 8; i++) doubles[i] = floats[i];
     return _mm512_loadu_pd(doubles);
+}
+#endif
+
+#ifndef _mm512_maskz_loadu_pd
+static inline __m512d _mm512_maskz_loadu_pd(uint8_t mask, const double *p) {
+    double doubles[8];
+    for (int i = 0; i < 8; i++) doubles[i] = mask >> i & 1 ? p[i] : 0;
+    return _mm512_loadu_pd(doubles);
+}
+
+static inline void _mm512_mask_storeu_pd(double *p, uint8_t mask, __m512d a) {
+    double doubles[8];
+    _mm512_storeu_pd(doubles, a);
+    for (int i = 0; i < 8; i++)
+        if (mask >> i & 1) p[i] = doubles[i];
 }
 #endif
 

@@ -38,7 +38,8 @@ static void *multiply(const struct gpu_product *product, const struct csr *a, co
     const void *x = to_device(in_order(t->x, a->cols, order, a->type, pool), a->cols * size);
     void *y = to_device(in_order(t->y, a->rows, order, a->type, pool), a->rows * size);
     schedule_backwards(backwards);
-    REQUIRE(gpu_product_apply(product, &(struct operands){t->alpha, t->beta, x, y}, NULL));
+    REQUIRE(gpu_product_apply(
+        product, &(struct operands){.alpha = t->alpha, .beta = t->beta, .x = x, .y = y}, NULL));
     y = from_device(y, a->rows * size, NULL, pool);
     free_device();
     return y;

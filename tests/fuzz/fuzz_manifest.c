@@ -2,6 +2,7 @@
  * read as a recording too. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "manifest/manifest.h"
@@ -13,7 +14,7 @@ enum { ROWS = 12 };
 /* In the working folder, which has the ring and its permutation. */
 static const char path[] = "input.lartune.json";
 
-static void check_product(const struct csr *a, lartune_values values) {
+static void check_product(const struct csr *a, lartune_values values, int columns) {
     lartune_plan *plan = NULL;
     lartune_csr view = {.size = sizeof view,
                         .rows = ROWS,
@@ -22,8 +23,11 @@ static void check_product(const struct csr *a, lartune_values values) {
                         .offsets = a->offsets,
                         .indices = a->indices,
                         .values = a->values};
-    lartune_options options = {
-        .size = sizeof options, .manifest = path, .threads = 1, .values = values};
+    lartune_options options = {.size = sizeof options,
+                               .manifest = path,
+                               .threads = 1,
+                               .values = values,
+                               .columns = columns};
     double x[ROWS], y[ROWS];
     for (int j = 0; j < ROWS; j++) x[j] = 1 << j;
     insist(lartune_plan_create(&plan, &view, &options) == LARTUNE_OK, "a plan is built");
@@ -46,7 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    ring.rows == ROWS,
                "the working folder is ready");
     }
-    check_product(&ring, size % 4 ? LARTUNE_VALUES_COPY : LARTUNE_VALUES_LIVE);
+    check_product(&ring, size % 4 ? LARTUNE_VALUES_COPY : LARTUNE_VALUES_LIVE,
+                  memmem(data, size, "spmm", 4) != NULL);
     SCOPED_RECORDING(recording);
     recording_read(path, &recording);
     return 0;

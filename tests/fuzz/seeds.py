@@ -32,6 +32,9 @@ def manifests():
         copy = plan | {"kernel": kernel, "parameters": parameters, "runners_up": [choice]}
         live = plan | choice | {"values": "live", "permutation": None}
         yield json.dumps(stored | {"plans": [copy, live]})
+    tiles = {"panel": 8, "prefetch": 9, "stream": 1, "density": 30, "block": 3}
+    block = {"operation": "spmm", "columns": 1, "layout": "row", "kernel": "tiled"}
+    yield json.dumps(stored | {"plans": [plan | block | {"parameters": tiles}]})
     yield (TESTS / "stored" / "ring.recording.json").read_text()
 
 

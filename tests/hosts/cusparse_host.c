@@ -15,7 +15,7 @@
 
 #include "core/values.h"
 
-enum { N = 300, LENGTH = 5, NNZ = N * LENGTH, ROUNDS = 3, BUFFER_BYTES = 1 << 20 };
+enum { N = 300, LENGTH = 5, NNZ = N * LENGTH, K = 3, ROUNDS = 3, BUFFER_BYTES = 1 << 20 };
 enum array { OFFSETS, INDICES, VALUES, OTHER_VALUES, X, Y, SCALARS, BUFFER, ARRAYS };
 
 static lartune_value_type type;
@@ -27,6 +27,9 @@ static enum array current_values = VALUES;
 static cusparseHandle_t handle;
 static cusparseSpMatDescr_t a;
 static cusparseDnVecDescr_t x, y;
+static cusparseDnMatDescr_t x_block, y_block; /* once these exist, products are SpMM's */
+static cusparseOperation_t x_operation;
+static bool x_by_rows, y_by_rows;
 static cudaStream_t stream;
 static bool scalars_on_device;
 
@@ -60,27 +63,48 @@ static void fill(int stride) {
     send_reals(current_values, values, NNZ);
 }
 
+static int place_of(bool by_rows, int row, int column) {
+    return by_rows ? row * K + column : column * N + row;
+}
+
 static void multiply(cusparseOperation_t operation, double alpha, double beta) {
-    double in[N], out[N], expected[N], scalars[2];
-    for (int i = 0; i < N; i++) {
+    const int columns = x_block ? K : 1;
+    double in[N * K], out[N * K], expected[N * K], scalars[2];
+    for (int i = 0; i < N * K; i++) {
         in[i] = cos(i);
         out[i] = (double)i / N;
         expected[i] = beta * out[i];
     }
-    for (int k = 0; k < NNZ; k++)
-        expected[operation ? indices[k] : k / LENGTH] +=
-            alpha * values[k] * in[operation ? k / LENGTH : indices[k]];
-    send_reals(X, in, N);
-    send_reals(Y, out, N);
+    for (int c = 0; c < columns; c++)
+        for (int k = 0; k < NNZ; k++)
+            expected[place_of(y_by_rows, operation ? indices[k] : k / LENGTH, c)] +=
+                alpha * values[k] * in[place_of(x_by_rows, operation ? k / LENGTH : indices[k], c)];
+    send_reals(X, in, N * K);
+    send_reals(Y, out, N * K);
     send_reals(SCALARS, (double[]){alpha, beta}, 2);
     move(scalars, device[SCALARS], 2 * value_size(type));
     const char *at = scalars_on_device ? device[SCALARS] : (void *)scalars;
-    OK(cusparseSpMV(handle, operation, at, a, x, at + value_size(type), y, cuda_type,
-                    CUSPARSE_SPMV_ALG_DEFAULT, device[BUFFER]));
-    move(out, device[Y], N * value_size(type));
-    for (int i = 0; i < N; i++)
+    OK(x_block ? cusparseSpMM(handle, operation, x_operation, at, a, x_block, at + value_size(type),
+                              y_block, cuda_type, CUSPARSE_SPMM_ALG_DEFAULT, device[BUFFER])
+               : cusparseSpMV(handle, operation, at, a, x, at + value_size(type), y, cuda_type,
+                              CUSPARSE_SPMV_ALG_DEFAULT, device[BUFFER]));
+    move(out, device[Y], value_size(type) * N * K);
+    for (int i = 0; i < N * columns; i++)
         require(fabs(value_get(out, type, i) - expected[i]) < (type == LARTUNE_F64 ? 1e-12 : 1e-4),
                 "a product");
+}
+
+/* "rows", "columns", "mixed", or "transposed", which is X's transpose by columns and Y by rows. */
+static void create_blocks(const char *how) {
+    bool transposed = !strcmp(how, "transposed");
+    y_by_rows = strcmp(how, "columns") != 0;
+    x_by_rows = y_by_rows && strcmp(how, "mixed") != 0;
+    x_operation = transposed ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE;
+    OK(cusparseCreateDnMat(&x_block, transposed ? K : N, transposed ? N : K, x_by_rows ? K : N,
+                           device[X], cuda_type,
+                           x_by_rows && !transposed ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL));
+    OK(cusparseCreateDnMat(&y_block, N, K, y_by_rows ? K : N, device[Y], cuda_type,
+                           y_by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL));
 }
 
 static void create(void) {
@@ -101,8 +125,13 @@ static void take_step(const char *step) {
         }
     } else if (!strcmp(step, "preprocess")) {
         const void *scalar = scalars_on_device ? device[SCALARS] : &(double){0};
-        OK(cusparseSpMV_preprocess(handle, plain, scalar, a, x, scalar, y, cuda_type,
-                                   CUSPARSE_SPMV_ALG_DEFAULT, device[BUFFER]));
+        OK(x_block ? cusparseSpMM_preprocess(handle, plain, x_operation, scalar, a, x_block, scalar,
+                                             y_block, cuda_type, CUSPARSE_SPMM_ALG_DEFAULT,
+                                             device[BUFFER])
+                   : cusparseSpMV_preprocess(handle, plain, scalar, a, x, scalar, y, cuda_type,
+                                             CUSPARSE_SPMV_ALG_DEFAULT, device[BUFFER]));
+    } else if (!strncmp(step, "blocks-", strlen("blocks-"))) {
+        create_blocks(step + strlen("blocks-"));
     } else if (!strcmp(step, "device-scalars")) {
         OK(cusparseSetPointerMode(handle, CUSPARSE_POINTER_MODE_DEVICE));
         scalars_on_device = true;
@@ -134,6 +163,7 @@ int main(int argc, char **argv) {
     OK(cusparseCreateDnVec(&y, N, device[Y], cuda_type));
     create();
     for (int i = 2; i < argc; i++) take_step(argv[i]);
+    if (x_block) OK(cusparseDestroyDnMat(x_block) || cusparseDestroyDnMat(y_block));
     return cusparseDestroySpMat(a) || cusparseDestroyDnVec(x) || cusparseDestroyDnVec(y) ||
            cusparseDestroy(handle);
 }

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { N = 3000, LENGTH = 6, NNZ = N * LENGTH };
+enum { N = 3000, LENGTH = 6, NNZ = N * LENGTH, K = 11 };
 
 /* The Fortran names, which take everything by reference. */
 int MKL_SPARSE_DESTROY(sparse_matrix_t *handle);
@@ -52,6 +52,36 @@ static void print_matrix(void) {
         printf("%d %d %.17g\n", k / LENGTH + 1, (int)(indices[k] - base + 1), values[k]);
 }
 
+/* The steps "rows" and "columns" make later hints and products SpMM's, until "vectors". */
+static sparse_layout_t layout;
+
+/* Column c of X and Y is c + 1 times the vector. Leaves y as the last, over that factor. */
+static bool multiply_block(sparse_operation_t operation, struct matrix_descr descriptor,
+                           double alpha, const double *x, double beta, double *y) {
+    static double in[(N + 2) * (K + 2)], out[(N + 1) * (K + 1)];
+    bool by_rows = layout == SPARSE_LAYOUT_ROW_MAJOR;
+    int ldx = (by_rows ? K : N) + 2, ldy = ldx - 1;
+    for (int i = 0; i < N * K; i++) {
+        int row = i / K, c = i % K;
+        in[by_rows ? row * ldx + c : c * ldx + row] = (c + 1) * x[row];
+        out[by_rows ? row * ldy + c : c * ldy + row] = (c + 1) * y[row];
+    }
+    bool right =
+        !mkl_sparse_d_mm(operation, alpha, handle, descriptor, layout, in, K, ldx, beta, out, ldy);
+    for (int i = 0; i < N * K; i++) {
+        int row = i / K, c = i % K;
+        double value = out[by_rows ? row * ldy + c : c * ldy + row] / (c + 1);
+        right = right && (c == 0 || fabs(value - y[row]) < 1e-11);
+        y[row] = value;
+    }
+    return right;
+}
+
+static bool hint(sparse_operation_t operation, struct matrix_descr descriptor) {
+    return !(layout ? mkl_sparse_set_mm_hint(handle, operation, descriptor, layout, K, 1000)
+                    : mkl_sparse_set_mv_hint(handle, operation, descriptor, 1000));
+}
+
 static bool product_is_right(sparse_operation_t operation, struct matrix_descr descriptor,
                              double alpha, double beta) {
     double x[N], y[N], expected[N];
@@ -72,7 +102,8 @@ static bool product_is_right(sparse_operation_t operation, struct matrix_descr d
         if (descriptor.type == SPARSE_MATRIX_TYPE_SYMMETRIC && row != col)
             expected[col] += alpha * values[k] * x[row];
     }
-    bool right = mkl_sparse_d_mv(operation, alpha, handle, descriptor, x, beta, y) == 0;
+    bool right = layout ? multiply_block(operation, descriptor, alpha, x, beta, y)
+                        : mkl_sparse_d_mv(operation, alpha, handle, descriptor, x, beta, y) == 0;
     for (int i = 0; i < N; i++) right = right && fabs(y[i] - expected[i]) < 1e-11;
     return right;
 }
@@ -135,12 +166,9 @@ static bool take_step(const char *step) {
     const sparse_operation_t transposed = SPARSE_OPERATION_TRANSPOSE;
     if (!strcmp(step, "create")) return create(offsets + 1);
     if (!strcmp(step, "create-4-array")) return create(ends);
-    if (!strcmp(step, "hint")) return !mkl_sparse_set_mv_hint(handle, plain, general, 1000);
-    if (!strcmp(step, "hint-transposed"))
-        return !mkl_sparse_set_mv_hint(handle, transposed, general, 1000);
-    if (!strcmp(step, "hint-symmetric"))
-        return !mkl_sparse_set_mv_hint(handle, plain, symmetric, 1000) &&
-               !mkl_sparse_set_mv_hint(handle, plain, unit_upper, 1000);
+    if (!strcmp(step, "hint")) return hint(plain, general);
+    if (!strcmp(step, "hint-transposed")) return hint(transposed, general);
+    if (!strcmp(step, "hint-symmetric")) return hint(plain, symmetric) && hint(plain, unit_upper);
     if (!strcmp(step, "memory-none"))
         return !mkl_sparse_set_memory_hint(handle, SPARSE_MEMORY_NONE);
     if (!strcmp(step, "optimize")) return !mkl_sparse_optimize(handle);
@@ -161,6 +189,10 @@ static bool take_step(const char *step) {
     if (!strncmp(step, "mv", 2)) return multiply(step);
     if (!strcmp(step, "print"))
         print_matrix();
+    else if (!strcmp(step, "rows") || !strcmp(step, "columns"))
+        layout = *step == 'r' ? SPARSE_LAYOUT_ROW_MAJOR : SPARSE_LAYOUT_COLUMN_MAJOR;
+    else if (!strcmp(step, "vectors"))
+        layout = 0;
     else if (!strcmp(step, "edit"))
         values[NNZ / 3] += 1;
     else if (!strcmp(step, "edit-first"))

@@ -12,7 +12,7 @@ import sys
 import numpy as np
 import scipy.sparse as sp
 
-PLAIN, GENERAL, AGGRESSIVE = 10, 20, 81
+PLAIN, GENERAL, AGGRESSIVE, ROW_MAJOR = 10, 20, 81, 101
 N = 500
 
 ctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL)
@@ -49,6 +49,13 @@ def exercise(letter, wide, fortran):
             np.testing.assert_allclose(y, expected, rtol=1e-5)
         np.testing.assert_allclose(dot, x @ expected, rtol=1e-4)
 
+    def multiply_block():
+        block, y = np.outer(x, [1, 2, 3]).astype(real), np.ones((N, 3), real)
+        inputs = ctypes.c_int(ROW_MAJOR), block, integer(3), integer(3)
+        call("?_mm", operation, real(2), handle, general, *inputs, real(0.5), y, integer(3))
+        expected = 2 * (sp.csr_matrix((values, a.indices, a.indptr)) @ block) + 0.5
+        np.testing.assert_allclose(y, expected, rtol=1e-5)
+
     a = (sp.random(N, N, 0.02, random_state=1) + sp.identity(N)).tocsr().sorted_indices()
     offsets, indices = a.indptr.astype(integer), a.indices.astype(integer)
     values, x = a.data.astype(real), np.linspace(0, 1, N, dtype=real)
@@ -64,7 +71,17 @@ def exercise(letter, wide, fortran):
     multiply(1)
     call("set_mv_hint", handle, operation, general, integer(1000))
     call("set_dotmv_hint", handle, operation, general, integer(1000))
+    call(
+        "set_mm_hint",
+        handle,
+        operation,
+        general,
+        ctypes.c_int(ROW_MAJOR),
+        integer(3),
+        integer(1000),
+    )
     call("optimize", handle)
+    multiply_block()
     multiply(1)
     values[1] = 5
     call("?_update_values", handle, integer(0), None, None, values)

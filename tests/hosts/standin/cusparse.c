@@ -1,7 +1,9 @@
 /* The stand-in library, with the three driver functions that the shim calls. STANDIN_MAJOR sets its
- * version, and STANDIN_CAPTURING makes every stream claim to be captured. */
+ * version. With STANDIN_CAPTURING every stream claims to be captured, and with STANDIN_BATCHED
+ * every dense matrix claims to be a batch. */
 #include "cusparse.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,10 +20,11 @@ struct standin_matrix {
     int offset_type, index_type, type;
 };
 
-struct standin_vector {
-    int64_t length;
+/* A vector is one column. */
+struct standin_dense {
+    int64_t rows, cols, stride;
     void *values;
-    int type;
+    int type, order;
 };
 
 static void *copy_of(const void *value, size_t bytes) {
@@ -33,6 +36,47 @@ static void *fetch(const void *from, int64_t count, size_t size, cudaStream_t st
     void *copy = calloc(count, size);
     if (!copy || cudaMemcpyAsync(copy, from, count * size, cudaMemcpyDefault, stream)) abort();
     return copy;
+}
+
+static int64_t place_in(const struct standin_dense *m, bool transposed, int64_t row, int64_t col) {
+    return (m->order == CUSPARSE_ORDER_ROW) != transposed ? row * m->stride + col
+                                                          : col * m->stride + row;
+}
+
+static int64_t length_of(const struct standin_dense *m) {
+    return place_in(m, false, m->rows - 1, m->cols - 1) + 1;
+}
+
+/* It computes on the host, once the stream has caught up. */
+static int multiply(cudaStream_t s, bool transposed, bool x_transposed, const void *alpha,
+                    cusparseSpMatDescr_t a, const struct standin_dense *x, const void *beta,
+                    const struct standin_dense *y) {
+    lartune_value_type t = y->type == CUDA_R_64F ? LARTUNE_F64 : LARTUNE_F32;
+    size_t size = value_size(t);
+    int32_t *offsets = fetch(a->offsets, a->rows + 1, sizeof *offsets, s),
+            *indices = fetch(a->indices, a->nnz, sizeof *indices, s);
+    void *values = fetch(a->values, a->nnz, size, s), *in = fetch(x->values, length_of(x), size, s);
+    void *out = fetch(y->values, length_of(y), size, s),
+         *scalars[] = {fetch(alpha, 1, size, s), fetch(beta, 1, size, s)};
+    double scale = value_get(scalars[0], t, 0), keep = value_get(scalars[1], t, 0);
+    for (int64_t c = 0; c < y->cols; c++) {
+        for (int64_t i = 0; i < y->rows; i++)
+            value_set(out, t, place_in(y, false, i, c),
+                      keep == 0 ? 0 : keep * value_get(out, t, place_in(y, false, i, c)));
+        for (int32_t i = 0; i < a->rows; i++) {
+            for (int32_t k = offsets[i]; k < offsets[i + 1]; k++) {
+                int64_t to = place_in(y, false, transposed ? indices[k] : i, c);
+                int64_t from = place_in(x, x_transposed, transposed ? i : indices[k], c);
+                value_set(out, t, to,
+                          value_get(out, t, to) +
+                              scale * value_get(values, t, k) * value_get(in, t, from));
+            }
+        }
+    }
+    int status = cudaMemcpyAsync(y->values, out, length_of(y) * size, cudaMemcpyDefault, s);
+    free(offsets), free(indices), free(values), free(in), free(out), free(scalars[0]),
+        free(scalars[1]);
+    return status;
 }
 
 #pragma GCC visibility push(default)
@@ -107,11 +151,11 @@ int cusparseDestroySpMat(cusparseSpMatDescr_t a) {
 }
 
 int cusparseCreateDnVec(cusparseDnVecDescr_t *v, int64_t length, void *values, cudaDataType type) {
-    return !(*v = copy_of(&(struct standin_vector){length, values, type}, sizeof **v));
+    return cusparseCreateDnMat(v, length, 1, length, values, type, CUSPARSE_ORDER_COL);
 }
 
 int cusparseConstDnVecGet(cusparseDnVecDescr_t v, int64_t *length, void **values, int *type) {
-    *length = v->length, *values = v->values, *type = v->type;
+    *length = v->rows, *values = v->values, *type = v->type;
     return 0;
 }
 
@@ -128,34 +172,57 @@ int cusparseSpMV_preprocess(cusparseHandle_t handle, cusparseOperation_t operati
            !buffer;
 }
 
-/* It computes on the host, once the stream has caught up. */
 int cusparseSpMV(cusparseHandle_t handle, cusparseOperation_t operation, const void *alpha,
                  cusparseSpMatDescr_t a, cusparseDnVecDescr_t x, const void *beta,
                  cusparseDnVecDescr_t y, cudaDataType type, cusparseSpMVAlg_t algorithm,
                  void *buffer) {
-    lartune_value_type t = type == CUDA_R_64F ? LARTUNE_F64 : LARTUNE_F32;
-    cudaStream_t s = handle->stream;
-    size_t size = value_size(t);
-    int32_t *offsets = fetch(a->offsets, a->rows + 1, sizeof *offsets, s),
-            *indices = fetch(a->indices, a->nnz, sizeof *indices, s);
-    void *values = fetch(a->values, a->nnz, size, s), *in = fetch(x->values, x->length, size, s);
-    void *out = fetch(y->values, y->length, size, s),
-         *scalars[] = {fetch(alpha, 1, size, s), fetch(beta, 1, size, s)};
-    double scale = value_get(scalars[0], t, 0), keep = value_get(scalars[1], t, 0);
-    for (int64_t i = 0; i < y->length; i++)
-        value_set(out, t, i, keep == 0 ? 0 : keep * value_get(out, t, i));
-    for (int32_t i = 0; i < a->rows; i++) {
-        for (int32_t k = offsets[i]; k < offsets[i + 1]; k++) {
-            int32_t to = operation ? indices[k] : i, from = operation ? i : indices[k];
-            value_set(out, t, to,
-                      value_get(out, t, to) +
-                          scale * value_get(values, t, k) * value_get(in, t, from));
-        }
-    }
-    int status = cudaMemcpyAsync(y->values, out, y->length * size, cudaMemcpyDefault, s);
-    free(offsets), free(indices), free(values), free(in), free(out), free(scalars[0]),
-        free(scalars[1]);
-    return status || algorithm || !buffer;
+    return multiply(handle->stream, operation, false, alpha, a, x, beta, y) || type > 1 ||
+           algorithm || !buffer;
+}
+
+int cusparseCreateDnMat(cusparseDnMatDescr_t *m, int64_t rows, int64_t cols, int64_t stride,
+                        void *values, cudaDataType type, cusparseOrder_t order) {
+    return !(
+        *m = copy_of(&(struct standin_dense){rows, cols, stride, values, type, order}, sizeof **m));
+}
+
+int cusparseConstDnMatGet(cusparseDnMatDescr_t m, int64_t *rows, int64_t *cols, int64_t *stride,
+                          void **values, int *type, int *order) {
+    *rows = m->rows, *cols = m->cols, *stride = m->stride;
+    *values = m->values, *type = m->type, *order = m->order;
+    return 0;
+}
+
+int cusparseDnMatGetStridedBatch(cusparseDnMatDescr_t m, int *count, int64_t *stride) {
+    *count = getenv("STANDIN_BATCHED") ? 2 : 1, *stride = 0;
+    return !m;
+}
+
+int cusparseSpMatGetStridedBatch(cusparseSpMatDescr_t a, int *count) {
+    *count = 1;
+    return !a;
+}
+
+int cusparseDestroyDnMat(cusparseDnMatDescr_t m) {
+    free(m);
+    return 0;
+}
+
+int cusparseSpMM_preprocess(cusparseHandle_t handle, cusparseOperation_t operation,
+                            cusparseOperation_t x_operation, const void *alpha,
+                            cusparseSpMatDescr_t a, cusparseDnMatDescr_t x, const void *beta,
+                            cusparseDnMatDescr_t y, cudaDataType type, cusparseSpMMAlg_t algorithm,
+                            void *buffer) {
+    return !handle || operation > 1 || x_operation > 1 || !alpha || !a || !x || !beta || !y ||
+           type > 1 || algorithm || !buffer;
+}
+
+int cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t operation,
+                 cusparseOperation_t x_operation, const void *alpha, cusparseSpMatDescr_t a,
+                 cusparseDnMatDescr_t x, const void *beta, cusparseDnMatDescr_t y,
+                 cudaDataType type, cusparseSpMMAlg_t algorithm, void *buffer) {
+    return multiply(handle->stream, operation, x_operation, alpha, a, x, beta, y) || type > 1 ||
+           algorithm || !buffer;
 }
 
 int cuMemcpyAsync(void *to, const void *from, size_t bytes, cudaStream_t stream) {

@@ -11,10 +11,12 @@ typedef enum { CUSPARSE_INDEX_BASE_ZERO } cusparseIndexBase_t;
 typedef enum { CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_TRANSPOSE } cusparseOperation_t;
 typedef enum { CUSPARSE_POINTER_MODE_HOST, CUSPARSE_POINTER_MODE_DEVICE } cusparsePointerMode_t;
 typedef enum { CUSPARSE_SPMV_ALG_DEFAULT } cusparseSpMVAlg_t;
+typedef enum { CUSPARSE_SPMM_ALG_DEFAULT } cusparseSpMMAlg_t;
+typedef enum { CUSPARSE_ORDER_COL = 1, CUSPARSE_ORDER_ROW } cusparseOrder_t;
 
 typedef struct standin_handle *cusparseHandle_t;
 typedef struct standin_matrix *cusparseSpMatDescr_t;
-typedef struct standin_vector *cusparseDnVecDescr_t;
+typedef struct standin_dense *cusparseDnVecDescr_t, *cusparseDnMatDescr_t;
 
 #pragma GCC visibility push(default)
 int cusparseCreate(cusparseHandle_t *handle);
@@ -36,4 +38,16 @@ int cusparseSpMV(cusparseHandle_t handle, cusparseOperation_t operation, const v
                  cusparseSpMatDescr_t a, cusparseDnVecDescr_t x, const void *beta,
                  cusparseDnVecDescr_t y, cudaDataType type, cusparseSpMVAlg_t algorithm,
                  void *buffer);
+int cusparseCreateDnMat(cusparseDnMatDescr_t *m, int64_t rows, int64_t cols, int64_t stride,
+                        void *values, cudaDataType type, cusparseOrder_t order);
+int cusparseDestroyDnMat(cusparseDnMatDescr_t m);
+int cusparseSpMM_preprocess(cusparseHandle_t handle, cusparseOperation_t operation,
+                            cusparseOperation_t x_operation, const void *alpha,
+                            cusparseSpMatDescr_t a, cusparseDnMatDescr_t x, const void *beta,
+                            cusparseDnMatDescr_t y, cudaDataType type, cusparseSpMMAlg_t algorithm,
+                            void *buffer);
+int cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t operation,
+                 cusparseOperation_t x_operation, const void *alpha, cusparseSpMatDescr_t a,
+                 cusparseDnMatDescr_t x, const void *beta, cusparseDnMatDescr_t y,
+                 cudaDataType type, cusparseSpMMAlg_t algorithm, void *buffer);
 #pragma GCC visibility pop

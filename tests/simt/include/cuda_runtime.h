@@ -54,6 +54,15 @@ template <class T> T from_lane(unsigned mask, T own, unsigned lane) {
     return same_bits<T>(exchange(mask, same_bits<uint64_t>(own))[lane % 32]);
 }
 
+/* The tensor cores' instruction on doubles, by the fragment layouts in the PTX manual. */
+inline void mma_m8n8k4(double a, double b, double (&sums)[2]) {
+    size_t lane = threadIdx.x % 32;
+    double row[4];
+    std::memcpy(row, exchange(0xffffffffU, same_bits<uint64_t>(a)) + lane / 4 * 4, sizeof row);
+    const uint64_t *columns = exchange(0xffffffffU, same_bits<uint64_t>(b)) + lane % 4 * 8;
+    for (int i = 0; i < 8; i++) sums[i / 4] += row[i % 4] * same_bits<double>(columns[i]);
+}
+
 template <class T> T update(T *place, T value) {
     T old = *place;
     *place = value;
@@ -72,6 +81,8 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(
 template <class Kernel> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, Kernel) {
     return cudaSuccess;
 }
+
+using std::isnan;
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 #define __global__

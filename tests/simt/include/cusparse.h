@@ -1,4 +1,4 @@
-/* A stand-in for cuSPARSE's SpMV, by its documented layouts. It checks how lartune calls the
+/* A stand-in for cuSPARSE's products, by its documented layouts. It checks how lartune calls the
  * library, and says nothing about the library itself. */
 #pragma once
 
@@ -19,6 +19,8 @@ enum cusparseSpMVAlg_t {
     CUSPARSE_SPMV_COO_ALG2,
     CUSPARSE_SPMV_SELL_ALG1
 };
+enum cusparseSpMMAlg_t { CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3 };
+enum cusparseOrder_t { CUSPARSE_ORDER_COL, CUSPARSE_ORDER_ROW };
 enum cudaDataType { CUDA_R_32F, CUDA_R_64F };
 enum cusparseIndexType_t { CUSPARSE_INDEX_32I };
 enum cusparseIndexBase_t { CUSPARSE_INDEX_BASE_ZERO };
@@ -27,6 +29,12 @@ enum cusparseOperation_t { CUSPARSE_OPERATION_NON_TRANSPOSE };
 namespace simt {
 
 constexpr size_t SPMV_BUFFER_BYTES = 64;
+
+/* A vector is one column. */
+struct dense_matrix {
+    void *values;
+    int64_t columns, row_step, column_step;
+};
 
 struct sparse_matrix {
     enum { CSR = 1, COO, SELL } format; /* (algorithm + 1) / 2 */
@@ -41,23 +49,30 @@ struct sparse_matrix {
         return format == CSR ? cursor : cursor * slice + (k - s[cursor]) % slice;
     }
 
-    template <class Real> void multiply(Real alpha, const Real *x, Real beta, Real *y) const {
+    template <class Real>
+    void multiply(Real alpha, const Real *x, int64_t x_step, Real beta, Real *y,
+                  int64_t y_step) const {
         std::vector<Real> sums(rows);
         for (int64_t k = 0, cursor = 0; k < stored; k++) {
             int32_t column = __ldg(static_cast<const int32_t *>(indices) + k);
             if (format == SELL && column == -1) continue;
             sums.at(row_of(k, cursor)) +=
-                __ldg(static_cast<const Real *>(values) + k) * __ldg(x + column);
+                __ldg(static_cast<const Real *>(values) + k) * __ldg(x + column * x_step);
         }
-        require_device(y, 16);
-        for (int64_t i = 0; i < rows; i++) y[i] = alpha * sums[i] + (beta == 0 ? 0 : beta * y[i]);
+        for (int64_t i = 0; i < rows; i++)
+            y[i * y_step] = alpha * sums[i] + (beta == 0 ? 0 : beta * y[i * y_step]);
     }
 
     template <class Real>
-    void enqueue(cudaStream_t stream, const void *alpha, void *x, const void *beta, void *y) const {
+    void enqueue(cudaStream_t stream, const void *alpha, dense_matrix x, const void *beta,
+                 dense_matrix y) const {
         simt::enqueue(stream, [matrix = *this, a = *static_cast<const Real *>(alpha), x,
                                b = *static_cast<const Real *>(beta), y] {
-            matrix.multiply(a, static_cast<const Real *>(x), b, static_cast<Real *>(y));
+            require_device(y.values, 16);
+            for (int64_t c = 0; c < y.columns; c++)
+                matrix.multiply(a, static_cast<const Real *>(x.values) + c * x.column_step,
+                                x.row_step, b, static_cast<Real *>(y.values) + c * y.column_step,
+                                y.row_step);
         });
     }
 };
@@ -81,10 +96,12 @@ template <class T> cusparseStatus_t set(T *object, T value) {
 
 using cusparseHandle_t = cudaStream_t *;
 using cusparseDnVecDescr_t = void **;
+using cusparseDnMatDescr_t = simt::dense_matrix *;
 using cusparseConstSpMatDescr_t = const simt::sparse_matrix *;
 
 constexpr auto cusparseDestroy = simt::destroy<cudaStream_t>;
 constexpr auto cusparseDestroyDnVec = simt::destroy<void *>;
+constexpr auto cusparseDestroyDnMat = simt::destroy<simt::dense_matrix>;
 constexpr auto cusparseDestroySpMat = simt::destroy<const simt::sparse_matrix>;
 constexpr auto cusparseSetStream = simt::set<cudaStream_t>;
 constexpr auto cusparseDnVecSetValues = simt::set<void *>;
@@ -143,8 +160,48 @@ inline cusparseStatus_t cusparseSpMV(cusparseHandle_t handle, cusparseOperation_
                                      cusparseDnVecDescr_t x, const void *beta,
                                      cusparseDnVecDescr_t y, cudaDataType type,
                                      cusparseSpMVAlg_t algorithm, void *buffer) {
+    if (type == CUDA_R_64F) a->enqueue<double>(*handle, alpha, {*x, 1, 1, 0}, beta, {*y, 1, 1, 0});
+    if (type == CUDA_R_32F) a->enqueue<float>(*handle, alpha, {*x, 1, 1, 0}, beta, {*y, 1, 1, 0});
+    return cusparseSpMV_preprocess(handle, operation, alpha, a, x, beta, y, type, algorithm,
+                                   buffer);
+}
+
+inline cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t *block, int64_t, int64_t columns,
+                                            int64_t stride, void *values, cudaDataType,
+                                            cusparseOrder_t order) {
+    bool by_rows = order == CUSPARSE_ORDER_ROW;
+    return simt::create(block, {values, columns, by_rows ? stride : 1, by_rows ? 1 : stride});
+}
+
+inline cusparseStatus_t cusparseDnMatSetValues(cusparseDnMatDescr_t block, void *values) {
+    return simt::set(&block->values, values);
+}
+
+inline cusparseStatus_t cusparseSpMM_bufferSize(cusparseHandle_t, cusparseOperation_t,
+                                                cusparseOperation_t, const void *,
+                                                cusparseConstSpMatDescr_t, cusparseDnMatDescr_t,
+                                                const void *, cusparseDnMatDescr_t, cudaDataType,
+                                                cusparseSpMMAlg_t, size_t *bytes) {
+    return simt::set(bytes, simt::SPMV_BUFFER_BYTES);
+}
+
+inline cusparseStatus_t cusparseSpMM_preprocess(cusparseHandle_t, cusparseOperation_t,
+                                                cusparseOperation_t, const void *,
+                                                cusparseConstSpMatDescr_t a, cusparseDnMatDescr_t,
+                                                const void *, cusparseDnMatDescr_t, cudaDataType,
+                                                cusparseSpMMAlg_t, void *buffer) {
+    simt::require_device(buffer, simt::SPMV_BUFFER_BYTES);
+    return a->format == simt::sparse_matrix::CSR ? CUSPARSE_STATUS_SUCCESS
+                                                 : CUSPARSE_STATUS_INVALID_VALUE;
+}
+
+inline cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t on_a,
+                                     cusparseOperation_t on_x, const void *alpha,
+                                     cusparseConstSpMatDescr_t a, cusparseDnMatDescr_t x,
+                                     const void *beta, cusparseDnMatDescr_t y, cudaDataType type,
+                                     cusparseSpMMAlg_t algorithm, void *buffer) {
     if (type == CUDA_R_64F) a->enqueue<double>(*handle, alpha, *x, beta, *y);
     if (type == CUDA_R_32F) a->enqueue<float>(*handle, alpha, *x, beta, *y);
-    return cusparseSpMV_preprocess(handle, operation, alpha, a, x, beta, y, type, algorithm,
+    return cusparseSpMM_preprocess(handle, on_a, on_x, alpha, a, x, beta, y, type, algorithm,
                                    buffer);
 }

@@ -1,0 +1,117 @@
+#include "select/spmm/survey.h"
+
+#include <math.h>
+
+#include "core/numeric.h"
+#include "gpu/layouts.h"
+#include "matrix/permute.h"
+#include "spmm/split.h"
+
+enum { SAMPLED_ENTRIES = 1 << 16, LEAST_SAMPLED_BANDS = 2, IN_SEQUENCE = 64 };
+
+/* In rows of X. Each edge is four times the last. */
+static const struct reuse_bins bins = {
+    0, {1 << 4, 1 << 6, 1 << 8, 1 << 10, 1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20}};
+
+static bool count_uses(struct survey *s, int window_height) {
+    SCOPED_POOL(scratch);
+    const struct csr *a = s->a;
+    const int32_t *order = s->arrangement->old_index;
+    struct {
+        int32_t rank, window; /* of its first use and its latest, from 1 */
+    } *seen = pool_take_zeroed(&scratch, a->cols + 1L, sizeof *seen);
+    if (!seen) return false;
+    int64_t used = 0, jumps = 0, window_columns = 0, row_jumps = 0, changes = 0;
+    for (int32_t i = 0, last = 0; i < a->rows; last = row_in_order(order, i++)) {
+        int32_t row = row_in_order(order, i), window = i / window_height + 1;
+        row_jumps += row < last || row > last + 1;
+        changes += csr_row_length(a, row) != csr_row_length(a, last);
+        for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++) {
+            int32_t j = a->indices[k];
+            window_columns += seen[j + 1].window != window;
+            seen[j + 1].window = window;
+            if (seen[j + 1].rank) continue;
+            seen[j + 1].rank = (int32_t)++used;
+            jumps += !seen[j].rank || used - seen[j].rank > IN_SEQUENCE;
+        }
+    }
+    s->first_uses = (double)used;
+    s->x_jumps = ratio((double)jumps, (double)used);
+    s->y_jumps = ratio((double)row_jumps, a->rows);
+    s->uneven = ratio((double)changes, a->rows);
+    s->tile_density = fmin(1, ratio((double)a->nnz, (double)window_columns * window_height));
+    return true;
+}
+
+struct survey *survey_new(const struct csr *a, const struct ordering *ordering,
+                          const struct machine *machine, struct pool *pool) {
+    SCOPED_POOL(scratch);
+    struct survey *s = pool_take_zeroed(pool, 1, sizeof *s);
+    if (!s) return NULL;
+    struct csr ordered = *(s->a = a);
+    s->arrangement = arrangement_new(a, ordering, machine, false, pool);
+    if (!s->arrangement) return NULL;
+    const int32_t *order = s->arrangement->old_index;
+    return count_uses(s, machine->target == LARTUNE_TARGET_CUDA ? TENSOR_ROWS : MAX_TILE_HEIGHT) &&
+                   (!order || csr_permute(a, order, &scratch, &ordered)) &&
+                   reuse_sampled(&ordered, &bins, s->shares)
+               ? s
+               : NULL;
+}
+
+/* Distances are taken to be spread evenly over their bin's logarithm. */
+double survey_beyond(const struct survey *s, double rows) {
+    double place = log2(fmax(rows, 1) / (double)bins.edges[0]) / 2 + 1, share = 0;
+    for (int bin = 0; bin < REUSE_BINS; bin++)
+        share += s->shares[bin] * fmin(fmax(bin + 1 - place, 0), 1);
+    return share;
+}
+
+static bool take_census(const struct survey *s, const struct kernel_setup *setup,
+                        struct census *c) {
+    const struct csr *a = s->a;
+    struct kernel_setup own = *setup;
+    own.row_order = s->arrangement->old_index;
+    struct splitter splitter = splitter_new(a, &own);
+    int64_t bands = divide_up(a->rows, c->band_rows), rows = 0, entries = 0, staged = 0,
+            distinct = 0;
+    int64_t wanted =
+        min64(bands, max64(LEAST_SAMPLED_BANDS, bands * SAMPLED_ENTRIES / (a->nnz + 1)));
+    struct cursor at = {0};
+    bool ok = true;
+    for (int64_t i = 0; ok && i < wanted; i++) {
+        int64_t first = (2 * i + 1) * bands / (2 * wanted) * c->band_rows, steps = at.step;
+        int32_t count = (int32_t)min64(c->band_rows, a->rows - first);
+        ok = split_band(&splitter, (int32_t)first, count, &at, NULL);
+        rows += count;
+        entries += splitter.entries;
+        distinct += splitter.distinct;
+        staged += at.step > steps ? count : 0;
+    }
+    pool_release(&splitter.pool);
+    double scale = ratio((double)a->nnz, (double)entries);
+    c->tile_columns = scale * (double)splitter.tile_columns;
+    c->tiled_entries = scale * (double)splitter.tiled_entries;
+    c->indices = (double)a->nnz - c->tiled_entries + c->tile_columns;
+    c->values = c->indices + scale * (double)(at.value - at.index);
+    c->runs = scale * (double)(at.run + at.step);
+    c->band_columns = scale * (double)distinct;
+    c->staged_rows = a->rows * ratio((double)staged, (double)rows);
+    return ok;
+}
+
+bool survey_census(struct survey *s, const struct kernel_setup *setup, struct census *census) {
+    *census = (struct census){.density = setup->parameters[SPMM_DENSITY],
+                              .block = setup->parameters[SPMM_BLOCK],
+                              .band_rows = bands_rows(s->a, setup)};
+    for (const struct census *c = s->censuses; c < s->censuses + s->census_count; c++) {
+        if (c->density != census->density || c->block != census->block ||
+            c->band_rows != census->band_rows)
+            continue;
+        *census = *c;
+        return true;
+    }
+    if (!take_census(s, setup, census)) return false;
+    if (s->census_count < MAX_CENSUSES) s->censuses[s->census_count++] = *census;
+    return true;
+}

@@ -1,0 +1,32 @@
+/* What SpMM's cost depends on in one ordering of a matrix. A "use" is one entry's row of X. */
+#pragma once
+
+#include "features/rd/reuse.h"
+#include "select/candidate.h"
+#include "spmm/kernel.h"
+
+enum { MAX_CENSUSES = 64 };
+
+/* The layout that some parameters give, scaled up from a sample of its bands. */
+struct census {
+    int density, block, band_rows;
+    double indices, values, tile_columns, tiled_entries, runs, staged_rows;
+    double band_columns; /* each band's distinct ones, summed; only with a density or a block */
+};
+
+struct survey {
+    const struct csr *a;
+    struct arrangement *arrangement;
+    double first_uses, shares[REUSE_BINS]; /* the second is of the other uses, by distance */
+    double x_jumps, y_jumps; /* the share of first uses, and of rows, out of sequence */
+    double uneven;           /* the share of rows whose length is not the last one's */
+    double tile_density;     /* of the nonempty columns of windows of equal height */
+    struct census censuses[MAX_CENSUSES];
+    int census_count;
+};
+
+struct survey *survey_new(const struct csr *a, const struct ordering *ordering,
+                          const struct machine *machine, struct pool *pool);
+/* The share of the reuses that come after more than so many other rows of X. */
+double survey_beyond(const struct survey *survey, double rows);
+bool survey_census(struct survey *survey, const struct kernel_setup *setup, struct census *census);

@@ -1,0 +1,155 @@
+#include "spmm/bands.h"
+
+#include "core/error.h"
+#include "core/numeric.h"
+#include "spmm/split.h"
+#include "spmv/lane_count.h"
+
+enum {
+    BAND_ROWS = 32,
+    COLUMN_MAJOR_BAND_ROWS = 128,    /* for whole cache lines of each column of Y */
+    BLOCKED_STAGE_BYTES = 128 << 10, /* a part of any recent core's L2 */
+    LEAST_BANDS = 8,                 /* for each thread */
+};
+
+int32_t bands_rows(const struct csr *a, const struct kernel_setup *setup) {
+    int64_t rows = setup->layout == LARTUNE_COLUMN_MAJOR ? COLUMN_MAJOR_BAND_ROWS : BAND_ROWS;
+    if (!setup->parameters[SPMM_BLOCK]) return (int32_t)rows;
+    int64_t fitting = BLOCKED_STAGE_BYTES / (spmm_width(setup) * (int64_t)value_size(a->type));
+    int64_t shared = a->rows / ((int64_t)LEAST_BANDS * setup->threads);
+    return (int32_t)(max64(1, min64(min64(fitting, shared), MAX_BAND_ROWS) / rows) * rows);
+}
+
+/* A band of long rows ends early, so that no thread is left with most of the work. Returns the
+ * count, and unless `bands` is NULL sets their first rows. */
+static int32_t cut_bands(const struct csr *a, const struct kernel_setup *setup, int workers,
+                         struct band *bands) {
+    int64_t most_rows = bands_rows(a, setup), rows = 0, entries = 0;
+    int64_t most_entries = workers > 1 ? a->nnz / ((int64_t)LEAST_BANDS * workers) : INT64_MAX;
+    int32_t count = 0;
+    for (int32_t i = 0; i < a->rows; i++) {
+        entries += csr_row_length(a, row_in_order(setup->row_order, i));
+        bool is_full = entries > most_entries && (rows + 1) % MAX_TILE_HEIGHT == 0;
+        if (++rows < most_rows && !is_full && i + 1 < a->rows) continue;
+        rows = entries = 0;
+        if (bands) bands[count + 1].first_row = i + 1;
+        count++;
+    }
+    return count;
+}
+
+/* Without `streams` it counts each band, in the start of the next. */
+static bool lay_out(const struct csr *a, const struct kernel_setup *setup,
+                    const struct bands_state *s, const struct streams *streams) {
+    bool ok = true;
+    int chunk = (int)max64(1, s->band_count / (64L * s->split.workers));
+#pragma omp parallel num_threads(s->split.workers) reduction(&& : ok)
+    {
+        struct splitter splitter = splitter_new(a, setup);
+#pragma omp for schedule(dynamic, chunk)
+        for (int32_t b = 0; b < s->band_count; b++) {
+            struct band *band = &s->bands[b];
+            struct cursor at = streams ? band->start : (struct cursor){0};
+            ok = ok && split_band(&splitter, band->first_row, band[1].first_row - band->first_row,
+                                  &at, streams);
+            if (!streams) band[1].start = at;
+        }
+        pool_release(&splitter.pool);
+    }
+    if (!ok) error_set(LARTUNE_OUT_OF_MEMORY, "out of memory while cutting the matrix into tiles");
+    return ok;
+}
+
+static int64_t work_before(const struct band *band) {
+    return (band->start.index + band->start.value) / 2 + band->start.run + 2L * band->first_row;
+}
+
+static void add_up_bands(const struct bands_state *s) {
+    for (struct band *b = s->bands; b < s->bands + s->band_count; b++)
+        b[1].start =
+            (struct cursor){b->start.index + b[1].start.index, b->start.value + b[1].start.value,
+                            b->start.step + b[1].start.step, b->start.run + b[1].start.run};
+    double total = (double)work_before(&s->bands[s->band_count]);
+    for (int32_t part = 0, b = 0; part < s->split.parts; part++) {
+        while ((double)work_before(&s->bands[b]) < total * part / s->split.parts) b++;
+        s->first_band[part] = b;
+    }
+    s->first_band[s->split.parts] = s->band_count;
+}
+
+static bool fill_streams(const struct csr *a, const struct kernel_setup *setup,
+                         struct bands_state *s, struct pool *pool) {
+    if (!lay_out(a, setup, s, NULL)) return false;
+    add_up_bands(s);
+    struct cursor end = s->bands[s->band_count].start;
+    s->streams = (struct streams){
+        setup->live ? (int32_t *)a->indices : pool_take(pool, end.index, sizeof(int32_t)),
+        setup->live ? (void *)a->values
+                    : list_values(setup, pool_take(pool, end.value, s->value_bytes), end.value),
+        pool_take(pool, end.step, sizeof(struct step)),
+        pool_take(pool, end.run, sizeof(int32_t)),
+        pool_take(pool, end.run, sizeof(int32_t)),
+        pool_take(pool, a->rows, sizeof(int32_t))};
+    return !pool->failed && lay_out(a, setup, s, &s->streams);
+}
+
+static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
+    int64_t band_rows = bands_rows(a, setup);
+    int width = spmm_width(setup);
+    struct bands_state s = {
+        .split = split_work(csr_steps(a) * (width / LANES + 1), setup->threads),
+        .multiply = LOOP_FOR(bands_loop, a->type, setup->isa),
+        .pack = LOOP_FOR(panel_loop, a->type, setup->isa),
+        .rows = a->rows,
+        .cols = a->cols,
+        .layout = setup->layout,
+        .value_bytes = value_size(a->type),
+        .width = width,
+        .prefetch_lines = setup->parameters[SPMM_PREFETCH],
+        .streams_y = setup->parameters[SPMM_STREAM],
+        .stage_bytes = band_rows * width * value_size(a->type),
+    };
+    s.band_count = cut_bands(a, setup, s.split.workers, NULL);
+    s.bands = pool_take_zeroed(pool, s.band_count + 1L, sizeof *s.bands);
+    s.first_band = pool_take(pool, s.split.parts + 1L, sizeof *s.first_band);
+    s.stages = pool_take(pool, s.split.workers, s.stage_bytes);
+    if (setup->scatters_y) s.y_rows = pool_copy(pool, setup->row_order, a->rows, sizeof *s.y_rows);
+    if (spmm_copies_x(setup)) s.panel = pool_take(pool, a->cols, width * s.value_bytes);
+    if (pool->failed) return NULL;
+    cut_bands(a, setup, s.split.workers, s.bands);
+    return fill_streams(a, setup, &s, pool) ? pool_copy(pool, &s, 1, sizeof s) : NULL;
+}
+
+static void apply(const void *state, const struct operands *operands) {
+    const struct bands_state *s = state;
+    bool by_columns = s->layout == LARTUNE_COLUMN_MAJOR;
+    for (int64_t first = 0; first < operands->columns && s->rows > 0; first += s->width) {
+        struct operands pass = *operands;
+        pass.columns = min64(s->width, operands->columns - first);
+        pass.x = (const char *)pass.x + first * (by_columns ? pass.x_stride : 1) * s->value_bytes;
+        pass.y = (char *)pass.y + first * (by_columns ? pass.y_stride : 1) * s->value_bytes;
+        if (s->panel) {
+            run_parts(s->split, s->pack, s, &pass);
+            pass.x = s->panel;
+            pass.x_stride = divide_up(pass.columns, LANES) * LANES;
+        }
+        run_parts(s->split, s->multiply, s, &pass);
+    }
+}
+
+const struct kernel spmm_csr = {
+    .name = "csr",
+    .can_be_live = true,
+    .parameter_names = {"panel", "prefetch", "stream"},
+    .accepts = spmm_accepts,
+    .build = build,
+    .apply = apply,
+};
+
+const struct kernel spmm_tiled = {
+    .name = "tiled",
+    .parameter_names = {"panel", "prefetch", "stream", "density", "block"},
+    .accepts = spmm_accepts,
+    .build = build,
+    .apply = apply,
+};

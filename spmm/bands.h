@@ -1,0 +1,58 @@
+/* The CPU's layout. The plan's rows are cut into bands. A band's steps add tiles and pieces of rows
+ * to a stage, which holds its rows of Y. A last pass adds what is left of each row, and writes Y.
+ * Without tiles or blocks there are no steps, and the entries are plain CSR's. */
+#pragma once
+
+#include "spmm/kernel.h"
+#include "spmv/parts.h"
+
+enum { MAX_TILE_HEIGHT = 4, MAX_BAND_ROWS = 4096 };
+
+/* With a height of 1 it is `count` runs. Otherwise it is a tile: `count` columns of the rows from
+ * `place` on, each with one index and `height` values. Negative zero pads those. */
+struct step {
+    int32_t count;
+    uint16_t place, height;
+};
+
+/* Positions in the streams, or their lengths. */
+struct cursor {
+    int64_t index, value, step, run;
+};
+
+struct streams {
+    int32_t *indices;
+    void *values;
+    struct step *steps;
+    int32_t *run_places, *run_lengths; /* a run is one row's entries in one block */
+    int32_t *lengths;                  /* rows: the entries of the last pass */
+};
+
+struct band {
+    struct cursor start;
+    int32_t first_row;
+};
+
+struct bands_state {
+    struct split split;
+    part_loop *multiply, *pack;
+    int32_t rows, cols, band_count;
+    struct band *bands;  /* band_count + 1 */
+    int32_t *first_band; /* parts + 1 */
+    struct streams streams;
+    const int32_t *y_rows; /* rows, or NULL for the plan's own order */
+    lartune_layout layout;
+    size_t value_bytes;
+    int width; /* the most columns in one pass; a multiple of LANES */
+    int prefetch_lines;
+    bool streams_y;
+    void *panel; /* cols x width, if X is copied */
+    char *stages;
+    size_t stage_bytes; /* for each worker */
+};
+
+/* Their operands are at most `width` columns. The first copies X to the panel. */
+part_loop LOOP_VARIANTS(panel_loop), LOOP_VARIANTS(bands_loop);
+
+/* The most in a band. */
+int32_t bands_rows(const struct csr *a, const struct kernel_setup *setup);

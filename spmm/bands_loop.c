@@ -1,0 +1,93 @@
+#include "core/numeric.h"
+#include "spmm/matrix_engine.h"
+#include "spmm/vector_engine.h"
+
+static struct feed feed_for(const struct bands_state *s, const struct band *band,
+                            const struct operands *o) {
+    int64_t after = s->bands[s->band_count].start.index - band[1].start.index;
+    return (struct feed){s->streams.indices + band->start.index,
+                         (const real *)s->streams.values + band->start.value,
+                         o->x,
+                         o->x_stride,
+                         (int)o->columns,
+                         (int)min64(s->prefetch_lines, after)};
+}
+
+static struct runs into_stage(const struct stage *stage, int32_t count, const int32_t *lengths,
+                              const int32_t *places) {
+    return (struct runs){count,         lengths,       stage->sums, stage->sums, places, places,
+                         stage->stride, stage->stride, 1,           0,           false};
+}
+
+/* Returns the feed of the last pass. */
+static struct feed take_steps(const struct bands_state *s, const struct band *band, struct feed f,
+                              struct stage *stage, bool carefully) {
+    const struct streams *in = &s->streams;
+    int64_t run = band->start.run;
+    memset(stage->sums, 0, (band[1].first_row - band->first_row) * stage->stride * sizeof(real));
+    stage->total = lanes_broadcast(0);
+    for (int64_t i = band->start.step; i < band[1].start.step; i++) {
+        struct step step = in->steps[i];
+        if (step.height > 1) {
+            matrix_engine(&f, step, stage, carefully);
+        } else {
+            struct runs runs =
+                into_stage(stage, step.count, in->run_lengths + run, in->run_places + run);
+            vector_engine(&f, runs);
+            run += step.count;
+        }
+    }
+    return f;
+}
+
+static void put_columns(const struct bands_state *s, const struct band *band,
+                        const struct stage *stage, const struct operands *o) {
+    const real alpha = (real)o->alpha, beta = (real)o->beta;
+    const int64_t rows = band[1].first_row - band->first_row, apart = stage->stride;
+    for (int64_t column = 0; column < o->columns; column++) {
+        real *y = (real *)o->y + column * o->y_stride;
+        const real *p = stage->sums + column;
+        int64_t i = 0;
+        for (; !s->y_rows && i + LANES <= rows; i += LANES, p += LANES * apart)
+            put_lanes(y + band->first_row + i, alpha,
+                      lanes_of(p[0], p[apart], p[2 * apart], p[3 * apart], p[4 * apart],
+                               p[5 * apart], p[6 * apart], p[7 * apart]),
+                      beta);
+        for (; i < rows; i++)
+            put_row(y + row_in_order(s->y_rows, band->first_row + i), alpha,
+                    stage->sums[i * apart + column], beta);
+    }
+}
+
+static void multiply_band(const struct bands_state *s, const struct band *band,
+                          const struct operands *o, struct stage *stage) {
+    struct feed f = feed_for(s, band, o);
+    struct runs last = into_stage(stage, band[1].first_row - band->first_row,
+                                  s->streams.lengths + band->first_row, NULL);
+    if (band->start.step < band[1].start.step) {
+        struct feed rest = take_steps(s, band, f, stage, false);
+        f = isnan(lanes_sum(stage->total)) ? take_steps(s, band, f, stage, true) : rest;
+    } else {
+        last.stage = NULL;
+    }
+    if (s->layout == LARTUNE_ROW_MAJOR) {
+        last.to = s->y_rows ? o->y : (real *)o->y + band->first_row * o->y_stride;
+        last.to_rows = s->y_rows ? s->y_rows + band->first_row : NULL;
+        last.to_stride = o->y_stride;
+        last.alpha = (real)o->alpha;
+        last.beta = (real)o->beta;
+        last.streams = s->streams_y && last.beta == 0 &&
+                       ((uintptr_t)o->y | o->y_stride * sizeof(real)) % 64 == 0;
+    }
+    vector_engine(&f, last);
+    if (s->layout == LARTUNE_COLUMN_MAJOR) put_columns(s, band, stage, o);
+}
+
+void VARIANT(bands_loop)(const void *state, const struct operands *operands, int part, int worker) {
+    const struct bands_state *s = state;
+    struct stage stage = {(real *)(s->stages + worker * s->stage_bytes),
+                          divide_up(operands->columns, LANES) * LANES, lanes_broadcast(0)};
+    for (int32_t b = s->first_band[part]; b < s->first_band[part + 1]; b++)
+        multiply_band(s, &s->bands[b], operands, &stage);
+    if (s->streams_y) lanes_fence();
+}

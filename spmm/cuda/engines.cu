@@ -1,0 +1,184 @@
+/* For each panel of X: copy it if wanted, run the vector engine, join the long rows' pieces, and
+ * add the tensor cores' tiles. No sum is atomic, so the bits repeat. */
+#include "spmv/cuda/multiply.cuh"
+
+namespace {
+
+constexpr int COPIED = 8;         /* adjacent columns that one thread copies */
+constexpr int WIDE = 4;           /* a lane's columns, if the panel is wider than a warp */
+constexpr int TENSOR_COLUMNS = 8; /* of X, in one instruction */
+constexpr int WARP_FRAGMENTS = 4; /* the instructions that share a load of a tile */
+constexpr int WARP_COLUMNS = TENSOR_COLUMNS * WARP_FRAGMENTS;
+
+template <class Real> struct blocks {
+    Real alpha, beta;
+    const Real *x;
+    Real *y;
+    int64_t x_row, x_column, y_row, y_column; /* steps, in elements */
+    int columns;
+
+    __device__ void finish(int32_t row, int column, Real sum, Real kept) const {
+        Real *to = y + row * y_row + column * y_column;
+        *to = kept == 0 ? alpha * sum : alpha * sum + kept * *to;
+    }
+};
+
+template <class Real> __global__ void copy_panel(spmm_layout a, blocks<Real> b) {
+    int64_t i = thread_index(), j = i / a.width;
+    int first = static_cast<int>(i % a.width), end = first + 1;
+    if (a.by_columns) { /* a warp reads along the columns, and each lane writes whole sectors */
+        j = i % a.cols;
+        first = static_cast<int>(i / a.cols) * COPIED;
+        end = first + COPIED;
+    }
+    for (int c = first; c < end && c < b.columns && j < a.cols; c++)
+        static_cast<Real *>(a.panel)[j * a.width + c] = __ldcs(b.x + j * b.x_row + c * b.x_column);
+}
+
+/* 2^shift adjacent lanes take a piece, each with EACH columns. */
+template <class Real, int EACH>
+__global__ void sum_pieces(spmm_layout a, blocks<Real> b, int shift) {
+    int64_t at = thread_index() >> shift;
+    int own = lane_index() & ((1 << shift) - 1);
+    if (at >= a.piece_count || own >= b.columns) return;
+    spmm_piece piece = a.pieces[at];
+    const int32_t *indices = a.indices + piece.first;
+    const Real *values = static_cast<const Real *>(a.values) + piece.first;
+    Real sums[EACH] = {};
+#pragma unroll 4
+    for (int k = 0; k < piece.length; k++) {
+        const Real *row = b.x + __ldg(indices + k) * b.x_row + own;
+        Real value = __ldg(values + k);
+#pragma unroll
+        for (int e = 0, c = 0; e < EACH; e++, c += GPU_WARP)
+            if (own + c < b.columns) sums[e] += value * __ldg(row + c);
+    }
+#pragma unroll
+    for (int e = 0, c = own; e < EACH; e++, c += GPU_WARP) {
+        if (c < b.columns && piece.target >= 0) b.finish(piece.target, c, sums[e], b.beta);
+        if (c < b.columns && piece.target < 0)
+            static_cast<Real *>(a.slots)[int64_t{~piece.target} * a.width + c] = sums[e];
+    }
+}
+
+template <class Real> __global__ void join_pieces(spmm_layout a, blocks<Real> b) {
+    int64_t at = thread_index() / b.columns;
+    int column = static_cast<int>(thread_index() % b.columns);
+    if (at >= a.join_count) return;
+    spmm_join join = a.joins[at];
+    const Real *slot = static_cast<const Real *>(a.slots) + int64_t{join.first_slot} * a.width;
+    Real sum = 0;
+    for (int i = 0; i < join.slots; i++, slot += a.width) sum += __ldg(slot + column);
+    b.finish(join.row, column, sum, b.beta);
+}
+
+/* An 8 x 4 tile times 4 x 8 of X, in doubles. Lane l gives the tile's (l / 4, l % 4) and X's
+ * (l % 4, l / 4), and holds the sums (l / 4, 2 (l % 4)) and the next. */
+__device__ inline void multiply_fragments(double tile, double x, double (&sums)[2]) {
+#ifdef __CUDACC__
+    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                 : "+d"(sums[0]), "+d"(sums[1])
+                 : "d"(tile), "d"(x));
+#else
+    simt::mma_m8n8k4(tile, x, sums);
+#endif
+}
+
+/* Slow, but it leaves the padding out. */
+template <class Real>
+__device__ double sum_carefully(const int32_t *columns, const Real *values, int tiles,
+                                const blocks<Real> &b, int row, int column) {
+    double sum = 0;
+    for (int i = 0; i < tiles * TENSOR_DEPTH; i++) {
+        Real value =
+            __ldg(values + (i / TENSOR_DEPTH * GPU_WARP + row * TENSOR_DEPTH + i % TENSOR_DEPTH));
+        if (!is_padding(value))
+            sum += double{value} * __ldg(b.x + __ldg(columns + i) * b.x_row + column);
+    }
+    return sum;
+}
+
+/* A warp takes WARP_COLUMNS of a window. Floats are widened: the narrower formats would round. */
+template <class Real> __global__ void sum_tiles(spmm_layout a, blocks<Real> b) {
+    int64_t warp = thread_index() / GPU_WARP,
+            shares = (b.columns + WARP_COLUMNS - 1) / WARP_COLUMNS;
+    if (warp / shares >= a.window_count) return;
+    const spmm_window *window = a.windows + warp / shares;
+    const int first = static_cast<int>(warp % shares) * WARP_COLUMNS, tiles = window->tiles;
+    const int group = lane_index() / TENSOR_DEPTH, member = lane_index() % TENSOR_DEPTH;
+    const int32_t *columns = a.tile_columns + window->first_tile * TENSOR_DEPTH;
+    const Real *values = static_cast<const Real *>(a.tile_values) + window->first_tile * GPU_WARP;
+    double sums[WARP_FRAGMENTS][2] = {};
+    for (int64_t t = 0; t < tiles; t++) {
+        const Real *row = b.x + __ldg(columns + t * TENSOR_DEPTH + member) * b.x_row + group;
+        double tile = __ldg(values + t * GPU_WARP + lane_index()), x[WARP_FRAGMENTS];
+#pragma unroll
+        for (int f = 0, c = first; f < WARP_FRAGMENTS; f++, c += TENSOR_COLUMNS)
+            x[f] = c + group < b.columns ? __ldg(row + c) : 0;
+#pragma unroll
+        for (int f = 0; f < WARP_FRAGMENTS; f++)
+            if (first + f * TENSOR_COLUMNS < b.columns) multiply_fragments(tile, x[f], sums[f]);
+    }
+    const int32_t y_row = window->rows[group];
+    const Real kept = window->whole_rows >> group & 1 ? b.beta : 1;
+#pragma unroll
+    for (int i = 0; i < 2 * WARP_FRAGMENTS; i++) {
+        int column = first + i / 2 * TENSOR_COLUMNS + 2 * member + i % 2;
+        double sum = sums[i / 2][i % 2];
+        if (y_row < 0 || column >= b.columns) continue;
+        if (isnan(sum)) sum = sum_carefully(columns, values, tiles, b, group, column);
+        b.finish(y_row, column, static_cast<Real>(sum), kept);
+    }
+}
+
+template <class Real> gpu_result load_code() {
+    cudaFuncAttributes unused;
+    GPU_TRY(cudaFuncGetAttributes(&unused, copy_panel<Real>));
+    GPU_TRY(cudaFuncGetAttributes(&unused, sum_pieces<Real, 1>));
+    GPU_TRY(cudaFuncGetAttributes(&unused, sum_pieces<Real, WIDE>));
+    GPU_TRY(cudaFuncGetAttributes(&unused, join_pieces<Real>));
+    return result_of(cudaFuncGetAttributes(&unused, sum_tiles<Real>));
+}
+
+template <class Real> gpu_result queue_panel(const spmm_layout &a, blocks<Real> b, void *stream) {
+    if (a.panel) {
+        int64_t each = a.by_columns ? (b.columns + COPIED - 1) / COPIED : a.width;
+        GPU_TRY(launch(copy_panel<Real>, a.cols * each, stream, a, b));
+        b.x = static_cast<const Real *>(a.panel);
+        b.x_row = a.width;
+    }
+    int shift = 0;
+    while (1 << shift < b.columns && 1 << shift < GPU_WARP) shift++;
+    GPU_TRY(launch(b.columns > GPU_WARP ? sum_pieces<Real, WIDE> : sum_pieces<Real, 1>,
+                   a.piece_count << shift, stream, a, b, shift));
+    GPU_TRY(launch(join_pieces<Real>, a.join_count * b.columns, stream, a, b));
+    int64_t shares = (b.columns + WARP_COLUMNS - 1) / WARP_COLUMNS;
+    return launch(sum_tiles<Real>, a.window_count * shares * GPU_WARP, stream, a, b);
+}
+
+template <class Real> gpu_result queue(const spmm_layout &a, const gpu_operands &o) {
+    if (o.only_load) return load_code<Real>();
+    blocks<Real> b = {static_cast<Real>(o.alpha),
+                      static_cast<Real>(o.beta),
+                      nullptr,
+                      nullptr,
+                      a.by_columns ? 1 : o.x_stride,
+                      a.by_columns ? o.x_stride : 1,
+                      a.by_columns ? 1 : o.y_stride,
+                      a.by_columns ? o.y_stride : 1,
+                      0};
+    for (int64_t first = 0; first < o.columns; first += a.width) {
+        b.x = static_cast<const Real *>(o.x) + first * b.x_column;
+        b.y = static_cast<Real *>(o.y) + first * b.y_column;
+        b.columns = static_cast<int>(clamped<int64_t>(o.columns - first, 0, a.width));
+        GPU_TRY(queue_panel(a, b, o.stream));
+    }
+    return DONE;
+}
+
+} // namespace
+
+gpu_result multiply_spmm(const void *layout, const gpu_operands *operands) {
+    const auto &a = *static_cast<const spmm_layout *>(layout);
+    return operands->type == LARTUNE_F64 ? queue<double>(a, *operands) : queue<float>(a, *operands);
+}

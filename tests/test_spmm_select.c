@@ -1,0 +1,89 @@
+/* What SpMM's selector counts, how its rates are fitted, and the tuner's check of a product. */
+#include <math.h>
+
+#include "select/reference.h"
+#include "select/spmm/training.h"
+
+#include "tests/support.h"
+
+/* Each trial runs at a speed of its own, which the fit must see through. */
+static void a_fit_recovers_the_rates(void **state) {
+    (void)state;
+    enum { TRIALS = 40 };
+    SCOPED_POOL(pool);
+    struct rate_trial *trials = take(&pool, TRIALS, sizeof *trials);
+    struct rates truth = {.ns = {[WORK_ENTRIES] = 2, [WORK_RUNS] = 5, [WORK_Y_LINES] = 0.5}}, found;
+    uint64_t seed = 1;
+    for (int t = 0; t < TRIALS; t++) {
+        trials[t] = (struct rate_trial){.family = t, .count = TRIAL_CANDIDATES};
+        for (int i = 0; i < TRIAL_CANDIDATES; i++) {
+            for (int kind = 0; kind < WORK_KINDS; kind++)
+                trials[t].work[i][kind] = random_log_uniform(&seed, 1, 100);
+            trials[t].seconds[i] =
+                rates_seconds(&truth, trials[t].work[i]) * (t % 2 ? 1.3 : 1 / 1.3);
+        }
+    }
+    rates_fit(trials, TRIALS, 1, -1, &found);
+    for (int kind = 0; kind < WORK_KINDS; kind++) assert_near(found.ns[kind], truth.ns[kind], 0.1);
+}
+
+static const struct machine machine = {.threads = 1,
+                                       .line_bytes = 64,
+                                       .l1_bytes = 32 << 10,
+                                       .l2_bytes = 1 << 20,
+                                       .l3_bytes = 32 << 20};
+
+static void the_density_is_of_the_columns_that_a_window_has(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct csr a =
+        drawn("11...... 11...... 1....... 1......1 ....1... ....1... ....1... ....1...", &pool);
+    const struct survey *s = survey_new(&a, &ordering_none, &machine, &pool);
+    REQUIRE(s);
+    assert_near(s->tile_density, 11.0 / 16, 1e-15);
+    assert_near(s->first_uses, 4, 0);
+}
+
+static void the_threshold_follows_the_engines_rates(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct csr a = drawn("11 11", &pool);
+    const struct survey *s = survey_new(&a, &ordering_none, &machine, &pool);
+    struct candidate c = {.machine = &machine, .setup.columns = 32};
+    struct rates rates = {.ns = {[WORK_ENTRY_VECTORS] = 1,
+                                 [WORK_TILE_COLUMN_VECTORS] = 0.4,
+                                 [WORK_TILE_VALUE_VECTORS] = 0.5}};
+    REQUIRE(s);
+    assert_int_equal(rates_density(&rates, s, &c), 60);
+    rates.ns[WORK_ENTRY_VECTORS] = 1.5;
+    assert_int_equal(rates_density(&rates, s, &c), 40);
+}
+
+static void the_check_sees_a_wrong_missing_or_misplaced_column(void **state) {
+    (void)state;
+    enum { K = 9 };
+    SCOPED_POOL(pool);
+    struct csr a = drawn("2. .2", &pool);
+    struct reference reference;
+    double values[2 * K];
+    REQUIRE(reference_compute(&a, &pool, &reference));
+    for (int trial = 0; trial < 8; trial++) {
+        struct dense_block y = {values, 2, K, trial % 2};
+        reference_fill_x(&reference, &a, y, NULL);
+        for (int i = 0; i < 2 * K; i++) values[i] *= 2;
+        if (trial / 2 == 1) values[2 * K - 1] *= 1 + 1e-12;
+        if (trial / 2 == 2) values[0] = values[trial % 2 ? 16 : 8];
+        if (trial / 2 == 3) reference_spoil_y(&a, y);
+        assert_int_equal(reference_matches_y(&reference, &a, y, NULL), trial < 2);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_fit_recovers_the_rates),
+        cmocka_unit_test(the_density_is_of_the_columns_that_a_window_has),
+        cmocka_unit_test(the_threshold_follows_the_engines_rates),
+        cmocka_unit_test(the_check_sees_a_wrong_missing_or_misplaced_column),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
