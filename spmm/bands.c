@@ -7,15 +7,15 @@
 
 enum {
     BAND_ROWS = 32,
-    COLUMN_MAJOR_BAND_ROWS = 128,    /* for whole cache lines of each column of Y */
-    BLOCKED_STAGE_BYTES = 128 << 10, /* a part of any recent core's L2 */
-    LEAST_BANDS = 8,                 /* for each thread */
+    COLUMN_MAJOR_BAND_ROWS = 128, /* for whole cache lines of each column of Y */
+    STAGE_BYTES = 128 << 10,      /* a part of any recent core's L2 */
+    LEAST_BANDS = 8,              /* for each thread */
 };
 
 int32_t bands_rows(const struct csr *a, const struct kernel_setup *setup) {
     int64_t rows = setup->layout == LARTUNE_COLUMN_MAJOR ? COLUMN_MAJOR_BAND_ROWS : BAND_ROWS;
-    if (!setup->parameters[SPMM_BLOCK]) return (int32_t)rows;
-    int64_t fitting = BLOCKED_STAGE_BYTES / (spmm_width(setup) * (int64_t)value_size(a->type));
+    if (!setup->parameters[SPMM_BLOCK] && !setup->parameters[SPMM_DENSITY]) return (int32_t)rows;
+    int64_t fitting = STAGE_BYTES / (spmm_width(setup) * (int64_t)value_size(a->type));
     int64_t shared = a->rows / ((int64_t)LEAST_BANDS * setup->threads);
     return (int32_t)(max64(1, min64(min64(fitting, shared), MAX_BAND_ROWS) / rows) * rows);
 }
