@@ -44,7 +44,7 @@ static json_t *parse(const char *text, size_t size) {
     if (!pair && errno == ENOMEM) return fail_with(ENOMEM);
     if (pair)
         error_set(LARTUNE_INVALID_INPUT, "malformed JSON: there is more than one value");
-    else if ((size_t)error.position > end)
+    else if ((size_t)error.position >= end)
         error_set(LARTUNE_INVALID_INPUT, "line %d: truncated or malformed JSON", error.line);
     else
         error_set(LARTUNE_INVALID_INPUT, "line %d: malformed JSON: %s", error.line, error.text);

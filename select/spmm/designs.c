@@ -145,7 +145,8 @@ double entrant_cost(const struct designs *d, const struct entrant *e, bool as_me
     double calls = (double)d->study->request->calls;
     int parts = !!e->design.ordering + !!e->design.density + !!e->design.panel + !!e->design.block;
     return pow(LEAST_GAIN, parts) * (as_measured ? c->measured + ratio(c->measured_load, calls)
-                                                 : c->predicted + ratio(c->predicted_load, calls));
+                                                 : handicapped(c->predicted, e->design.ordering) +
+                                                       ratio(c->predicted_load, calls));
 }
 
 struct entrant *designs_best(const struct designs *d, int ordering, int kernel) {
