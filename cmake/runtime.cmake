@@ -22,7 +22,8 @@ endfunction()
 add_loops(loops_f64_portable 64 portable)
 add_loops(loops_f32_portable 32 portable)
 set(loop_targets loops_f64_portable loops_f32_portable)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT LARTUNE_FUZZ) # parsers need no more
+  add_compile_definitions(HAS_X86_LOOPS)
   set(avx2_flags -mavx2 -mfma -mf16c) # every CPU with the first two has the third
   add_loops(loops_f64_avx2 64 avx2 ${avx2_flags})
   add_loops(loops_f32_avx2 32 avx2 ${avx2_flags})

@@ -6,7 +6,7 @@
 const char *const isa_names[ISA_COUNT] = {"portable", "avx2", "avx512"};
 
 enum isa isa_supported(void) {
-#ifdef __x86_64__
+#ifdef HAS_X86_LOOPS
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") ? ISA_AVX512
                                                                                        : ISA_AVX2;

@@ -40,7 +40,7 @@ static void draw_pattern(FILE *file, const char *title, struct picture p, const 
     int top = top_level(&p);
     double most = picture_count(top), unit = pow(10, floor(log10(fmax(most, 10))) - 1);
     for (int i = 0; i < p.height * p.width; i++)
-        if (p.levels[i]) p.levels[i] = (uint8_t)(2 + (SHADES - 2) * p.levels[i] / max64(top, 1));
+        if (p.levels[i]) p.levels[i] = (uint8_t)(2 + (SHADES - 2L) * p.levels[i] / max64(top, 1));
     html_begin_figure(file, "pattern", title, PICTURE_SIDE, PICTURE_SIDE);
     draw_shades(file, &p);
     html_end_figure(file, "Ordering %s. A log scale, up to about %s nonzeros a pixel.", order,

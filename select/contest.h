@@ -13,7 +13,7 @@ struct contest {
 
 /* Those that were timed come first. `calls` is as in the request. */
 bool ranks_before(const struct candidate *a, const struct candidate *b, int64_t calls);
-void candidates_rank(struct candidate **candidates, int count, int64_t calls);
+void candidates_rank(struct candidate **ranked, int count, int64_t calls);
 
 /* Gives the study a new reference to own. Returns it, or NULL. */
 json_t *study_keep(struct study *study, json_t *value);

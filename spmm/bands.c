@@ -42,11 +42,10 @@ static int32_t cut_bands(const struct csr *a, const struct kernel_setup *setup, 
 static bool lay_out(const struct csr *a, const struct kernel_setup *setup,
                     const struct bands_state *s, const struct streams *streams) {
     bool ok = true;
-    int chunk = (int)max64(1, s->band_count / (64L * s->split.workers));
 #pragma omp parallel num_threads(s->split.workers) reduction(&& : ok)
     {
         struct splitter splitter = splitter_new(a, setup);
-#pragma omp for schedule(dynamic, chunk)
+#pragma omp for schedule(dynamic, 1 + s->band_count / 64 / s->split.workers)
         for (int32_t b = 0; b < s->band_count; b++) {
             struct band *band = &s->bands[b];
             struct cursor at = streams ? band->start : (struct cursor){0};

@@ -24,7 +24,7 @@ void *copy_in_parts(const void *source, int64_t count, size_t size, struct split
 
 /* A *_loop.c file is compiled once for each value type and instruction set. LANES floats fill only
  * an AVX2 register, so AVX-512 has no loops of its own for them. */
-#ifdef __x86_64__
+#ifdef HAS_X86_LOOPS
 #define LOOP_VARIANTS(name)                                                                        \
     name##_f64_portable, name##_f32_portable, name##_f64_avx2, name##_f32_avx2, name##_f64_avx512, \
         name##_f32_avx2

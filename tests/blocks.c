@@ -92,8 +92,8 @@ void check_block_variants(const struct csr *a, const struct block_variant *varia
         const struct block_variant *v = &variants[i];
         const int32_t *order = v->order >= REORDERED ? random_order(a, 5, &scratch) : NULL;
         const int32_t *vector_order = v->order == PERMUTED_VECTORS ? order : NULL;
-        int clean =
-            (i + a->type) % 2 * 2; /* so the variant meets the other scalars with the poison */
+        /* So that the variant meets the other scalars with the poison. */
+        int clean = (i + (int)a->type) % 2 * 2;
         struct kernel_setup setup = {.threads = 1 + i % 3,
                                      .live = v->order == LIVE_VALUES,
                                      .columns = v->planned_columns,

@@ -103,8 +103,8 @@ struct plan_entry entry_for(const char *kernel, const char *ordering) {
     static json_t *empty;
     if (!empty) empty = json_object();
     return (struct plan_entry){
-        .key = {"spmv", "cpu", false, LARTUNE_F64, 2, LARTUNE_VALUES_COPY,
-                LARTUNE_VECTORS_ORIGINAL},
+        .key = plan_key_spmv(LARTUNE_TARGET_CPU, LARTUNE_F64, 2, LARTUNE_VALUES_COPY,
+                             LARTUNE_VECTORS_ORIGINAL),
         .choices = {{kernel, ordering, empty, NAN, NAN}},
         .choice_count = 1,
         .chosen_by = "user",

@@ -131,7 +131,7 @@ struct entrant *designs_climb(struct designs *d) {
         if (e && (e->candidate.predicted <= hope || ordering == ORDERING_NONE_INDEX))
             field[count++] = e;
     }
-    if (!race(&c, field, count)) return NULL;
+    if (!race(&c, field, count) || !c.leader) return NULL;
     const struct entrant *before = NULL;
     for (int round = 0; round < MOST_ROUNDS && c.leader != before; round++) {
         before = c.leader;
