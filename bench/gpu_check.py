@@ -138,16 +138,22 @@ class Check:
         self.step("tests", "pagerank", self.passes(HOME / "bin" / "pagerank", graph, ""))
 
     def shim(self) -> None:
-        for name, start, kernel in ("cusparse", "", "merbit"), ("spmm", "blocks-rows", "csr"):
+        products = "preprocess mv edit mv device-scalars new-stream mv"
+        for name, steps, kernel, count in (
+            ("cusparse", products, "merbit", 16),
+            ("spmm", f"blocks-rows {products}", "csr", 16),
+            ("sptrsv", "sv-analyse sv sv-update sv sv-analyse-upper-unit sv", "syncfree", 6),
+        ):
 
-            def work(name: str = name, start: str = start, kernel: str = kernel) -> Record:
-                steps = f"{start} preprocess mv edit mv device-scalars new-stream mv"
+            def work(
+                name: str = name, steps: str = steps, kernel: str = kernel, count: int = count
+            ) -> Record:
                 host = "--", HOME / "bin" / "cusparse_host_gpu", "f64", *steps.split()
                 seen, tuned = self.work / f"seen-{name}", self.work / "tuned"
-                lartune("record", "-o", seen, "--min-nonzeros", 1, *host)
+                lartune("record", "-o", seen, "--min-nonzeros", 1, "--min-calls", 1, *host)
                 lartune("tune", seen, "-o", tuned, "--static", "--kernel", kernel)
                 result = self.passes(LARTUNE, "run", "--manifests", tuned, *host)()
-                if "16 were tuned" not in result["output"]:
+                if f"; {count} were tuned" not in result["output"]:
                     raise CheckError(result["output"])
                 return result
 
@@ -174,19 +180,29 @@ class Check:
         for path in self.matrices(1):
             self.step("compare", path.name, self.comparison(path))
 
+    def beside_cusparse(self, path: pathlib.Path, *operation: object) -> Callable[[], Record]:
+        def work() -> Record:
+            manifest = self.work / f"{path.name}.lartune.json"
+            shape = "--values", "copy", "--op", *operation
+            plans = on_gpu("tune", path, "-o", manifest, *shape)["plans"]
+            own = on_gpu("bench", path, "--manifest", manifest, *shape)["candidates"][1]
+            if own["over_cusparse"] is None:
+                raise CheckError("cuSPARSE did not run")
+            return {"plans": plans, "own": own}
+
+        return work
+
     def spmm(self) -> None:
         for path, columns in itertools.product(self.matrices(SPMM_SCALE), self.options.columns):
-
-            def work(path: pathlib.Path = path, columns: int = columns) -> Record:
-                manifest = self.work / f"{path.name}.lartune.json"
-                shape = "--op", "spmm", "--columns", columns, "--values", "copy"
-                plans = on_gpu("tune", path, "-o", manifest, *shape)["plans"]
-                own = on_gpu("bench", path, "--manifest", manifest, *shape)["candidates"][1]
-                if own["over_cusparse"] is None:
-                    raise CheckError("cuSPARSE did not run")
-                return {"plans": plans, "own": own}
-
+            work = self.beside_cusparse(path, "spmm", "--columns", columns)
             self.step("spmm", f"{path.name} x {columns}", work)
+
+    def sptrsv(self) -> None:
+        """The generated graphs have no diagonal, so theirs is taken to be 1."""
+        for path in self.matrices(SPMM_SCALE):
+            diagonal = "unit" if path.name.startswith(GRAPHS) else "stored"
+            work = self.beside_cusparse(path, "sptrsv", "--diagonal", diagonal)
+            self.step("sptrsv", path.name, work)
 
     def comparison(self, path: pathlib.Path) -> Callable[[], Record]:
         """Each figure is from one bench run, which times cuSPARSE in turn with the candidate."""
@@ -229,7 +245,8 @@ class Check:
         lines = [f"{self.gpu}: {len(passed)} of {len(self.records)} steps passed"]
         lines += [f"FAILED: {r['part']} {r['name']}" for r in self.records if not r["passed"]]
         lines += comparison_table([r for r in passed if r["part"] == "compare"])
-        lines += spmm_table([r for r in passed if r["part"] == "spmm"])
+        lines += operation_table([r for r in passed if r["part"] == "spmm"], "SpMM", 1.3)
+        lines += operation_table([r for r in passed if r["part"] == "sptrsv"], "SpTRSV", 1.2)
         lines += ordering_table([r for r in passed if r["part"] == "order"])
         return "\n".join(lines) + "\n"
 
@@ -257,15 +274,15 @@ def comparison_table(records: list[Record]) -> Iterator[str]:
         yield f"MERBIT on the graphs: {statistics.geometric_mean(graphs):.2f} (target 1.25)"
 
 
-def spmm_table(records: list[Record]) -> Iterator[str]:
+def operation_table(records: list[Record], name: str, target: float) -> Iterator[str]:
     if not records:
         return
-    yield "\nSpMM's speed-up over cuSPARSE's best algorithm"
+    yield f"\n{name}'s speed-up over cuSPARSE's best algorithm"
     for r in records:
         own = r["own"]
         yield f"{r['name']:40}{own['over_cusparse']:6.2f} {own['kernel']}+{own['ordering']}"
     mean = statistics.geometric_mean(r["own"]["over_cusparse"] for r in records)
-    yield f"SpMM: {mean:.2f} (target 1.3)"
+    yield f"{name}: {mean:.2f} (target {target})"
 
 
 def ordering_table(records: list[Record]) -> Iterator[str]:
@@ -279,7 +296,7 @@ def ordering_table(records: list[Record]) -> Iterator[str]:
 
 
 def main() -> int:
-    parts = "tests", "shim", "sanitize", "compare", "spmm", "order", "train"
+    parts = "tests", "shim", "sanitize", "compare", "spmm", "sptrsv", "order", "train"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (all)")
     parser.add_argument("-o", "--output", type=pathlib.Path, default="results", help="(results)")

@@ -47,3 +47,7 @@ foreach(name analysis_time load_time read_time)
   target_link_libraries(${name} PRIVATE analyser)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 endforeach()
+
+# What models/train_rewriting.py loads.
+add_library(rewriting_gym MODULE EXCLUDE_FROM_ALL models/rewriting_gym.c)
+target_link_libraries(rewriting_gym PRIVATE analyser)

@@ -2,9 +2,10 @@
 
 pkg_check_modules(RUNTIME_NEEDS REQUIRED IMPORTED_TARGET jansson libxxhash)
 
-find_sources(loops spmv/*_loop.c spmm/*_loop.c)
+find_sources(loops spmv/*_loop.c spmm/*_loop.c sptrsv/*_loop.c)
 find_sources(runtime_sources
-  core/*.c matrix/*.c gpu/*.c spmv/*.c spmv/cuda/*.c spmm/*.c spmm/cuda/*.c manifest/*.c runtime/*.c)
+  core/*.c matrix/*.c gpu/*.c spmv/*.c spmv/cuda/*.c spmm/*.c spmm/cuda/*.c sptrsv/*.c
+  sptrsv/cuda/*.c manifest/*.c runtime/*.c)
 find_sources(core_of_command core/machine.c core/plain_text.c)
 list(REMOVE_ITEM runtime_sources ${loops} ${core_of_command})
 set(runtime_libraries OpenMP::OpenMP_C PkgConfig::RUNTIME_NEEDS Threads::Threads m ${CMAKE_DL_LIBS})
@@ -12,6 +13,11 @@ set(runtime_libraries OpenMP::OpenMP_C PkgConfig::RUNTIME_NEEDS Threads::Threads
 add_library(runtime_objects OBJECT ${runtime_sources})
 target_link_libraries(runtime_objects PRIVATE ${runtime_libraries})
 set(runtime_objects $<TARGET_OBJECTS:runtime_objects>)
+
+# A solve's inner loops are a few instructions, and slow down if they straddle a line of code.
+set(solve_loop_flags -falign-loops=32 -fno-tree-vectorize)
+find_sources(solve_loops sptrsv/*_loop.c)
+set_source_files_properties(${solve_loops} PROPERTIES COMPILE_OPTIONS "${solve_loop_flags}")
 
 # Hot loops are compiled for each value type and instruction set; see spmv/real.h.
 function(add_loops name bits isa)
@@ -91,4 +97,6 @@ endforeach()
 if(is_top_level)
   add_executable(cg examples/cg.c)
   target_link_libraries(cg PRIVATE lartune_shared OpenMP::OpenMP_C m)
+  add_executable(ilu examples/ilu.c)
+  target_link_libraries(ilu PRIVATE lartune_shared OpenMP::OpenMP_C m)
 endif()

@@ -26,6 +26,10 @@ static inline void value_set(void *values, lartune_value_type type, int64_t i, d
         ((float *)values)[i] = (float)value;
 }
 
+static inline double in_precision(lartune_value_type type, double value) {
+    return type == LARTUNE_F64 ? value : (float)value;
+}
+
 static inline size_t index_size(lartune_index_type type) {
     return type == LARTUNE_I32 ? sizeof(int32_t) : sizeof(int64_t);
 }

@@ -145,6 +145,30 @@ struct spmm_layout {
     void *panel; /* cols x width, if X is copied */
 };
 
+/* A warp's rows in a triangular solve. They are of one level, with 2^lane_shift lanes on each. */
+struct solve_group {
+    int32_t first;
+    int16_t rows, lane_shift;
+};
+
+struct solve_launch {
+    int32_t first, levels, warps;
+};
+
+/* Rows are stored by level. Row ids and columns are the caller's. */
+struct solve_layout {
+    int32_t rows, group_count;
+    const struct solve_group *groups;
+    const int32_t *row_ids, *indices;
+    const int64_t *offsets;
+    const void *values, *diagonal;
+
+    const int32_t *level_groups;         /* levels + 1; these are for the level sets */
+    const struct solve_launch *launches; /* on the host */
+    int32_t launch_count;
+    void *known; /* without them: rows values of x, and then a counter */
+};
+
 enum library_method {
     LIBRARY_CSR,
     LIBRARY_COO,
@@ -154,6 +178,7 @@ enum library_method {
     LIBRARY_SPMM_1, /* its three algorithms on CSR */
     LIBRARY_SPMM_2,
     LIBRARY_SPMM_3,
+    LIBRARY_SPSV,
 };
 
 /* cuSPARSE's own forms. */
@@ -167,4 +192,5 @@ struct library_layout {
     const void *values;
     int64_t columns; /* SpMM takes exactly so many, with no gaps between rows or columns */
     bool by_columns;
+    bool is_upper, unit_diagonal; /* for a solve */
 };

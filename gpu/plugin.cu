@@ -8,7 +8,8 @@ gpu_result permute_matrix(const csr *a, const int32_t *old_index, const int32_t 
 gpu_result describe_merbit(const csr *a, const merbit_layout *layout, void *stream);
 gpu_result describe_coo(const csr *a, const coo_layout *layout, void *stream);
 gpu_multiply multiply_gather, multiply_csr, multiply_merbit, multiply_coo, multiply_sliced,
-    multiply_hybrid, multiply_dia, multiply_bcsr, multiply_tiled, multiply_spmm;
+    multiply_hybrid, multiply_dia, multiply_bcsr, multiply_tiled, multiply_spmm, solve_levels,
+    solve_syncfree;
 
 namespace {
 
@@ -116,7 +117,8 @@ const gpu_plugin table = {
     reaches,        event_create,    event_destroy,   event_record,    event_await,
     event_seconds,  permute_matrix,  describe_merbit, describe_coo,    multiply_gather,
     multiply_csr,   multiply_merbit, multiply_coo,    multiply_sliced, multiply_hybrid,
-    multiply_dia,   multiply_bcsr,   multiply_tiled,  multiply_spmm,
+    multiply_dia,   multiply_bcsr,   multiply_tiled,  multiply_spmm,   solve_levels,
+    solve_syncfree,
 };
 
 } // namespace

@@ -6,7 +6,7 @@
 #include "matrix/csr.h"
 
 /* Raise it with any change to this file or to gpu/layouts.h. */
-enum { GPU_PLUGIN_VERSION = 2 };
+enum { GPU_PLUGIN_VERSION = 3 };
 
 /* Each plugin's one export. It returns the plugin's table, or NULL for another version. */
 #define GPU_PLUGIN_ENTRY "lartune_plugin_table"
@@ -67,6 +67,7 @@ struct gpu_plugin {
     struct gpu_result (*describe_coo)(const struct csr *a, const struct coo_layout *layout,
                                       void *stream);
     gpu_multiply *gather, *csr, *merbit, *coo, *sliced, *hybrid, *dia, *bcsr, *tiled, *spmm;
+    gpu_multiply *solve_levels, *solve_syncfree; /* x is the right-hand side, and may be y */
 };
 
 /* liblartune_cusparse.so */

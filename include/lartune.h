@@ -1,4 +1,4 @@
-/* Tuned products of a sparse matrix with vectors. docs/api.md is the manual. */
+/* Tuned products and triangular solves with a sparse matrix. docs/api.md is the manual. */
 #ifndef LARTUNE_H
 #define LARTUNE_H
 
@@ -37,6 +37,12 @@ typedef enum lartune_target { LARTUNE_TARGET_CPU = 0, LARTUNE_TARGET_CUDA = 1 } 
 
 typedef enum lartune_layout { LARTUNE_ROW_MAJOR = 0, LARTUNE_COLUMN_MAJOR = 1 } lartune_layout;
 
+typedef enum lartune_triangle {
+    LARTUNE_TRIANGLE_NONE = 0,
+    LARTUNE_TRIANGLE_LOWER = 1,
+    LARTUNE_TRIANGLE_UPPER = 2
+} lartune_triangle;
+
 /* A view of the caller's matrix. Columns may be unsorted or repeated within a row. */
 typedef struct lartune_csr {
     size_t size; /* sizeof(lartune_csr) */
@@ -61,7 +67,9 @@ typedef struct lartune_options {
     void *stream;          /* with CUDA, the cudaStream_t of every call that names none */
     int64_t transposed;    /* nonzero: the plan is of A's transpose; on a CPU, with copied values */
     int columns; /* nonzero: the plan is for lartune_spmm, usually with this many vectors */
-    lartune_layout layout; /* of X and Y there */
+    lartune_layout layout;     /* of X and Y there */
+    lartune_triangle triangle; /* nonzero: the plan is for lartune_sptrsv, with this part of A */
+    int unit_diagonal;         /* nonzero: that triangle's diagonal is 1, whatever is stored */
 } lartune_options;
 
 typedef struct lartune_plan lartune_plan;
@@ -104,6 +112,17 @@ LARTUNE_API lartune_status lartune_spmm_stream_f64(lartune_plan *plan, int64_t c
 LARTUNE_API lartune_status lartune_spmm_stream_f32(lartune_plan *plan, int64_t columns, float alpha,
                                                    const float *x, int64_t ldx, float beta,
                                                    float *y, int64_t ldy, void *stream);
+
+/* Solves T x = alpha b, where T is the plan's triangle. x may be b, and otherwise must not overlap
+ * it. */
+LARTUNE_API lartune_status lartune_sptrsv_f64(lartune_plan *plan, double alpha, const double *b,
+                                              double *x);
+LARTUNE_API lartune_status lartune_sptrsv_f32(lartune_plan *plan, float alpha, const float *b,
+                                              float *x);
+LARTUNE_API lartune_status lartune_sptrsv_stream_f64(lartune_plan *plan, double alpha,
+                                                     const double *b, double *x, void *stream);
+LARTUNE_API lartune_status lartune_sptrsv_stream_f32(lartune_plan *plan, float alpha,
+                                                     const float *b, float *x, void *stream);
 
 /* Fills old_index (as long as y) with the caller's index of each of the plan's rows. */
 LARTUNE_API lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index);

@@ -1,4 +1,4 @@
-/* NAME.lartune.json and the permutations beside it. docs/manifest.md gives the format. */
+/* NAME.lartune.json and the files beside it. docs/manifest.md gives the format. */
 #pragma once
 
 #include "manifest/plan_entry.h"
@@ -43,12 +43,17 @@ static inline int32_t plan_cols(const struct matrix_identity *matrix, const stru
 bool manifest_permutation(const struct manifest *manifest, const struct plan_entry *plan,
                           struct pool *pool, const int32_t **old_index);
 
+/* Reads the winner's rewrites, of which there may be none. They are checked when replayed. */
+bool manifest_rewrites(const struct manifest *manifest, const struct plan_entry *plan,
+                       struct pool *pool, struct rewrites *rewrites);
+
 /* How far a plan is from the one wanted: 0 for the same key, infinity if it cannot stand in. */
 double plan_distance(const struct plan_key *plan, const struct plan_key *wanted);
 
 struct new_plan {
-    struct plan_entry entry; /* its permutations' names are filled in when it is stored */
+    struct plan_entry entry; /* its files' names are filled in when it is stored */
     const int32_t *old_index;
+    struct rewrites rewrites;
     json_t *pattern; /* a picture of the matrix as stored, or NULL */
 };
 

@@ -5,7 +5,10 @@
 
 #include "core/error.h"
 
-const char *const operation_names[2] = {"spmv", "spmm"};
+const char *const operation_names[OPERATIONS] = {"spmv", "spmm", "sptrsv"};
+const char *const triangle_names[2] = {"lower", "upper"};
+const char *const diagonal_names[2] = {"stored", "unit"};
+const char *const strategy_names[STRATEGIES] = {"none", "heuristic", "policy"};
 const char *const layout_names[2] = {"row", "column"};
 const char *const target_names[2] = {"cpu", "cuda"};
 const char *const type_names[2] = {"f64", "f32"};
@@ -15,15 +18,12 @@ const char *const vectors_names[2] = {"original", "permuted"};
 struct plan_key plan_key_spmv(lartune_target target, lartune_value_type type, int threads,
                               lartune_values values, lartune_vectors vectors) {
     if (target == LARTUNE_TARGET_CUDA) threads = 1;
-    return (struct plan_key){operation_names[OPERATION_SPMV],
-                             target_names[target],
-                             false,
-                             type,
-                             threads,
-                             values,
-                             vectors,
-                             0,
-                             LARTUNE_ROW_MAJOR};
+    return (struct plan_key){.operation = operation_names[OPERATION_SPMV],
+                             .target = target_names[target],
+                             .type = type,
+                             .threads = threads,
+                             .values = values,
+                             .vectors = vectors};
 }
 
 void plan_key_set_columns(struct plan_key *key, int64_t columns, lartune_layout layout) {
@@ -33,9 +33,27 @@ void plan_key_set_columns(struct plan_key *key, int64_t columns, lartune_layout 
     key->layout = layout;
 }
 
+void plan_key_set_form(struct plan_key *key, struct solve_form form) {
+    if (!form.triangle) return;
+    key->operation = operation_names[OPERATION_SPTRSV];
+    key->form = form;
+}
+
+bool may_solve(lartune_target target, lartune_values values, lartune_vectors vectors) {
+    if (vectors != LARTUNE_VECTORS_ORIGINAL)
+        return fail("a solve keeps its vectors in the original order");
+    return target == LARTUNE_TARGET_CPU || values == LARTUNE_VALUES_COPY ||
+           fail("a solve on a GPU cannot be live");
+}
+
 bool may_transpose(lartune_target target, lartune_values values) {
     if (target != LARTUNE_TARGET_CPU) return fail("only a CPU plan can be transposed");
     return values == LARTUNE_VALUES_COPY || fail("a transposed plan cannot be live");
+}
+
+enum strategy choice_strategy(const struct plan_choice *choice) {
+    json_int_t strategy = json_integer_value(json_object_get(choice->parameters, "rewrite"));
+    return strategy < STRATEGIES ? (enum strategy)strategy : STRATEGY_NONE;
 }
 
 const char *plan_hardware(const struct plan_entry *plan) {
@@ -47,13 +65,16 @@ bool plan_key_equal(const struct plan_key *a, const struct plan_key *b) {
     return strcmp(a->operation, b->operation) == 0 && strcmp(a->target, b->target) == 0 &&
            a->transposed == b->transposed && a->type == b->type && a->threads == b->threads &&
            a->values == b->values && a->vectors == b->vectors && a->columns == b->columns &&
-           a->layout == b->layout;
+           a->layout == b->layout && solve_form_equal(a->form, b->form);
 }
 
 const char *plan_key_text(const struct plan_key *key, char *text) {
     char threads[32] = "", shape[48] = "";
     if (key->columns)
         snprintf(shape, sizeof shape, " (K = %d, by %ss)", key->columns, layout_names[key->layout]);
+    if (key->form.triangle)
+        snprintf(shape, sizeof shape, " (%s%s)", key->form.unit_diagonal ? "unit " : "",
+                 triangle_names[key->form.triangle - 1]);
     if (strcmp(key->target, target_names[LARTUNE_TARGET_CUDA]) != 0)
         snprintf(threads, sizeof threads, ", %d thread%s", key->threads,
                  key->threads == 1 ? "" : "s");
@@ -91,22 +112,33 @@ static json_t *runners_up_to_json(const struct plan_entry *plan) {
 }
 
 json_t *plan_key_to_json(const struct plan_key *key) {
-    return json_pack("{s:s, s:o*, s:s*, s:b, s:s, s:s, s:i, s:s, s:s}", "operation", key->operation,
-                     "columns", key->columns ? json_integer(key->columns) : NULL, "layout",
-                     key->columns ? layout_names[key->layout] : NULL, "transposed", key->transposed,
-                     "target", key->target, "type", type_names[key->type], "threads", key->threads,
-                     "values", values_names[key->values], "vectors", vectors_names[key->vectors]);
+    struct solve_form form = key->form;
+    // clang-format off
+    return json_pack("{s:s, s:o*, s:s*, s:s*, s:s*, s:b, s:s, s:s, s:i, s:s, s:s}",
+                     "operation", key->operation,
+                     "columns", key->columns ? json_integer(key->columns) : NULL,
+                     "layout", key->columns ? layout_names[key->layout] : NULL,
+                     "triangle", form.triangle ? triangle_names[form.triangle - 1] : NULL,
+                     "diagonal", form.triangle ? diagonal_names[form.unit_diagonal] : NULL,
+                     "transposed", key->transposed,
+                     "target", key->target,
+                     "type", type_names[key->type],
+                     "threads", key->threads,
+                     "values", values_names[key->values],
+                     "vectors", vectors_names[key->vectors]);
+    // clang-format on
 }
 
 static json_t *decision_to_json(const struct plan_entry *plan) {
     const struct plan_choice *winner = &plan->choices[0];
     // clang-format off
-    return json_pack("{s:s, s:O, s:s, s:s?, s:s*, s:s, s:{s:s, s:o}, s:o, s:o, s:o*, s:I, s:o, s:O, s:s, s:O*, s:O*, s:O*, s:O*}",
+    return json_pack("{s:s, s:O, s:s, s:s?, s:s*, s:o*, s:s, s:{s:s, s:o}, s:o, s:o, s:o*, s:I, s:o, s:O, s:s, s:O*, s:O*, s:O*, s:O*, s:O*}",
                      "kernel", winner->kernel,
                      "parameters", winner->parameters,
                      "ordering", winner->ordering,
                      "permutation", plan->permutation,
                      "column_permutation", plan->column_permutation,
+                     "rewrites", plan->rewrites ? json_pack("{s:s, s:i}", "file", plan->rewrites, "count", plan->rewrite_count) : NULL,
                      "chosen_by", plan->chosen_by,
                      "gate", "verdict", plan->gate_verdict,
                              "predicted_speedup", json_number_or_null(plan->gate_speedup),
@@ -120,7 +152,8 @@ static json_t *decision_to_json(const struct plan_entry *plan) {
                      "reasons", plan->reasons,
                      "warnings", plan->warnings,
                      "locality", plan->locality,
-                     "tiles", plan->tiles);
+                     "tiles", plan->tiles,
+                     "levels", plan->levels);
     // clang-format on
 }
 
@@ -139,6 +172,15 @@ static bool take_name(json_t *object, const char *name, const char *const *names
     return take_string(object, name, &text) && name_find(name, text, names, 2, index);
 }
 
+static bool form_from_json(json_t *object, struct plan_key *key) {
+    int upper = 0, unit = 0;
+    if (!take_name(object, "triangle", triangle_names, &upper) ||
+        !take_name(object, "diagonal", diagonal_names, &unit))
+        return false;
+    plan_key_set_form(key, (struct solve_form){LARTUNE_TRIANGLE_LOWER + upper, unit});
+    return true;
+}
+
 bool plan_key_from_json(json_t *object, struct plan_key *key) {
     int transposed = 0, type = 0, values = 0, vectors = 0, layout = 0;
     if (!take_string(object, "operation", &key->operation) ||
@@ -151,9 +193,15 @@ bool plan_key_from_json(json_t *object, struct plan_key *key) {
     json_int_t threads = json_integer_value(json_object_get(object, "threads"));
     if (threads < 1 || threads > MAX_THREADS)
         return fail("threads must be a whole number from 1 to %d", MAX_THREADS);
-    *key =
-        (struct plan_key){key->operation, key->target, transposed,       type, (int)threads, values,
-                          vectors,        0,           LARTUNE_ROW_MAJOR};
+    *key = (struct plan_key){.operation = key->operation,
+                             .target = key->target,
+                             .transposed = transposed,
+                             .type = type,
+                             .threads = (int)threads,
+                             .values = values,
+                             .vectors = vectors};
+    if (strcmp(key->operation, operation_names[OPERATION_SPTRSV]) == 0)
+        return form_from_json(object, key);
     if (strcmp(key->operation, operation_names[OPERATION_SPMM]) != 0) return true;
     json_int_t columns = json_integer_value(json_object_get(object, "columns"));
     if (columns < 1 || columns > INT32_MAX)
@@ -198,10 +246,20 @@ static bool permutation_from_json(json_t *object, struct plan_entry *plan) {
     bool reordered = strcmp(plan->choices[0].ordering, "none") != 0;
     if (json_is_null(json_object_get(object, "permutation")))
         return !reordered || fail("permutation is null, but the ordering is not \"none\"");
+    if (plan->key.form.triangle) return fail("permutation is set, but a solve is never reordered");
     if (!take_file_name(object, "permutation", &plan->permutation)) return false;
     if (!reordered) return fail("permutation is set, but the ordering is \"none\"");
     return !json_object_get(object, "column_permutation") ||
            take_file_name(object, "column_permutation", &plan->column_permutation);
+}
+
+static bool rewrites_from_json(json_t *object, struct plan_entry *plan) {
+    if (!object || !plan->key.form.triangle) return true;
+    json_int_t count = json_integer_value(json_object_get(object, "count"));
+    if (count < 1 || count > MAX_REWRITES)
+        return fail("rewrites: count must be a whole number from 1 to 2^28");
+    plan->rewrite_count = (int32_t)count;
+    return take_file_name(object, "file", &plan->rewrites) || fail_at("rewrites");
 }
 
 bool plan_entry_from_json(json_t *object, struct plan_entry *plan) {
@@ -210,7 +268,9 @@ bool plan_entry_from_json(json_t *object, struct plan_entry *plan) {
     json_int_t memory = 0;
     if (!json_is_object(object)) return fail("a plan must be an object");
     if (!plan_key_from_json(object, &plan->key) || !choice_from_json(object, &plan->choices[0]) ||
-        !permutation_from_json(object, plan) || !take_string(object, "model", &plan->model) ||
+        !permutation_from_json(object, plan) ||
+        !rewrites_from_json(json_object_get(object, "rewrites"), plan) ||
+        !take_string(object, "model", &plan->model) ||
         !take_string(object, "chosen_by", &plan->chosen_by) ||
         !json_take(object, "gate", "{s:{s:s, s:o}}", "gate", "verdict", &plan->gate_verdict,
                    "predicted_speedup", &speedup) ||
@@ -226,6 +286,7 @@ bool plan_entry_from_json(json_t *object, struct plan_entry *plan) {
     plan->warnings = json_object_get(object, "warnings");
     plan->locality = json_object_get(object, "locality");
     plan->tiles = json_object_get(object, "tiles");
+    plan->levels = json_object_get(object, "levels");
     plan->expected_calls = json_integer_value(json_object_get(object, "expected_calls"));
     plan->choices[0].predicted_seconds = plan->predicted.seconds;
     plan->choices[0].measured_seconds = plan->measured.seconds;

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "manifest/index_file.h"
 #include "manifest/manifest.h"
-#include "manifest/permutation_file.h"
 #include "matrix/permute.h"
 
 bool identity_from_json(json_t *root, struct matrix_identity *matrix) {
@@ -58,6 +58,31 @@ void manifest_release(struct manifest *manifest) {
     *manifest = (struct manifest){0};
 }
 
+static bool permutation_read(const char *manifest, const char *name, int32_t n,
+                             int32_t *old_index) {
+    SCOPED_POOL(scratch);
+    const char *what = pool_print(&scratch, "a permutation of %d rows", n);
+    if (!what || !index_file_read(manifest, name, what, n, old_index)) return false;
+    return (permutation_invert(old_index, n, &scratch) && index_file_check(name, old_index, n)) ||
+           fail_at_index_file(manifest, name);
+}
+
+bool manifest_rewrites(const struct manifest *manifest, const struct plan_entry *plan,
+                       struct pool *pool, struct rewrites *rewrites) {
+    *rewrites = (struct rewrites){0};
+    if (!plan->rewrites) return true;
+    if (plan->rewrite_count > MAX_REWRITES_PER_ROW * manifest->matrix.rows)
+        return fail("there are more than %d rewrites for each row", MAX_REWRITES_PER_ROW);
+    int32_t count = plan->rewrite_count, *pairs = pool_take(pool, 2L * count, sizeof *pairs);
+    const char *what = pool_print(pool, "%d rewrites", count);
+    if (!pairs || !what || !index_file_read(manifest->path, plan->rewrites, what, 2 * count, pairs))
+        return false;
+    if (!index_file_check(plan->rewrites, pairs, 2 * count))
+        return fail_at_index_file(manifest->path, plan->rewrites);
+    *rewrites = (struct rewrites){(const struct rewrite *)pairs, count};
+    return true;
+}
+
 bool manifest_permutation(const struct manifest *manifest, const struct plan_entry *plan,
                           struct pool *pool, const int32_t **old_index) {
     *old_index = NULL;
@@ -82,6 +107,7 @@ double plan_distance(const struct plan_key *plan, const struct plan_key *wanted)
     if (strcmp(plan->operation, wanted->operation) != 0 ||
         strcmp(plan->target, wanted->target) != 0 || plan->transposed != wanted->transposed ||
         plan->vectors != wanted->vectors || plan->layout != wanted->layout ||
+        !solve_form_equal(plan->form, wanted->form) ||
         (wanted->values == LARTUNE_VALUES_LIVE && plan->values != LARTUNE_VALUES_LIVE))
         return INFINITY;
     return 100 * (plan->values != wanted->values) + 2 * (plan->type != wanted->type) +

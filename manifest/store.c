@@ -4,8 +4,9 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/numeric.h"
+#include "manifest/index_file.h"
 #include "manifest/manifest.h"
-#include "manifest/permutation_file.h"
 
 /* Leaves *earlier empty if there is none. An empty file, as mktemp makes, holds nothing to lose. */
 static bool read_earlier(const char *path, const struct matrix_identity *matrix,
@@ -25,26 +26,26 @@ bool manifest_check_replaceable(const char *path, const struct matrix_identity *
     return read_earlier(path, matrix, &earlier);
 }
 
-static bool uses_permutation(const struct manifest *manifest, const char *name) {
+static bool uses_file(const struct manifest *manifest, const char *name) {
     for (int i = 0; i < manifest->plan_count; i++) {
-        const char *rows = manifest->plans[i].permutation,
-                   *columns = manifest->plans[i].column_permutation;
-        if ((rows && strcmp(rows, name) == 0) || (columns && strcmp(columns, name) == 0))
-            return true;
+        const struct plan_entry *plan = &manifest->plans[i];
+        const char *files[] = {plan->permutation, plan->column_permutation, plan->rewrites};
+        for (int f = 0; f < COUNT_OF(files); f++)
+            if (files[f] && strcmp(files[f], name) == 0) return true;
     }
     return false;
 }
 
-/* A copy of a manifest, kept for diff, shares its permutations. When in doubt the file stays. */
+/* A copy of a manifest, kept for diff, shares its files. When in doubt the file stays. */
 static void remove_if_unused(const char *folder, const char *name) {
     if (!name) return;
     SCOPED_POOL(scratch);
     char **paths = folder_list(folder, ".json", &scratch);
     const char *file = pool_print(&scratch, "%s/%s", folder, name);
-    if (!paths || !file || !permutation_is_own_name(name)) return;
+    if (!paths || !file || !index_file_is_own_name(name)) return;
     for (; *paths; paths++) {
         SCOPED_MANIFEST(other);
-        if (manifest_read(*paths, &other) ? uses_permutation(&other, name)
+        if (manifest_read(*paths, &other) ? uses_file(&other, name)
                                           : has_suffix(*paths, MANIFEST_SUFFIX))
             return;
     }
@@ -77,7 +78,7 @@ static void remove_partial_files(const char *folder, const char *path) {
         char *process = strrchr(name, '.');
         if (!process || strspn(process + 1, "0123456789") != strlen(process + 1)) continue;
         *process = '\0';
-        if (strcmp(name, path_name(path)) == 0 || permutation_is_own_name(name)) unlink(*paths);
+        if (strcmp(name, path_name(path)) == 0 || index_file_is_own_name(name)) unlink(*paths);
     }
 }
 
@@ -85,7 +86,7 @@ struct storing {
     const char *path, *folder;
     const struct matrix_identity *matrix;
     struct folder_lock *lock;
-    char names[2][PERMUTATION_NAME_LENGTH]; /* of the new plan's rows' and columns' orders */
+    char names[3][INDEX_FILE_NAME_LENGTH]; /* of the new plan's two orders, and its rewrites */
 };
 
 static bool write_files(struct storing *s, const struct manifest *earlier,
@@ -99,11 +100,18 @@ static bool write_files(struct storing *s, const struct manifest *earlier,
     int32_t rows = plan_rows(s->matrix, &entry.key), cols = plan_cols(s->matrix, &entry.key);
     entry.permutation = order ? s->names[0] : NULL;
     entry.column_permutation = order && rows != cols ? s->names[1] : NULL;
-    if ((order && !permutation_write(s->folder, order, rows, s->names[0])) ||
+    if ((order && !index_file_write(s->folder, "order", order, rows, s->names[0])) ||
         (entry.column_permutation &&
-         !permutation_write(s->folder, order + rows, cols, s->names[1])))
+         !index_file_write(s->folder, "order", order + rows, cols, s->names[1])))
         return false;
-    if (order) fsync(s->lock->descriptor); /* so that a power cut cannot keep the manifest alone */
+    entry.rewrite_count = plan->rewrites.count;
+    entry.rewrites = entry.rewrite_count ? s->names[2] : NULL;
+    if (entry.rewrites &&
+        !index_file_write(s->folder, "rewrites", (const int32_t *)plan->rewrites.list,
+                          2 * entry.rewrite_count, s->names[2]))
+        return false;
+    /* So that a power cut cannot keep the manifest alone. */
+    if (order || entry.rewrites) fsync(s->lock->descriptor);
     if (!put_plan(json_object_get(root, "plans"), earlier, &entry) ||
         (plan->pattern && json_object_set(root, "pattern", plan->pattern)))
         return fail("%s: cannot put the plan into JSON", s->path);
@@ -127,7 +135,8 @@ bool manifest_store(const char *path, const struct matrix_identity *matrix,
     for (int i = 0; stored && i < earlier.plan_count; i++) {
         remove_if_unused(s.folder, earlier.plans[i].permutation);
         remove_if_unused(s.folder, earlier.plans[i].column_permutation);
+        remove_if_unused(s.folder, earlier.plans[i].rewrites);
     }
-    for (int i = 0; !stored && i < 2; i++) remove_if_unused(s.folder, s.names[i]);
+    for (int i = 0; !stored && i < COUNT_OF(s.names); i++) remove_if_unused(s.folder, s.names[i]);
     return stored || fail("%s", failure);
 }

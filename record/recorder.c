@@ -54,7 +54,8 @@ static bool add_counts(const char *folder, const char *name, const struct record
         c->seconds};
     use.key.transposed = c->transposed;
     plan_key_set_columns(&use.key, c->columns, c->layout);
+    plan_key_set_form(&use.key, c->form);
     return path && folder_lock(folder, &lock) && recording_add(path, &use);
 }
 
-LARTUNE_API const struct recorder lartune_recorder_2 = {save_matrix, add_counts, error_message};
+LARTUNE_API const struct recorder lartune_recorder_3 = {save_matrix, add_counts, error_message};

@@ -1,10 +1,10 @@
 /* The private interface of liblartune_record.so, which the shim opens under `lartune record`. It
- * exports one table, lartune_recorder_2; change that name with the table. */
+ * exports one table, lartune_recorder_3; change that name with the table. */
 #pragma once
 
 #include <stdbool.h>
 
-#include "lartune.h"
+#include "matrix/solve_form.h"
 
 enum { RECORDING_NAME_LENGTH = 48 };
 /* The defaults and the bound of `lartune record`'s limits. */
@@ -19,6 +19,7 @@ struct recorded_counts {
     bool transposed;
     int threads, columns; /* the second is 0 for SpMV */
     lartune_layout layout;
+    struct solve_form form;
     int64_t calls, loads, value_changes;
     double seconds;
 };

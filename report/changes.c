@@ -25,8 +25,8 @@ static bool compare_fields(json_t *changes, const char *plan, const char *const 
 }
 
 static bool add_pair(struct comparison *c, const struct plan_key *key) {
-    static const char *const decisions[] = {"kernel",      "ordering",           "parameters",
-                                            "permutation", "column_permutation", NULL};
+    static const char *const decisions[] = {
+        "kernel", "ordering", "parameters", "permutation", "column_permutation", "rewrites", NULL};
     struct plan_pair *pair = &c->pairs[c->pair_count++];
     const json_t *objects[2];
     char text[KEY_TEXT_LENGTH];
@@ -90,14 +90,15 @@ static void explain_pair(struct remarks *r, const struct plan_pair *pair, enum u
         const struct plan_entry *plan = pair->sides[side];
         if (!plan) continue;
         snprintf(choices[side], sizeof choices[side], "%.40s, %.40s: %s", plan->choices[0].kernel,
-                 plan->choices[0].ordering, gain_text(plan).text);
+                 variant_name(plan, plan->choices), gain_text(plan).text);
         snprintf(times[side], sizeof times[side], "%s (%s)",
                  seconds_text(best_known_times(plan)->seconds).text, times_source(plan));
     }
     remark(r, urgency, NULL, "%s -> %s", choices[0], choices[1]);
     remark(r, urgency, "for", "%s", plan_key_text(pair->key, key));
     remark_attach(r);
-    remark(r, urgency + 1, "a product", "%s -> %s", times[0], times[1]);
+    remark(r, urgency + 1, pair->key->form.triangle ? "a solve" : "a product", "%s -> %s", times[0],
+           times[1]);
     if (pair->sides[0] && pair->sides[1]) explain_changes(r, USEFUL, pair->changes);
 }
 

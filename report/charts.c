@@ -79,15 +79,17 @@ static void draw_reuse(FILE *file, const struct plan_entry *plan) {
 
 /* The choices, and plain CSR if it is not among them. Returns the count. */
 static int list_candidates(const struct plan_entry *plan, struct plan_choice *list) {
-    bool has_plain = false;
+    bool has_plain = false, is_csr = strcmp(baseline_name(plan), "plain CSR") == 0;
+    const char *plain = is_csr ? "csr" : "levels";
     for (int i = 0; i < plan->choice_count; i++) {
         list[i] = plan->choices[i];
         has_plain |=
-            strcmp(list[i].kernel, "csr") == 0 && strcmp(list[i].ordering, "none") == 0 &&
+            strcmp(list[i].kernel, plain) == 0 &&
+            strcmp(variant_name(plan, &list[i]), "none") == 0 &&
             (!plan->key.columns || list[i].predicted_seconds == plan->predicted.csr_seconds);
     }
     list[plan->choice_count] =
-        (struct plan_choice){plan->key.columns ? "plain csr" : "csr", "none", NULL,
+        (struct plan_choice){plan->key.columns ? "plain csr" : plain, "none", NULL,
                              plan->predicted.csr_seconds, plan->measured.csr_seconds};
     return plan->choice_count + !has_plain;
 }
@@ -105,12 +107,14 @@ static void draw_candidates(FILE *file, const struct plan_entry *plan, double lo
     struct plan_choice list[MAX_CHOICES + 1];
     int count = list_candidates(plan, list);
     bool is_timed = !isnan(plan->measured.seconds);
-    html_begin_figure(file, "candidates", "Time of a product", WIDTH, HEIGHT);
+    html_begin_figure(file, "candidates",
+                      plan->key.form.triangle ? "Time of a solve" : "Time of a product", WIDTH,
+                      HEIGHT);
     draw_legend(file, is_timed ? "predicted" : NULL, is_timed ? "measured" : "predicted");
     for (int i = 0; i < count; i++) {
         double y = 24 + i * ROW, times[] = {list[i].predicted_seconds, list[i].measured_seconds};
         svg_label(file, START - 6, y + (is_timed ? 16 : 10), i ? "end" : "end strong", "%s, %s",
-                  list[i].kernel, list[i].ordering);
+                  list[i].kernel, variant_name(plan, &list[i]));
         for (int side = 0; side < 2; side++) {
             if (isnan(times[side])) continue;
             double end = along(START, END, times[side], longest), top = y + side * (BAR + 1);
@@ -118,7 +122,7 @@ static void draw_candidates(FILE *file, const struct plan_entry *plan, double lo
             svg_label(file, end + 4, top + 10, "start", "%s", seconds_text(times[side]).text);
         }
     }
-    html_end_figure(file, "Each is a kernel and an ordering. The first was chosen.");
+    html_end_figure(file, "Each is a kernel and its %s. The first was chosen.", variant_kind(plan));
 }
 
 static double gain_after(const struct plan_entry *plan, double calls) {
@@ -145,22 +149,23 @@ static void draw_break_even(FILE *file, const struct plan_entry *plan, int decad
         draw_rule(file, along(BOTTOM, TOP, i * step, most), i * step, "x");
     for (int i = 0; i <= decades; i++)
         svg_label(file, along(LEFT, RIGHT, i, decades), BOTTOM + 14, "", "%s", ticks[i]);
-    svg_label(file, (LEFT + RIGHT) / 2.0, HEIGHT - 4, "", "products");
+    svg_label(file, (LEFT + RIGHT) / 2.0, HEIGHT - 4, "", "%ss", call_name(plan));
     double level = along(BOTTOM, TOP, 1, most), even = plan_break_even(best_known_times(plan));
     svg_line(file, LEFT, level, RIGHT, level, "mark");
-    svg_label(file, LEFT + 2, level - 4, "start mark", "plain CSR");
+    svg_label(file, LEFT + 2, level - 4, "start mark", "%s", baseline_name(plan));
     fputs("<polyline points=\"", file);
     for (int i = 0; i <= POINTS; i++)
         fprintf(file, "%.1f,%.1f ", along(LEFT, RIGHT, i, POINTS),
                 along(BOTTOM, TOP, gain_after(plan, pow(10, (double)decades * i / POINTS)), most));
     fputs("\"/>\n", file);
     if (!isfinite(even)) {
-        html_end_figure(file, "The plan is no faster than plain CSR, so it never breaks even.");
+        html_end_figure(file, "The plan is no faster than %s, so it never breaks even.",
+                        baseline_name(plan));
         return;
     }
     fprintf(file, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"4\"/>\n",
             along(LEFT, RIGHT, log10(even), decades), level);
-    html_end_figure(file, "It breaks even after %s product%s.", count_text(even).text,
+    html_end_figure(file, "It breaks even after %s %s%s.", count_text(even).text, call_name(plan),
                     even == 1 ? "" : "s");
 }
 

@@ -19,10 +19,28 @@ const char *times_source(const struct plan_entry *plan) {
     return is_untrained(plan) ? "estimated from bytes moved" : "predicted";
 }
 
+const char *call_name(const struct plan_entry *plan) {
+    return plan->key.form.triangle ? "solve" : "product";
+}
+
+const char *baseline_name(const struct plan_entry *plan) {
+    bool on_gpu = strcmp(plan->key.target, target_names[LARTUNE_TARGET_CUDA]) == 0;
+    return plan->key.form.triangle && on_gpu ? "plain levels" : "plain CSR";
+}
+
+const char *variant_kind(const struct plan_entry *plan) {
+    return plan->key.form.triangle ? "rewriting" : "ordering";
+}
+
+const char *variant_name(const struct plan_entry *plan, const struct plan_choice *choice) {
+    return plan->key.form.triangle ? strategy_names[choice_strategy(choice)] : choice->ordering;
+}
+
 struct short_text gain_text(const struct plan_entry *plan) {
     struct short_text result = {"gain unknown"};
     double gain = best_known_times(plan)->csr_seconds / best_known_times(plan)->seconds;
-    if (gain > 0 && gain < 1e9) snprintf(result.text, sizeof result.text, "%.2fx plain CSR", gain);
+    if (gain > 0 && gain < 1e9)
+        snprintf(result.text, sizeof result.text, "%.2fx %s", gain, baseline_name(plan));
     return result;
 }
 
@@ -34,8 +52,9 @@ void explain_matrix(struct remarks *r, enum urgency urgency, const struct matrix
 
 void explain_decision(struct remarks *r, const struct plan_entry *plan) {
     char key[KEY_TEXT_LENGTH];
-    remark(r, ESSENTIAL, NULL, "kernel %s, ordering %s: %s (%s)", plan->choices[0].kernel,
-           plan->choices[0].ordering, gain_text(plan).text, times_source(plan));
+    remark(r, ESSENTIAL, NULL, "kernel %s, %s %s: %s (%s)", plan->choices[0].kernel,
+           variant_kind(plan), variant_name(plan, plan->choices), gain_text(plan).text,
+           times_source(plan));
     remark(r, ESSENTIAL, "for", "%s", plan_key_text(&plan->key, key));
     remark_attach(r);
 }
@@ -45,13 +64,13 @@ static void explain_cost(struct remarks *r, const struct plan_entry *plan) {
     double calls = plan_break_even(times);
     char repaid[64] = "", expected[64] = "";
     if (isfinite(calls))
-        snprintf(repaid, sizeof repaid, ", repaid after %s product%s", count_text(calls).text,
-                 calls == 1 ? "" : "s");
+        snprintf(repaid, sizeof repaid, ", repaid after %s %s%s", count_text(calls).text,
+                 call_name(plan), calls == 1 ? "" : "s");
     if (plan->expected_calls > 0)
         snprintf(expected, sizeof expected, "; tuned for %s",
                  count_text((double)plan->expected_calls).text);
-    remark(r, IMPORTANT, "cost", "%s a product, and %s of memory",
-           seconds_text(times->seconds).text, bytes_text((double)plan->memory_bytes).text);
+    remark(r, IMPORTANT, "cost", "%s a %s, and %s of memory", seconds_text(times->seconds).text,
+           call_name(plan), bytes_text((double)plan->memory_bytes).text);
     remark(r, IMPORTANT, "", "%s to load%s%s", seconds_text(times->load_seconds).text, repaid,
            expected);
     remark_attach(r);
@@ -88,7 +107,7 @@ static void explain_kernel(struct remarks *r, const struct plan_entry *plan) {
 static void explain_gate(struct remarks *r, const struct plan_entry *plan) {
     const json_t *reasons = json_object_get(plan->reasons, "gate");
     char usually[32] = "";
-    if (plan->key.columns && isnan(plan->gate_speedup)) return;
+    if ((plan->key.columns || plan->key.form.triangle) && isnan(plan->gate_speedup)) return;
     if (json_is_object(reasons))
         snprintf(usually, sizeof usually, " (usually %.2fx)", number_in(reasons, "usual_speedup"));
     if (isnan(plan->gate_speedup))
@@ -127,6 +146,26 @@ static void explain_tiles(struct remarks *r, const struct plan_entry *plan) {
     if (block) remark(r, USEFUL, "blocks", "X is read %d rows at a time", block);
 }
 
+static void explain_levels(struct remarks *r, const struct plan_entry *plan) {
+    for (enum strategy strategy = 0; strategy < STRATEGIES; strategy++) {
+        const json_t *levels = json_object_get(plan->levels, strategy_names[strategy]);
+        bool matters = !strategy || strategy == choice_strategy(plan->choices);
+        if (!levels) continue;
+        remark(r, matters ? IMPORTANT : USEFUL, strategy ? strategy_names[strategy] : "levels",
+               "%s%s, of mean cost %.1f and at most %s; CV %.3f",
+               count_text(number_in(levels, "count")).text, strategy ? " levels" : "",
+               number_in(levels, "mean_cost"), count_text(number_in(levels, "most_cost")).text,
+               number_in(levels, "cv"));
+        if (!strategy) continue;
+        double added = number_in(levels, "added_nonzeros");
+        remark(r, matters ? USEFUL : DETAIL, "",
+               "%s rewrites %s %s nonzeros, and add %s terms of b%s",
+               count_text(number_in(levels, "rewrites")).text, added < 0 ? "remove" : "add",
+               count_text(fabs(added)).text, count_text(number_in(levels, "right_side_terms")).text,
+               json_is_false(json_object_get(levels, "accurate")) ? "; they lose accuracy" : "");
+    }
+}
+
 void explain_warnings(struct remarks *r, const struct plan_entry *plan) {
     bool is_untimed = isnan(plan->measured.seconds); /* timing has overruled the models */
     const struct remark *before = r->last;
@@ -145,6 +184,7 @@ void explain_reasons(struct remarks *r, const struct plan_entry *plan) {
     const char *hardware = plan_hardware(plan) ? plan_hardware(plan) : "an unnamed machine";
     explain_cost(r, plan);
     explain_tiles(r, plan);
+    explain_levels(r, plan);
     explain_warnings(r, plan);
     if (is_untrained(plan))
         remark(r, IMPORTANT, "warning", "%sno timings lie behind the predictions",
@@ -153,16 +193,17 @@ void explain_reasons(struct remarks *r, const struct plan_entry *plan) {
     explain_gate(r, plan);
     if (plan->permutation) remark(r, FINE_PRINT, "order", "%s", plan->permutation);
     if (plan->column_permutation) remark(r, FINE_PRINT, "columns", "%s", plan->column_permutation);
+    if (plan->rewrites) remark(r, FINE_PRINT, "rewrites", "%s", plan->rewrites);
     remark(r, FINE_PRINT, "chosen by", "%s, with model %s, for %s%s%s", plan->chosen_by,
            plan->model, cpu ? cpu : "", cpu ? ", " : "", hardware);
 }
 
 void explain_candidates(struct remarks *r, const struct plan_entry *plan) {
-    remark(r, USEFUL, "tried", "%-20s %-10s %10s %10s", "kernel", "ordering", "predicted",
+    remark(r, USEFUL, "tried", "%-20s %-10s %10s %10s", "kernel", variant_kind(plan), "predicted",
            "measured");
     for (int i = 0; i < plan->choice_count; i++) {
         const struct plan_choice *c = &plan->choices[i];
-        remark(r, USEFUL, "", "%-20s %-10s %10s %10s", c->kernel, c->ordering,
+        remark(r, USEFUL, "", "%-20s %-10s %10s %10s", c->kernel, variant_name(plan, c),
                seconds_text(c->predicted_seconds).text, seconds_text(c->measured_seconds).text);
         if (i == 0) remark_attach(r);
     }

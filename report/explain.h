@@ -8,6 +8,12 @@
 /* The measured times, or else the predicted; and which those are, in a word. */
 const struct plan_times *best_known_times(const struct plan_entry *plan);
 const char *times_source(const struct plan_entry *plan);
+/* The words that differ between products and solves. A choice's variant is its ordering, or its way
+ * of rewriting. */
+const char *call_name(const struct plan_entry *plan);
+const char *baseline_name(const struct plan_entry *plan);
+const char *variant_kind(const struct plan_entry *plan);
+const char *variant_name(const struct plan_entry *plan, const struct plan_choice *choice);
 /* Such as "2.31x plain CSR". */
 struct short_text gain_text(const struct plan_entry *plan);
 

@@ -39,11 +39,12 @@ static bool write_plan(FILE *file, const struct manifest *manifest, const struct
     SCOPED_REMARKS(remarks);
     char key[KEY_TEXT_LENGTH];
     fprintf(file, "<section><div><h2><b>%s</b> with ", gain_text(plan).text);
-    html_text(file, "kernel %s, ordering %s", plan->choices[0].kernel, plan->choices[0].ordering);
+    html_text(file, "kernel %s, %s %s", plan->choices[0].kernel, variant_kind(plan),
+              variant_name(plan, plan->choices));
     fputs("</h2>\n<p>", file);
     html_text(file, "For %s; %s", plan_key_text(&plan->key, key), times_source(plan));
     fputs("</p>\n", file);
-    if (!plan->locality)
+    if (!plan->locality && !plan->levels)
         fputs("<p>This plan holds no pictures. Tune it again to add them.</p>\n", file);
     if (!draw_images(file, manifest, plan)) return false;
     fputs("</div>\n", file);

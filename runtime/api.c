@@ -21,14 +21,21 @@ static bool take_sized(const char *name, const void *given, size_t least, void *
     return true;
 }
 
-static bool take_matrix(const lartune_plan *plan, const lartune_csr *given, struct built *built,
-                        plan_input *a) {
+static bool take_view(const lartune_plan *plan, const lartune_csr *given, struct built *built,
+                      plan_input *a) {
     lartune_csr view;
     if (!given) return fail("matrix is NULL");
     if (!take_sized("lartune_csr", given, END_OF(lartune_csr, values), &view, sizeof view))
         return false;
     if (plan_is_on_gpu(plan)) return gpu_matrix_from_view(&view, plan->setup.live, plan->stream, a);
     return csr_from_view(&view, plan->setup.live ? &built->converted : &a->pool, &a->host);
+}
+
+static bool take_matrix(const lartune_plan *plan, const lartune_csr *given, struct built *built,
+                        plan_input *a) {
+    if (!take_view(plan, given, built, a)) return false;
+    return !plan_solves(plan) || ((!plan_is_on_gpu(plan) || gpu_matrix_fetch(a)) &&
+                                  triangle_check(&a->host, plan->setup.form, plan->setup.live));
 }
 
 static int32_t rows_of(const lartune_plan *plan, const struct csr *a) {
@@ -47,6 +54,13 @@ bool plan_check_device(const lartune_plan *plan) {
              fail("the plan is on GPU %d, but GPU %d is current", plan->device, current)));
 }
 
+static bool check_solve_options(const lartune_options *o) {
+    if ((unsigned)o->triangle > LARTUNE_TRIANGLE_UPPER) return fail("triangle is not a known one");
+    if (!o->triangle) return !o->unit_diagonal || fail("unit_diagonal is set, but triangle is not");
+    if (o->columns) return fail("a plan cannot have both columns and a triangle");
+    return may_solve(o->target, o->values, o->vectors);
+}
+
 static bool take_options(const lartune_options *given, lartune_options *options) {
     *options = (lartune_options){0};
     if (given && !take_sized("lartune_options", given, END_OF(lartune_options, require_tuned),
@@ -62,8 +76,9 @@ static bool take_options(const lartune_options *given, lartune_options *options)
     if ((unsigned)options->layout > LARTUNE_COLUMN_MAJOR) return fail("layout is not a known one");
     if (options->layout && !options->columns) return fail("layout is set, but columns is not");
     if (options->transposed && !may_transpose(options->target, options->values)) return false;
-    return (unsigned)options->vectors <= LARTUNE_VECTORS_PERMUTED ||
-           fail("vectors is not a known kind");
+    if ((unsigned)options->vectors > LARTUNE_VECTORS_PERMUTED)
+        return fail("vectors is not a known kind");
+    return check_solve_options(options);
 }
 
 struct callers_settings {
@@ -104,6 +119,8 @@ static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_
         .live = options.values == LARTUNE_VALUES_LIVE,
         .columns = options.columns,
         .layout = options.layout,
+        .form = form_applied((struct solve_form){options.triangle, options.unit_diagonal},
+                             plan->transposed),
     };
     if (options.target == LARTUNE_TARGET_CUDA &&
         !(gpu_open(&plan->device) && gpu_probe(&plan->machine)))
@@ -113,7 +130,13 @@ static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_
     plan->cols = cols_of(plan, &a.host);
     plan->nnz = a.host.nnz;
     plan->type = a.host.type;
-    return plan_choose(plan, &a, &options);
+    if (plan_solves(plan) && plan->setup.live &&
+        !(plan->saved = pool_take(&plan->pool, plan->rows, value_size(plan->type))))
+        return false;
+    if (!plan_choose(plan, &a, &options)) return false;
+    plan->choice_length = strlen(plan->description);
+    plan_describe_refusal(plan);
+    return true;
 }
 
 lartune_status lartune_plan_create(lartune_plan **plan, const lartune_csr *matrix,

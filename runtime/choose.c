@@ -5,8 +5,15 @@
 #include "runtime/lookup.h"
 #include "runtime/plan.h"
 
-bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *setup, plan_input *a,
+static const struct registry *registry_of_plan(const struct lartune_plan *plan) {
+    return any_registry(plan->machine.target, plan->setup.columns, plan->setup.form.triangle);
+}
+
+bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *given, plan_input *a,
                 struct built *built) {
+    struct kernel_setup own = *given, *setup = &own;
+    own.refusal = built->refusal;
+    *own.refusal = '\0';
     if (plan_is_on_gpu(plan))
         return gpu_product_build(&built->gpu, a, plan->kernel, setup, plan->old_index,
                                  plan->vectors);
@@ -25,14 +32,21 @@ static bool build(struct lartune_plan *plan, plan_input *a, const struct kernel 
     return plan_build(plan, &plan->setup, a, &plan->built);
 }
 
-/* Only the winner's permutation is stored, and a caller with permuted vectors can use no other. */
+/* Only the winner's permutation and rewrites are stored, and a caller with permuted vectors can use
+ * no other permutation. */
 static bool build_choice(struct lartune_plan *plan, plan_input *a, const struct plan_entry *entry,
-                         const struct plan_choice *choice, const int32_t *old_index) {
-    const struct registry *registry = registry_for(plan->machine.target, plan->setup.columns);
+                         const struct plan_choice *choice, const int32_t *old_index,
+                         struct rewrites rewrites) {
+    const struct registry *registry = registry_of_plan(plan);
     int index = kernel_find(registry, choice->kernel);
     if (index < 0) return fail("kernel %s is unknown", choice->kernel);
     const struct kernel *kernel = registry->kernels[index];
     if (!kernel_may_be_chosen(kernel)) return false;
+    enum strategy strategy = plan_solves(plan) ? choice_strategy(choice) : STRATEGY_NONE;
+    if (strategy &&
+        (strategy != choice_strategy(entry->choices) || rewrites.count != entry->rewrite_count))
+        return false;
+    plan->setup.rewrites = strategy ? rewrites : (struct rewrites){0};
     if (strcmp(choice->ordering, entry->choices[0].ordering) == 0)
         return (old_index || !entry->permutation) &&
                build(plan, a, kernel, choice->parameters, old_index);
@@ -43,16 +57,24 @@ static bool build_choice(struct lartune_plan *plan, plan_input *a, const struct 
 static void describe(struct lartune_plan *plan, const struct manifest *manifest,
                      const struct plan_entry *entry, const struct plan_key *wanted,
                      const char *obstacle) {
-    char key[KEY_TEXT_LENGTH];
+    char key[KEY_TEXT_LENGTH], rewritten[32] = "";
+    if (plan->setup.rewrites.count)
+        snprintf(rewritten, sizeof rewritten, ", %d rewrites", plan->setup.rewrites.count);
     const char *hardware = plan_hardware(entry);
     bool other_key = !plan_key_equal(&entry->key, wanted);
     bool elsewhere = hardware && strcmp(hardware, machine_hardware(&plan->machine)) != 0;
     snprintf(plan->description, sizeof plan->description,
-             "kernel %s, ordering %.32s, from %.512s%s%s%s%.32s%s%s", plan->kernel->name,
-             plan->old_index ? entry->choices[0].ordering : "none", manifest->path,
+             "kernel %s, ordering %.32s%s, from %.512s%s%s%s%.32s%s%s", plan->kernel->name,
+             plan->old_index ? entry->choices[0].ordering : "none", rewritten, manifest->path,
              other_key ? "; tuned for " : "", other_key ? plan_key_text(&entry->key, key) : "",
              elsewhere ? "; tuned on " : "", elsewhere ? hardware : "",
              *obstacle ? "; not the first choice: " : "", obstacle);
+}
+
+void plan_describe_refusal(struct lartune_plan *plan) {
+    snprintf(plan->description + plan->choice_length,
+             sizeof plan->description - plan->choice_length, "%s%s",
+             *plan->built.refusal ? "; the rewrites are left out: " : "", plan->built.refusal);
 }
 
 static bool follow_manifest(struct lartune_plan *plan, plan_input *a,
@@ -63,6 +85,7 @@ static bool follow_manifest(struct lartune_plan *plan, plan_input *a,
                                            options->values, plan->vectors);
     wanted.transposed = plan->transposed;
     plan_key_set_columns(&wanted, plan->setup.columns, plan->setup.layout);
+    plan_key_set_form(&wanted, form_applied(plan->setup.form, plan->transposed));
     const char *place = options->manifest ? options->manifest : getenv("LARTUNE_MANIFESTS");
     if (!lookup_plan(place, &a->host, &wanted, machine_hardware(&plan->machine), &manifest, &entry))
         return false;
@@ -70,18 +93,19 @@ static bool follow_manifest(struct lartune_plan *plan, plan_input *a,
     const int32_t *old_index = NULL;
     bool permuted = plan->vectors == LARTUNE_VECTORS_PERMUTED;
     if (!manifest_permutation(&manifest, entry, &plan->pool, &old_index) && permuted) return false;
+    struct rewrites rewrites;
+    manifest_rewrites(&manifest, entry, &plan->pool, &rewrites); /* or a runner-up is built */
     char obstacle[ERROR_LENGTH] = "";
     lartune_status status = LARTUNE_OK; /* of the obstacle */
     bool built = false;
     for (int i = 0; i < entry->choice_count && !built; i++) {
-        built = build_choice(plan, a, entry, &entry->choices[i], old_index);
+        built = build_choice(plan, a, entry, &entry->choices[i], old_index, rewrites);
         if (i > 0 || built) continue;
         snprintf(obstacle, sizeof obstacle, "%s", error_message());
         status = error_status();
     }
     if (!built && permuted)
-        built = build(plan, a, registry_for(plan->machine.target, plan->setup.columns)->untuned,
-                      NULL, old_index);
+        built = build(plan, a, registry_of_plan(plan)->untuned, NULL, old_index);
     if (built)
         describe(plan, &manifest, entry, &wanted, obstacle);
     else
@@ -96,8 +120,9 @@ bool plan_choose(struct lartune_plan *plan, plan_input *a, const lartune_options
             error_set(LARTUNE_NOT_TUNED, "%s", error_message());
         return false;
     }
-    const struct kernel *untuned = registry_for(plan->machine.target, plan->setup.columns)->untuned;
+    const struct kernel *untuned = registry_of_plan(plan)->untuned;
     snprintf(plan->description, sizeof plan->description,
              "kernel %s, ordering none, the default: %s", untuned->name, error_message());
+    plan->setup.rewrites = (struct rewrites){0};
     return build(plan, a, untuned, NULL, NULL);
 }

@@ -51,6 +51,7 @@ static bool check_operands(const lartune_plan *plan, lartune_value_type type,
 /* `stream` points to the caller's, or is NULL for the plan's. */
 static lartune_status multiply(lartune_plan *plan, lartune_value_type type,
                                struct operands operands, void *const *stream) {
+    if (plan_solves(plan)) return status_of(fail("the plan is for solves, and not for products"));
     if (stream && !plan_is_on_gpu(plan)) return status_of(fail("only a CUDA plan takes a stream"));
     if (!check_operands(plan, type, &operands)) return error_status();
     bool ok = true;
@@ -69,7 +70,7 @@ static lartune_status spmv(lartune_plan *plan, lartune_value_type type, double a
     bool by_columns = plan->setup.layout == LARTUNE_COLUMN_MAJOR;
     return multiply(plan, type,
                     (struct operands){alpha, beta, x, y, 1, by_columns ? plan->cols : 1,
-                                      by_columns ? plan->rows : 1},
+                                      by_columns ? plan->rows : 1, NULL},
                     stream);
 }
 
@@ -103,24 +104,26 @@ lartune_status lartune_spmv_stream_f32(lartune_plan *plan, float alpha, const fl
 
 lartune_status lartune_spmm_f64(lartune_plan *plan, int64_t columns, double alpha, const double *x,
                                 int64_t ldx, double beta, double *y, int64_t ldy) {
-    return spmm(plan, LARTUNE_F64, (struct operands){alpha, beta, x, y, columns, ldx, ldy}, NULL);
+    return spmm(plan, LARTUNE_F64, (struct operands){alpha, beta, x, y, columns, ldx, ldy, NULL},
+                NULL);
 }
 
 lartune_status lartune_spmm_f32(lartune_plan *plan, int64_t columns, float alpha, const float *x,
                                 int64_t ldx, float beta, float *y, int64_t ldy) {
-    return spmm(plan, LARTUNE_F32, (struct operands){alpha, beta, x, y, columns, ldx, ldy}, NULL);
+    return spmm(plan, LARTUNE_F32, (struct operands){alpha, beta, x, y, columns, ldx, ldy, NULL},
+                NULL);
 }
 
 lartune_status lartune_spmm_stream_f64(lartune_plan *plan, int64_t columns, double alpha,
                                        const double *x, int64_t ldx, double beta, double *y,
                                        int64_t ldy, void *stream) {
-    return spmm(plan, LARTUNE_F64, (struct operands){alpha, beta, x, y, columns, ldx, ldy},
+    return spmm(plan, LARTUNE_F64, (struct operands){alpha, beta, x, y, columns, ldx, ldy, NULL},
                 &stream);
 }
 
 lartune_status lartune_spmm_stream_f32(lartune_plan *plan, int64_t columns, float alpha,
                                        const float *x, int64_t ldx, float beta, float *y,
                                        int64_t ldy, void *stream) {
-    return spmm(plan, LARTUNE_F32, (struct operands){alpha, beta, x, y, columns, ldx, ldy},
+    return spmm(plan, LARTUNE_F32, (struct operands){alpha, beta, x, y, columns, ldx, ldy, NULL},
                 &stream);
 }

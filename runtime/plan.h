@@ -3,9 +3,9 @@
 #include <pthread.h>
 
 #include "core/error.h"
-#include "spmm/kernel.h"
 #include "spmv/cuda/product.h"
 #include "spmv/refresh.h"
+#include "sptrsv/kernel.h"
 
 /* What depends on the caller's arrays, and so is replaced by lartune_plan_update. */
 struct built {
@@ -14,6 +14,7 @@ struct built {
     struct pool converted;  /* a live plan's indices, if the caller's needed converting */
     bool is_refreshable;
     struct refresh refresh;
+    char refusal[REFUSAL_LENGTH]; /* why these values could not be rewritten */
 };
 
 struct lartune_plan {
@@ -32,11 +33,17 @@ struct lartune_plan {
     struct kernel_setup setup;
     const int32_t *old_index; /* NULL for the caller's order */
     struct pool pool;
+    void *saved; /* rows: b, during a live solve in place, which a zero diagonal would spoil */
     char description[2 * ERROR_LENGTH];
+    size_t choice_length; /* of the part of it that no update changes */
 };
 
 static inline bool plan_is_on_gpu(const struct lartune_plan *plan) {
     return plan->machine.target == LARTUNE_TARGET_CUDA;
+}
+
+static inline bool plan_solves(const struct lartune_plan *plan) {
+    return plan->setup.form.triangle != LARTUNE_TRIANGLE_NONE;
 }
 
 static inline lartune_status status_of(bool ok) {
@@ -55,7 +62,10 @@ bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *setu
 /* Under the plan's lock. `built` holds only the conversions of `a`, and is left with what to
  * release. */
 bool plan_update(struct lartune_plan *plan, plan_input *a, struct built *built);
+/* Ends the description with the refusal of the rewrites, if there is one. */
+void plan_describe_refusal(struct lartune_plan *plan);
 void built_release(struct built *built);
 /* Chooses the kernel and the ordering, builds plan->built, and describes the choice. The fields
- * from rows to stream, and the setup's threads, isa, live, columns and layout, are set already. */
+ * from rows to stream, and the setup's threads, isa, live, columns, layout and form, are set
+ * already. */
 bool plan_choose(struct lartune_plan *plan, plan_input *a, const lartune_options *options);

@@ -29,8 +29,8 @@ static bool build_refreshable(const lartune_plan *plan, const struct csr *a, str
 
 bool plan_update(lartune_plan *plan, plan_input *a, struct built *built) {
     if (plan->built.is_refreshable && refresh_values(&plan->built.refresh, &a->host)) return true;
-    bool may_refresh =
-        plan->machine.target == LARTUNE_TARGET_CPU && !plan->setup.live && !plan->always_rebuilds;
+    bool may_refresh = plan->machine.target == LARTUNE_TARGET_CPU && !plan->setup.live &&
+                       !plan->always_rebuilds && !plan_solves(plan);
     if (!may_refresh || !build_refreshable(plan, &a->host, built)) {
         if (!plan_build(plan, &plan->setup, a, built)) return false;
         plan->always_rebuilds = true;
@@ -38,5 +38,6 @@ bool plan_update(lartune_plan *plan, plan_input *a, struct built *built) {
     struct built old = plan->built;
     plan->built = *built;
     *built = old;
+    if (plan_solves(plan)) plan_describe_refusal(plan);
     return true;
 }

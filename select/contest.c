@@ -46,8 +46,9 @@ void contest_record(struct study *study, const struct contest *contest, lartune_
                     struct new_plan *plan) {
     const struct tune_request *request = study->request;
     const struct candidate *winner = contest->ranked[0];
-    bool forced = request->kernel || request->orderings;
+    bool forced = request->kernel || request->orderings || request->strategies;
     plan->old_index = winner->arrangement->old_index;
+    plan->rewrites = winner->setup.rewrites;
     plan->entry = (struct plan_entry){
         .key = request_key(request, study->a->type, values),
         .chosen_by = forced               ? "user"

@@ -6,10 +6,12 @@
 #include "select/progress.h"
 #include "select/reference.h"
 #include "select/rig.h"
+#include "sptrsv/accuracy.h"
 
 struct bench {
     struct rig *rig;
     struct reference reference;
+    struct triangle triangle; /* for a solve, whose b is the reference's x */
     enum measuring how;
     double room; /* for the plans that are held together */
 };
@@ -28,7 +30,11 @@ static bool check(const struct bench *b, struct candidate *c, const struct rigge
     rig->x_order = x_order;
     reference_spoil_y(a, y);
     if (!rigged_multiply(product)) return false;
-    c->outcome = reference_matches_y(&b->reference, a, y, order) ? OUTCOME_RIGHT : OUTCOME_WRONG;
+    bool is_right = c->setup.form.triangle
+                        ? backward_error(&b->triangle, rig->x, rig->y).worst <=
+                              (c->setup.rewrites.count ? REWRITTEN_ERROR_BOUND : 1)
+                        : reference_matches_y(&b->reference, a, y, order);
+    c->outcome = is_right ? OUTCOME_RIGHT : OUTCOME_WRONG;
     return true;
 }
 
@@ -144,6 +150,8 @@ bool candidates_measure(struct candidate *const *candidates, int count, const st
     struct heat *heat = pool_take_zeroed(&scratch, 1, sizeof *heat);
     if (!rig_open(&rig, a, candidates[0]) || !heat || !reference_compute(a, &scratch, &b.reference))
         return false;
+    struct solve_form form = candidates[0]->setup.form;
+    if (form.triangle && !triangle_take(a, form, &scratch, &b.triangle)) return false;
     b.room = rig.memory_bytes / 3;
     if (how == MEASURE_SPARINGLY && !rig.on_gpu)
         b.room = fmin(b.room, 2.25 * csr_bytes(a) + (128 << 20));
@@ -162,6 +170,10 @@ bool candidates_are_right(struct candidate *const *candidates, int count) {
     for (int i = 0; i < count; i++) {
         const struct candidate *c = candidates[i];
         if (c->outcome != OUTCOME_WRONG) continue;
+        if (c->setup.rewrites.count) {
+            progress_note("rewrites were left out: they lost accuracy on the trial solve");
+            continue;
+        }
         if (c->kernel->role == ROLE_OWN)
             return fail("kernel %s on ordering %s gave a wrong product, which is a bug in lartune",
                         c->kernel->name, c->arrangement->ordering->name);

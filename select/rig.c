@@ -65,7 +65,8 @@ static bool apply(const struct rigged *p) {
                          r->on_gpu ? r->gpu_y : r->y,
                          r->columns,
                          by_columns ? r->a->cols : r->columns,
-                         by_columns ? r->a->rows : r->columns};
+                         by_columns ? r->a->rows : r->columns,
+                         &(int32_t){0}};
     if (r->on_gpu) return gpu_product_apply(&p->gpu, &o, NULL);
     product_apply(&p->cpu, &o);
     return true;

@@ -26,11 +26,17 @@ struct plan_key request_key(const struct tune_request *request, lartune_value_ty
                                         values, request->vectors);
     key.transposed = request->transposed;
     plan_key_set_columns(&key, request->columns, request->layout);
+    plan_key_set_form(&key, request->form);
     return key;
 }
 
 bool tune_allows_live(const struct tune_request *request) {
     if (request->transposed) return may_transpose(request->machine.target, LARTUNE_VALUES_LIVE);
+    if (request->form.triangle &&
+        !may_solve(request->machine.target, LARTUNE_VALUES_LIVE, request->vectors))
+        return false;
+    if (request->strategies && !(request->strategies & 1U << STRATEGY_NONE))
+        return fail("live values cannot be rewritten");
     if (request->orderings && !(request->orderings & 1U << ORDERING_NONE_INDEX))
         return fail("a live plan cannot be reordered");
     return !request->kernel || request->kernel->can_be_live ||
@@ -146,6 +152,7 @@ static bool explain(struct study *study, const struct contest *contest, struct p
 bool tune_plan(struct study *study, lartune_values values, struct new_plan *plan) {
     struct contest contest = {0};
     if (study->request->columns) return tune_spmm_plan(study, values, plan);
+    if (study->request->form.triangle) return tune_sptrsv_plan(study, values, plan);
     if (!predict(study, values, &contest)) return false;
     candidates_rank(contest.ranked, contest.count, study->request->calls);
     if (!study->request->is_static && !confirm(study, &contest)) return false;

@@ -10,6 +10,10 @@ struct tune_request {
     const struct rates *rates; /* in their place, for SpMM */
     int64_t columns;           /* 0 for SpMV */
     lartune_layout layout;
+    struct solve_form form; /* of the matrix as stored; these four are for solves */
+    const struct policy *policy;
+    unsigned strategies; /* a bit for each that is forced */
+    double thin;         /* scales the cost below which a level is rewritten */
     lartune_vectors vectors;
     bool transposed;    /* the study is given the transpose, and its plans say so */
     int64_t calls;      /* expected for each load; 0 for so many that loading does not count */
@@ -38,6 +42,8 @@ bool tune_allows_live(const struct tune_request *request);
 bool tune_plan(struct study *study, lartune_values values, struct new_plan *plan);
 /* What it does for a request with columns. */
 bool tune_spmm_plan(struct study *study, lartune_values values, struct new_plan *plan);
+/* And for one with a triangle. */
+bool tune_sptrsv_plan(struct study *study, lartune_values values, struct new_plan *plan);
 void study_release(struct study *study);
 
 /* An object of the candidate's parameters, by name. */

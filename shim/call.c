@@ -28,7 +28,8 @@ static const char *settle(const struct tracked *entry, struct claim *claim) {
     if (settings()->assume_constant) claim->values = LARTUNE_VALUES_COPY;
     claim->structure_stamp += entry->structure_edits;
     claim->values_stamp += entry->value_edits;
-    if (claim->values == LARTUNE_VALUES_LIVE && (claim->form.transposed || claim->form.triangle))
+    if (claim->values == LARTUNE_VALUES_LIVE &&
+        (claim->form.transposed || form_is_symmetric(claim->form)))
         return "the values may change, and a transposed or symmetric plan is a copy; see "
                "--assume-constant";
     return NULL;
@@ -64,10 +65,24 @@ static lartune_status multiply_block(const struct call *c, const struct claim *c
                : runtime->spmm_f32(plan, columns, alpha, c->x, c->ldx, beta, c->y, c->ldy);
 }
 
+static lartune_status solve(const struct call *c, const struct claim *claim) {
+    const struct runtime *runtime = runtime_open();
+    lartune_plan *plan = c->use->plan;
+    if (claim->view.value_type == LARTUNE_F64)
+        return claim->read_device
+                   ? runtime->sptrsv_stream_f64(plan, c->alpha, c->x, c->y, claim->stream)
+                   : runtime->sptrsv_f64(plan, c->alpha, c->x, c->y);
+    return claim->read_device
+               ? runtime->sptrsv_stream_f32(plan, (float)c->alpha, c->x, c->y, claim->stream)
+               : runtime->sptrsv_f32(plan, (float)c->alpha, c->x, c->y);
+}
+
 static const char *multiply(struct call *call, const struct claim *claim) {
     const char *obstacle = call->finish_operands ? call->finish_operands(call) : NULL;
     if (obstacle) return obstacle;
     if (call->alpha == 0) return "alpha is 0";
+    if (claim->form.solves)
+        return solve(call, claim) ? "the plan refused x or y, or met a zero on the diagonal" : NULL;
     lartune_status status =
         claim->form.columns ? multiply_block(call, claim) : multiply_vector(call, claim);
     return status == LARTUNE_OK ? NULL : "the plan refused x or y";

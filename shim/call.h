@@ -16,7 +16,7 @@ struct call {
     double start;
 };
 
-/* False leaves y as it was. */
+/* False leaves every input as it was. */
 bool call_tuned(struct call *call, struct claim *claim);
 /* Returns the host's status. */
 int call_forwarded(const struct call *call, int status);

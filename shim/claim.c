@@ -71,7 +71,7 @@ static bool put_entries(const struct claim *c, const struct expansion *e) {
             const char *value = (const char *)v->values + k * e->size;
             if (column < 0 || column >= v->rows) return false;
             if (column == row ? c->form.unit_diagonal
-                              : (column < row) != (c->form.triangle == TRIANGLE_LOWER))
+                              : (column < row) != (c->form.triangle == LARTUNE_TRIANGLE_LOWER))
                 continue;
             put(e, row, column, value);
             if (column != row) put(e, column, row, value);
@@ -120,6 +120,6 @@ static const char *fetch(const struct claim *c, lartune_csr *view, void **memory
 const char *claim_matrix(const struct claim *c, bool on_host, lartune_csr *view, void **memory) {
     *view = c->view;
     *memory = NULL;
-    if (c->form.triangle != TRIANGLE_NONE) return expand(c, view, memory);
+    if (form_is_symmetric(c->form)) return expand(c, view, memory);
     return on_host && c->read_device ? fetch(c, view, memory) : NULL;
 }

@@ -5,16 +5,20 @@
 
 #include "core/values.h"
 
-enum triangle { TRIANGLE_NONE, TRIANGLE_LOWER, TRIANGLE_UPPER };
-
-/* Which product of the stored entries is meant. */
+/* Which product of the stored entries is meant, or which solve. */
 struct form {
     bool transposed;
-    enum triangle triangle; /* the one that stands for a symmetric matrix */
-    bool unit_diagonal;     /* of that, in place of the stored one */
-    int columns;            /* of X and Y; 0 for vectors */
+    bool solves;
+    lartune_triangle
+        triangle;       /* that of the solve, or the one that stands for a symmetric matrix */
+    bool unit_diagonal; /* of that, in place of the stored one */
+    int columns;        /* of X and Y; 0 for vectors */
     lartune_layout layout;
 };
+
+static inline bool form_is_symmetric(struct form form) {
+    return form.triangle && !form.solves;
+}
 
 /* Block solvers drop columns as they converge, so near widths share the plan of the first. */
 static inline int width_class(int columns) {
@@ -22,7 +26,7 @@ static inline int width_class(int columns) {
 }
 
 static inline bool form_equal(struct form a, struct form b) {
-    return a.transposed == b.transposed && a.triangle == b.triangle &&
+    return a.transposed == b.transposed && a.solves == b.solves && a.triangle == b.triangle &&
            a.unit_diagonal == b.unit_diagonal && width_class(a.columns) == width_class(b.columns) &&
            a.layout == b.layout;
 }
@@ -57,6 +61,6 @@ bool claim_sample(const struct claim *claim, struct sample *sample);
 /* On the host only. */
 bool claim_is_sorted(const struct claim *claim);
 
-/* The whole matrix: a triangle is expanded, and with `on_host` a device's arrays are fetched. Sets
- * *memory to what must be freed afterwards. Returns the obstacle, or NULL. */
+/* The whole matrix: a symmetric one is expanded, and with `on_host` a device's arrays are fetched.
+ * Sets *memory to what must be freed afterwards. Returns the obstacle, or NULL. */
 const char *claim_matrix(const struct claim *claim, bool on_host, lartune_csr *view, void **memory);

@@ -6,6 +6,7 @@
 enum { CUSPARSE_SUCCESS = 0, CUSPARSE_NOT_INITIALIZED = 1, CUSPARSE_KNOWN_MAJOR = 12 };
 enum { CUSPARSE_MAJOR_VERSION = 0, CUSPARSE_CSR = 1, CUSPARSE_INDEX_32 = 2, CUSPARSE_INDEX_64 };
 enum { CUSPARSE_BY_COLUMNS = 1, CUSPARSE_BY_ROWS };
+enum { CUSPARSE_FILL_ATTRIBUTE, CUSPARSE_DIAGONAL_ATTRIBUTE }; /* 1 is upper, and unit */
 enum { CUDA_REAL_32 = 0, CUDA_REAL_64 = 1 };
 
 /* The last argument is the work buffer. */
@@ -20,12 +21,21 @@ typedef int cusparse_block_product(void *handle, int operation, int x_operation,
 SHIM_EXPORT cusparse_block_product cusparseSpMM, cusparseSpMM_preprocess;
 SHIM_EXPORT cusparse_product cusparseSpMV, cusparseSpMV_preprocess;
 SHIM_EXPORT int cusparseDestroySpMat(const void *a);
+SHIM_EXPORT int cusparseSpSV_analysis(void *handle, int operation, const void *alpha, const void *a,
+                                      const void *x, void *y, int compute_type, int algorithm,
+                                      void *analysis, void *buffer);
+SHIM_EXPORT int cusparseSpSV_solve(void *handle, int operation, const void *alpha, const void *a,
+                                   const void *x, void *y, int compute_type, int algorithm,
+                                   void *analysis);
+SHIM_EXPORT int cusparseSpSV_updateMatrix(void *handle, void *analysis, void *values, int part);
+SHIM_EXPORT int cusparseSpSV_destroyDescr(void *analysis);
 
 /* It only calls these. */
 int cusparseGetProperty(int property, int *value);
 int cusparseGetStream(void *handle, void **stream);
 int cusparseGetPointerMode(void *handle, int *on_device);
 int cusparseSpMatGetFormat(const void *a, int *format);
+int cusparseSpMatGetAttribute(const void *a, int attribute, void *value, size_t bytes);
 int cusparseConstCsrGet(const void *a, int64_t *rows, int64_t *cols, int64_t *nnz,
                         const void **offsets, const void **indices, const void **values,
                         int *offset_type, int *index_type, int *base, int *value_type);

@@ -64,16 +64,17 @@ static int host_threads(void) {
 static bool form_of(struct mkl_product p, struct form *form) {
     struct mkl_descriptor d = p.descriptor;
     *form = (struct form){.transposed = p.operation != MKL_NON_TRANSPOSE,
+                          .solves = p.solves,
                           .columns = (int)p.columns,
                           .layout = p.layout == MKL_COLUMN_MAJOR};
     if (p.operation < MKL_NON_TRANSPOSE || p.operation > MKL_CONJUGATE_TRANSPOSE) return false;
     if (p.is_block && (p.columns < 1 || p.columns > INT32_MAX ||
                        (p.layout != MKL_ROW_MAJOR && p.layout != MKL_COLUMN_MAJOR)))
         return false;
-    if (d.type == MKL_GENERAL) return true;
-    if (d.type != MKL_SYMMETRIC) return false;
-    form->transposed = false;
-    form->triangle = d.mode == MKL_LOWER ? TRIANGLE_LOWER : TRIANGLE_UPPER;
+    if (d.type == MKL_GENERAL) return !p.solves;
+    if (d.type != (p.solves ? MKL_TRIANGULAR : MKL_SYMMETRIC)) return false;
+    form->transposed &= p.solves;
+    form->triangle = d.mode == MKL_LOWER ? LARTUNE_TRIANGLE_LOWER : LARTUNE_TRIANGLE_UPPER;
     form->unit_diagonal = d.diag == MKL_UNIT;
     return (d.mode == MKL_LOWER || d.mode == MKL_UPPER) &&
            (d.diag == MKL_UNIT || d.diag == MKL_NON_UNIT);
@@ -108,7 +109,7 @@ static bool has_own_copy(const struct mkl_history *h, struct form form) {
         if (h->frozen_hints >> i & 1 && form_equal(h->hints[i], form) &&
             h->hints[i].columns == form.columns)
             return true;
-    return form.transposed && !form.columns && h->transpose_frozen;
+    return form.transposed && !form.columns && !form.solves && h->transpose_frozen;
 }
 
 static struct claim claim_of(const struct tracked *entry, mkl_handle handle, struct form form) {
@@ -187,8 +188,9 @@ void mkl_after_optimizing(mkl_handle handle, const void *values_before, int stat
     for (int i = 0; i < h->hint_count; i++) {
         if (h->hints[i].transposed && is_first) {
             h->transpose_optimized = true;
-            h->transpose_frozen |= !h->hints[i].columns;
-            h->frozen_hints |= (h->hints[i].columns > 0) << i;
+            bool is_apart = h->hints[i].columns > 0 || h->hints[i].solves;
+            h->transpose_frozen |= !is_apart;
+            h->frozen_hints |= (unsigned)is_apart << i;
         }
         struct claim claim = claim_of(entry, handle, h->hints[i]);
         if (claim.values == LARTUNE_VALUES_COPY) plan_at_once(entry, &claim);
@@ -205,7 +207,9 @@ bool mkl_tuned(struct call *call, mkl_handle handle, lartune_value_type type,
     if (!call->entry) return false;
     struct claim claim = claim_of(call->entry, handle, form);
     if (!has_form)
-        claim.obstacle = "only general and symmetric products are tuned, with valid arguments";
+        claim.obstacle =
+            product.solves ? "only triangular solves are tuned, with valid arguments"
+                           : "only general and symmetric products are tuned, with valid arguments";
     if (!claim.obstacle && type != claim.view.value_type)
         claim.obstacle = "the handle has another value type";
     if (dot && (!ddot || !sdot || claim.view.rows != claim.view.cols))

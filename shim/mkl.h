@@ -4,13 +4,14 @@
 #include "shim/call.h"
 #include "shim/mkl_abi.h"
 
-/* A product as a call or a hint gives it. */
+/* A product or a solve, as a call or a hint gives it. */
 struct mkl_product {
     int operation;
     struct mkl_descriptor descriptor;
     bool is_block; /* then it has these two */
     int layout;
     int64_t columns;
+    bool solves;
 };
 
 /* Reads an MKL_INT, or with `wide` an MKL_INT64. It is 0 if the width is unknown. */

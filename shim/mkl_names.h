@@ -33,5 +33,10 @@ static inline struct mkl_product on_vector(int operation, struct mkl_descriptor 
 
 static inline struct mkl_product on_block(int operation, struct mkl_descriptor descriptor,
                                           int layout, const void *columns) {
-    return (struct mkl_product){operation, descriptor, true, layout, mkl_integer(columns, WIDE)};
+    return (struct mkl_product){operation, descriptor, true, layout, mkl_integer(columns, WIDE),
+                                false};
+}
+
+static inline struct mkl_product on_triangle(int operation, struct mkl_descriptor descriptor) {
+    return (struct mkl_product){.operation = operation, .descriptor = descriptor, .solves = true};
 }

@@ -49,6 +49,20 @@ SHIM_EXPORT int FORTRAN_NAME(SET_MM_HINT)(mkl_handle *handle, int *operation,
     return status;
 }
 
+SHIM_EXPORT int C_NAME(set_sv_hint)(mkl_handle handle, int operation,
+                                    struct mkl_descriptor descriptor, int64_t calls) {
+    int status = MKL_CALL(C_NAME(set_sv_hint), handle, operation, descriptor, calls);
+    if (status == MKL_SUCCESS) mkl_hinted(handle, on_triangle(operation, descriptor));
+    return status;
+}
+
+SHIM_EXPORT int FORTRAN_NAME(SET_SV_HINT)(mkl_handle *handle, int *operation,
+                                          struct mkl_descriptor *descriptor, void *calls) {
+    int status = MKL_CALL(FORTRAN_NAME(SET_SV_HINT), handle, operation, descriptor, calls);
+    if (status == MKL_SUCCESS) mkl_hinted(*handle, on_triangle(*operation, *descriptor));
+    return status;
+}
+
 SHIM_EXPORT int C_NAME(set_memory_hint)(mkl_handle handle, int policy) {
     int status = MKL_CALL(C_NAME(set_memory_hint), handle, policy);
     if (status == MKL_SUCCESS) mkl_memory_hinted(handle, policy);

@@ -122,3 +122,21 @@ SHIM_EXPORT int FORTRAN_TYPED(MM)(int *operation, real *alpha, mkl_handle *handl
     return call_forwarded(&call, MKL_CALL(FORTRAN_TYPED(MM), operation, alpha, handle, descriptor,
                                           layout, x, columns, ldx, beta, y, ldy));
 }
+
+SHIM_EXPORT int C_TYPED(trsv)(int operation, real alpha, mkl_handle handle,
+                              struct mkl_descriptor descriptor, const void *x, void *y) {
+    struct call call = {.alpha = alpha, .x = x, .y = y};
+    if (mkl_tuned(&call, handle, REAL_TYPE, on_triangle(operation, descriptor), NULL))
+        return MKL_SUCCESS;
+    return call_forwarded(&call,
+                          MKL_CALL(C_TYPED(trsv), operation, alpha, handle, descriptor, x, y));
+}
+
+SHIM_EXPORT int FORTRAN_TYPED(TRSV)(int *operation, real *alpha, mkl_handle *handle,
+                                    struct mkl_descriptor *descriptor, const void *x, void *y) {
+    struct call call = {.alpha = *alpha, .x = x, .y = y};
+    if (mkl_tuned(&call, *handle, REAL_TYPE, on_triangle(*operation, *descriptor), NULL))
+        return MKL_SUCCESS;
+    return call_forwarded(
+        &call, MKL_CALL(FORTRAN_TYPED(TRSV), operation, alpha, handle, descriptor, x, y));
+}

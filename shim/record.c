@@ -44,6 +44,8 @@ void use_store_counts(struct use *use, struct account *account) {
     counts->transposed = use->form.transposed;
     counts->columns = use->form.columns;
     counts->layout = use->form.layout;
+    if (use->form.solves)
+        counts->form = (struct solve_form){use->form.triangle, use->form.unit_diagonal};
     counts->type = use->view.value_type;
     counts->values = use->values;
     if (!recorder_open()->add_counts(settings()->record, use->recording, counts)) {

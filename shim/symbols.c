@@ -64,7 +64,8 @@ static void load_runtime(void) {
                     BIND(plan_description) && BIND(spmv_f64) && BIND(spmv_f32) &&
                     BIND(spmv_stream_f64) && BIND(spmv_stream_f32) && BIND(spmm_f64) &&
                     BIND(spmm_f32) && BIND(spmm_stream_f64) && BIND(spmm_stream_f32) &&
-                    BIND(last_error);
+                    BIND(sptrsv_f64) && BIND(sptrsv_f32) && BIND(sptrsv_stream_f64) &&
+                    BIND(sptrsv_stream_f32) && BIND(last_error);
 }
 
 const struct runtime *runtime_open(void) {
@@ -75,7 +76,7 @@ const struct runtime *runtime_open(void) {
 
 static void load_recorder(void) {
     void *library = open_beside_shim("liblartune_record.so");
-    recorder = library ? dlsym(library, "lartune_recorder_2") : NULL;
+    recorder = library ? dlsym(library, "lartune_recorder_3") : NULL;
 }
 
 const struct recorder *recorder_open(void) {

@@ -38,6 +38,10 @@ struct runtime {
     __typeof__(lartune_spmm_f32) *spmm_f32;
     __typeof__(lartune_spmm_stream_f64) *spmm_stream_f64;
     __typeof__(lartune_spmm_stream_f32) *spmm_stream_f32;
+    __typeof__(lartune_sptrsv_f64) *sptrsv_f64;
+    __typeof__(lartune_sptrsv_f32) *sptrsv_f32;
+    __typeof__(lartune_sptrsv_stream_f64) *sptrsv_stream_f64;
+    __typeof__(lartune_sptrsv_stream_f32) *sptrsv_stream_f32;
     __typeof__(lartune_last_error) *last_error;
 };
 

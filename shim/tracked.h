@@ -26,7 +26,7 @@ struct mkl_history {
     bool transpose_frozen;    /* oneMKL has a copy for that product alone */
     int hint_count;
     struct form hints[MAX_USES];
-    unsigned frozen_hints;     /* a bit for each transposed SpMM that has a copy of its own */
+    unsigned frozen_hints;     /* a bit for each transposed SpMM or solve with its own copy */
     const void *frozen_values; /* oneMKL's own copy, once mkl_sparse_optimize has made one */
 };
 
@@ -52,6 +52,10 @@ struct tracked {
         struct petsc_history petsc;
         const void *preprocessed[2]; /* the indices that cuSPARSE was promised would stay: for SpMV,
                                         and SpMM */
+        struct {
+            lartune_csr view; /* no rows unless it is current */
+            struct form form;
+        } analysed; /* for cuSPARSE's solves, whose handle is the analysis */
     };
 };
 

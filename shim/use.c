@@ -95,17 +95,19 @@ static bool would_repay(const struct use *use, double seconds, int least_wait) {
 static const char *load(struct use *use, const struct claim *claim, struct account *account) {
     const struct runtime *runtime = runtime_open();
     if (!runtime) return "liblartune.so cannot be opened from the shim's folder";
-    lartune_options options = {.size = sizeof options,
-                               .manifest = settings()->manifests ? settings()->manifests : "",
-                               .threads = claim->threads(),
-                               .values = claim->values,
-                               .require_tuned = 1,
-                               .target =
-                                   claim->read_device ? LARTUNE_TARGET_CUDA : LARTUNE_TARGET_CPU,
-                               .stream = claim->stream,
-                               .transposed = claim->form.transposed,
-                               .columns = claim->form.columns,
-                               .layout = claim->form.layout};
+    lartune_options options = {
+        .size = sizeof options,
+        .manifest = settings()->manifests ? settings()->manifests : "",
+        .threads = claim->threads(),
+        .values = claim->values,
+        .require_tuned = 1,
+        .target = claim->read_device ? LARTUNE_TARGET_CUDA : LARTUNE_TARGET_CPU,
+        .stream = claim->stream,
+        .transposed = claim->form.transposed,
+        .columns = claim->form.columns,
+        .layout = claim->form.layout,
+        .triangle = claim->form.solves ? claim->form.triangle : LARTUNE_TRIANGLE_NONE,
+        .unit_diagonal = claim->form.solves && claim->form.unit_diagonal};
     lartune_csr view;
     void *memory = NULL;
     const char *obstacle = claim_matrix(claim, false, &view, &memory);

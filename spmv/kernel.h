@@ -4,8 +4,9 @@
 #include "core/isa.h"
 #include "core/machine.h"
 #include "matrix/csr.h"
+#include "matrix/solve_form.h"
 
-enum { MAX_KERNELS = 32, MAX_PARAMETERS = 5, KERNEL_CSR_INDEX = 0 };
+enum { MAX_KERNELS = 32, MAX_PARAMETERS = 5, KERNEL_CSR_INDEX = 0, REFUSAL_LENGTH = 128 };
 
 /* y = alpha A x + beta y, with x and y of the matrix's type. */
 struct operands {
@@ -13,6 +14,7 @@ struct operands {
     const void *x;
     void *y;
     int64_t columns, x_stride, y_stride; /* for SpMM; the strides are the leading dimensions */
+    int32_t *zero_row; /* a live solve sets it to a row whose diagonal it finds to be 0 */
 };
 
 enum { MAX_VALUE_ARRAYS = 2 };
@@ -38,6 +40,10 @@ struct kernel_setup {
     lartune_layout layout;
     const int32_t *row_order; /* the matrix's row at each place of the plan; NULL for its own */
     bool scatters_y;          /* Y is in the matrix's order, and not in that one */
+
+    struct solve_form form; /* these are for solves */
+    struct rewrites rewrites;
+    char *refusal; /* if not NULL, REFUSAL_LENGTH: receives why the rewrites were left out */
 };
 
 struct kernel_estimate {

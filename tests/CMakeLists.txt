@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(test_support STATIC support.c cases.c trials.c blocks.c)
+add_library(test_support STATIC support.c cases.c trials.c blocks.c systems.c)
 target_link_libraries(test_support PUBLIC analyser PkgConfig::CMOCKA)
 
 find_sources(unit_tests test_*.c)
@@ -16,7 +16,7 @@ endforeach()
 # The kernel tests count lartune's own allocations.
 set(count_allocations -Wl,--wrap=posix_memalign,--wrap=malloc,--wrap=calloc)
 set(kernel_tests test_kernels test_spmm_kernels)
-foreach(name ${kernel_tests})
+foreach(name ${kernel_tests} test_sptrsv_kernels)
   target_link_options(${name} PRIVATE ${count_allocations})
   set_tests_properties(${name} PROPERTIES COST 100) # the longest start first
 endforeach()

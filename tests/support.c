@@ -118,7 +118,8 @@ void store_plan(const char *path, const struct csr *a, struct plan_entry entry,
                 const int32_t *old_index) {
     struct matrix_identity identity;
     REQUIRE(matrix_identify(a, &identity));
-    REQUIRE(manifest_store(path, &identity, &(struct new_plan){entry, old_index, NULL}));
+    REQUIRE(manifest_store(path, &identity,
+                           &(struct new_plan){.entry = entry, .old_index = old_index}));
 }
 
 double reuse_error(const struct csr *a, const struct reuse_bins *bins) {

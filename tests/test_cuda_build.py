@@ -49,9 +49,10 @@ def test_the_archive_runs_its_checks_and_resumes(tmp_path):
     lartune("generate", "road", "--rows", 64, "-o", tmp_path / "in" / "road.petsc")
     check += "--matrices", tmp_path / "in", "--columns", 3, "--minutes", 60
     assert "Out of time" in run(*check, "compare", "--minutes", 0, env=IN_HARNESS).stdout
-    output = run(*check, "compare", "spmm", "order", env=IN_HARNESS).stdout
-    assert "SIMT harness: 7 of 7 steps passed" in output
+    output = run(*check, "compare", "spmm", "sptrsv", "order", env=IN_HARNESS).stdout
+    assert "SIMT harness: 8 of 8 steps passed" in output
     assert re.search(r"SpMM: \d", output)
+    assert re.search(r"SpTRSV: \d", output)
     assert re.search(r"copy plans: \d.*\nlive plans: \d.*\nMERBIT on the graphs: \d", output)
     assert (tmp_path / "out" / "summary.txt").read_text() in output
 

@@ -75,6 +75,6 @@ def test_only_the_public_names_are_exported():
     header = (ROOT / "include" / "lartune.h").read_text()
     public = set(re.findall(r"^LARTUNE_API .*?(lartune_\w+)\(", header, re.MULTILINE))
     assert exported("liblartune.so", "-D") == exported("liblartune.a") == public
-    assert exported("liblartune_record.so", "-D") == {"lartune_recorder_2"}
+    assert exported("liblartune_record.so", "-D") == {"lartune_recorder_3"}
     for name in exported("liblartune_shim.so", "-D"):
         assert name.lower().startswith(("mkl_sparse_", "mat", "cusparse"))

@@ -5,6 +5,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "sptrsv/accuracy.h"
+#include "tests/systems.h"
+
 #include "tests/support.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
@@ -88,7 +91,15 @@ struct scene {
 
 static void assert_right(const struct scene *s, lartune_plan *plan) {
     heap.is_on = false;
-    assert_multiplies(plan, &s->product, NULL);
+    if (s->options.triangle) {
+        SCOPED_POOL(pool);
+        double *b = random_vector(&s->a, &pool), *x = take(&pool, s->a.rows, sizeof *x);
+        REQUIRE(lartune_sptrsv_f64(plan, 1, b, x) == LARTUNE_OK);
+        assert_solves(&s->a, (struct solve_form){s->options.triangle, false}, 1, b, x,
+                      REWRITTEN_ERROR_BOUND, "scarce");
+    } else {
+        assert_multiplies(plan, &s->product, NULL);
+    }
     heap.is_on = true;
 }
 
@@ -180,12 +191,26 @@ static void cutting_tiles_and_blocks(void **state) {
     fail_each(&s);
 }
 
+static void scheduling_and_rewriting_a_solve(void **state) {
+    for (lartune_values values = 0; values <= LARTUNE_VALUES_LIVE; values++) {
+        SCOPED_POOL(pool);
+        struct scene s = {
+            .a = chain(30, 2, 1, &pool),
+            .options = {
+                .size = sizeof s.options, .threads = 2, .values = values, .triangle = UPPER}};
+        struct rewrites rewrites = eager_rewrites(&s.a, (struct solve_form){UPPER, false}, &pool);
+        s.options.manifest = store_solver(*state, &s.a, s.options, values ? "waits" : "levels",
+                                          values ? (struct rewrites){0} : rewrites, &pool);
+        fail_each(&s);
+    }
+}
+
 int main(void) {
     Dl_info openmp;
     if (!dladdr(dlsym(RTLD_DEFAULT, "omp_get_max_threads"), &openmp)) return EXIT_FAILURE;
     heap.openmp = openmp.dli_fbase;
-    const struct CMUnitTest tests[] = {IN_FOLDER(reading_a_manifest),
-                                       IN_FOLDER(building_and_updating_each_kernel),
-                                       IN_FOLDER(cutting_tiles_and_blocks)};
+    const struct CMUnitTest tests[] = {
+        IN_FOLDER(reading_a_manifest), IN_FOLDER(building_and_updating_each_kernel),
+        IN_FOLDER(cutting_tiles_and_blocks), IN_FOLDER(scheduling_and_rewriting_a_solve)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

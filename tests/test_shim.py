@@ -131,7 +131,7 @@ def test_every_name_of_every_routine(tmp_path):
     env = environment(threading="SEQUENTIAL") | LEAKY
     manifests = record_and_tune(tmp_path, *host, env=env)
     matrices, _ = under_run(manifests, tmp_path / "report", *host, env=env)
-    assert [(*calls(m), m["refreshes"]) for m in matrices] == [(139, 2, 2)] * 8
+    assert [(*calls(m), m["refreshes"]) for m in matrices] == [(140, 2, 2)] * 8
 
 
 def test_a_promise_carries_a_plan_from_handle_to_handle_until_it_is_broken(manifests, tmp_path):
@@ -241,3 +241,21 @@ def test_a_plan_for_one_vector_does_not_take_many(manifests, tmp_path):
     (matrix,) = shimmed(manifests, tmp_path, f"{TUNED} mv rows mv mv destroy")
     assert calls(matrix) == (2, 4)
     assert "no plan for spmm (K = 11, by rows)" in matrix["reason"]
+
+
+@pytest.mark.parametrize(
+    ("base", "interface", "steps", "tuned", "forwarded"),
+    [
+        (0, "LP64", "order hint-sv optimize sv edit-first update sv", 4, 0),
+        (1, "ILP64", "hint-sv-unit hint-sv-upper hint optimize sv-unit sv-upper mv", 6, 0),
+        (1, "LP64", "order sv-upper sv-upper edit-first sv-upper", 4, 2),
+        (0, "LP64", "hint-sv-transposed optimize sv-transposed mv-transposed", 2, 2),
+        (0, "LP64", "hint-transposed optimize mv-transposed edit-first sv-transposed", 2, 2),
+    ],
+)
+def test_triangular_solves(tmp_path, base, interface, steps, tuned, forwarded):
+    steps = f"dominate create {steps} destroy"
+    host = BUILD / "tests" / f"mkl_host_{interface}", base, *steps.split()
+    manifests = record_and_tune(tmp_path, *host, env=environment(interface))
+    (matrix,) = shimmed(manifests, tmp_path / "report", steps, base, interface)
+    assert calls(matrix) == (tuned, forwarded)

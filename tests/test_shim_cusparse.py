@@ -129,3 +129,30 @@ def test_which_products_with_many_vectors_are_forwarded(rig, tmp_path, steps, va
         pytest.skip("only the stand-in can pretend")
     (matrix,) = shimmed(rig, tmp_path, f"f64 {steps}", **variables)
     assert (calls(matrix), reason in matrix["reason"]) == ((0, 6), True)
+
+
+@pytest.fixture(scope="module")
+def solver_rig(rig, tmp_path_factory):
+    host, env, _ = rig
+    steps = ["f64", "sv-analyse", "sv", "sv-analyse-upper-unit", "sv"]
+    folder = tmp_path_factory.mktemp("solves")
+    return (
+        host,
+        env,
+        record_and_tune(folder, host, *steps, tuning=("--rewrite", "heuristic"), env=env),
+    )
+
+
+@pytest.mark.parametrize(
+    ("steps", "counts", "reason"),
+    [
+        ("f64 sv-analyse sv sv-analyse sv sv-analyse-upper-unit sv", (9, 0), None),
+        ("f32 new-stream device-scalars sv-analyse sv new-stream sv", (6, 0), None),
+        ("f64 sv-analyse sv sv-update sv sv-analyse sv", (6, 3), "updated or replaced"),
+        ("f64 sv-analyse-upper sv", (0, 3), "no plan for sptrsv (upper)"),
+    ],
+)
+def test_a_solve_follows_its_analysis(solver_rig, tmp_path, steps, counts, reason):
+    (matrix,) = shimmed(solver_rig, tmp_path, steps)
+    assert calls(matrix) == counts
+    assert reason in matrix["reason"] if reason else " rewrites, from" in matrix["plan"]

@@ -5,6 +5,8 @@
 #include "runtime/lookup.h"
 #include "select/progress.h"
 #include "select/spmm/designs.h"
+#include "select/sptrsv/field.h"
+#include "select/sptrsv/policy.h"
 #include "tools/command.h"
 
 struct field {
@@ -14,9 +16,11 @@ struct field {
     lartune_values values;
     struct candidate *candidates[MAX_CANDIDATES]; /* plain CSR comes first */
     int count, first_library;                     /* and cuSPARSE last */
-    struct study study;                           /* these three are for SpMM */
+    struct study study;                           /* for SpMM and solves */
     struct rates rates;
     struct designs designs;
+    struct policy policy;
+    struct solve_field *solves;
     struct pool pool;
 };
 
@@ -34,6 +38,11 @@ static bool spmm_candidate_init(const struct field *f, struct candidate *c,
 /* NULL if the kernel declines. */
 static struct candidate *add(struct field *f, const struct arrangement *arrangement, int kernel,
                              lartune_values values) {
+    if (f->solves) {
+        struct candidate *c = solve_field_variant(f->solves, kernel, &f->pool);
+        return c && kernel_accepts(c->kernel, f->a, &c->setup) ? f->candidates[f->count++] = c
+                                                               : NULL;
+    }
     struct candidate *c = pool_take(&f->pool, 1, sizeof *c);
     if (!c ||
         !(f->request.columns ? spmm_candidate_init(f, c, arrangement, kernel, values)
@@ -94,6 +103,24 @@ static bool open_designs(struct field *f, bool has_manifest) {
            designs_open(&f->designs, &f->study, f->values);
 }
 
+static bool open_solves(struct field *f) {
+    f->request.policy = &f->policy;
+    f->study = (struct study){.a = f->a, .request = &f->request};
+    if (!(f->values == LARTUNE_VALUES_COPY || tune_allows_live(&f->request)) ||
+        !policy_load(NULL, &f->policy))
+        return false;
+    f->solves = solve_field_open(&f->study, f->values);
+    return f->solves != NULL;
+}
+
+static bool add_solves(struct field *f) {
+    if (!solve_field_fill(f->solves, &f->pool)) return false;
+    for (int i = 0; i < f->solves->count; i++)
+        if (f->solves->candidates[i] != &f->solves->baseline)
+            f->candidates[f->count++] = f->solves->candidates[i];
+    return f->solves->count > 0 || (f->request.kernel && f->request.kernel->role != ROLE_OWN);
+}
+
 /* Unlike the runtime, this never falls back: a plan that cannot be built is an error. */
 static bool add_from_manifest(struct field *f, const char *place) {
     SCOPED_MANIFEST(manifest);
@@ -113,7 +140,7 @@ static bool add_from_manifest(struct field *f, const char *place) {
     if (kernel < 0) return fail("%s: kernel %s is unknown", manifest.path, choice->kernel);
     struct candidate *c = add(f, arrangement, kernel, f->values);
     if (c) plan_parameters(choice->parameters, c->kernel, &c->setup);
-    return c != NULL;
+    return c && manifest_rewrites(&manifest, plan, &f->pool, &c->setup.rewrites);
 }
 
 /* The time of cuSPARSE's fastest variant in the matrix's own order; NaN if none ran. */
@@ -135,6 +162,8 @@ static bool print_json(const struct field *f) {
             json_number_or_null(f->candidates[0]->measured / c->measured), "order_seconds",
             c->arrangement->order_seconds, "load_seconds", c->measured_load, "memory_bytes",
             (json_int_t)c->bytes);
+        if (f->solves)
+            json_object_set_new(line, "predicted_seconds", json_number_or_null(c->predicted));
         if (f->request.machine.target == LARTUNE_TARGET_CUDA)
             json_object_set_new(line, "over_cusparse",
                                 json_number_or_null(library_seconds(f) / c->measured));
@@ -142,17 +171,35 @@ static bool print_json(const struct field *f) {
     }
     json_auto_t *root = json_pack("{s:o, s:O}", "machine", machine_to_json(&f->request.machine),
                                   "candidates", list);
+    if (f->solves) json_object_set_new(root, "levels", solve_field_levels(f->solves));
     return json_print(stdout, root);
+}
+
+/* Its ordering, or a solver's strategy and grain. */
+static struct short_text variant_text(const struct candidate *c) {
+    struct short_text result;
+    const int *p = c->setup.parameters;
+    if (c->setup.form.triangle && p[SOLVE_GRAIN])
+        snprintf(result.text, sizeof result.text, "%-9s %6d %s",
+                 strategy_names[p[SOLVE_REWRITE] % STRATEGIES], p[SOLVE_GRAIN],
+                 p[SOLVE_SORTED] ? "sorted" : "");
+    else
+        snprintf(result.text, sizeof result.text, "%s",
+                 c->setup.form.triangle ? strategy_names[p[SOLVE_REWRITE] % STRATEGIES]
+                                        : c->arrangement->ordering->name);
+    return result;
 }
 
 static void print_table(const struct field *f) {
     double library = library_seconds(f);
-    printf("%-13s %-10s %10s %9s%s %10s %10s  %s\n", "kernel", "ordering", "product", "speed-up",
+    int width = f->solves ? 23 : 10;
+    printf("%-13s %-*s %10s %9s%s %10s %10s  %s\n", "kernel", width,
+           f->solves ? "rewrite    grain" : "ordering", f->solves ? "solve" : "product", "speed-up",
            isnan(library) ? "" : " over cuSPARSE", "load", "memory", "check");
     for (int i = 0; i < f->count; i++) {
         const struct candidate *c = f->candidates[i];
         if (c->outcome == OUTCOME_ABSENT) continue;
-        printf("%-13s %-10s %10s %8.2fx", c->kernel->name, c->arrangement->ordering->name,
+        printf("%-13s %-*s %10s %8.2fx", c->kernel->name, width, variant_text(c).text,
                seconds_text(c->measured).text, f->candidates[0]->measured / c->measured);
         if (!isnan(library)) printf(" %12.2fx", library / c->measured);
         printf(" %10s %10s  %s\n", seconds_text(c->measured_load).text, bytes_text(c->bytes).text,
@@ -165,11 +212,16 @@ static bool bench(struct arguments *arguments, struct field *f) {
     const char *manifest = flag_value(arguments, "manifest");
     if (manifest && (f->request.kernel || f->request.orderings))
         return fail("--manifest cannot go with --kernel or --order");
-    f->registry = registry_for(f->request.machine.target, f->request.columns);
+    if (manifest && !flags_absent(arguments, (const char *[]){"rewrite", "thin"}, 2, "--manifest"))
+        return false;
+    f->registry =
+        any_registry(f->request.machine.target, f->request.columns, f->request.form.triangle);
+    if (f->request.form.triangle && !open_solves(f)) return false;
     if (f->request.columns && !open_designs(f, manifest)) return false;
     if (!add(f, &original, KERNEL_CSR_INDEX, f->values) ||
         !(manifest             ? add_from_manifest(f, manifest)
           : f->request.columns ? add_designs(f)
+          : f->solves          ? add_solves(f)
                                : add_all(f)))
         return false;
     f->first_library = f->count;

@@ -6,7 +6,7 @@
 #include "manifest/json.h"
 #include "select/tune.h"
 
-enum { EXIT_DIFFERENT = 1, EXIT_BAD_INPUT = 2, MAX_FLAGS = 24 };
+enum { EXIT_DIFFERENT = 1, EXIT_BAD_INPUT = 2, MAX_FLAGS = 28 };
 
 struct flag {
     const char *name;
@@ -68,11 +68,16 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
     { "order", "NAME[,NAME...]", "use only these orderings" }
 #define FLAG_KERNEL                                                                                \
     { "kernel", "NAME", "use only this kernel" }
+// clang-format off
 #define FLAGS_OPERATION                                                                            \
-    {"op", "spmv|spmm", "the product with one vector, or with many (spmv)"},                       \
-        {"columns", "K", "the vectors of an spmm"}, {                                              \
-        "layout", "row|column", "how they are stored: row- or column-major (row)"                  \
-    }
+    {"op", "spmv|spmm|sptrsv", "a product with one vector or many, or a triangular solve (spmv)"}, \
+    {"columns", "K", "the vectors of an spmm"},                                                    \
+    {"layout", "row|column", "how they are stored: row- or column-major (row)"},                   \
+    {"triangle", "lower|upper", "the part of the matrix that an sptrsv uses (lower)"},             \
+    {"diagonal", "stored|unit", "its diagonal (stored)"},                                          \
+    {"rewrite", "NAME[,NAME...]", "use only these ways to rewrite it: none, heuristic, policy"},   \
+    {"thin", "FACTOR", "scales the cost below which its levels are rewritten (1)"}
+// clang-format on
 #define FLAGS_REPORT                                                                               \
     {"all", NULL, "say everything, and not only what fits the screen"}, {                          \
         "html", "FILE", "write a web page with pictures instead"                                   \
@@ -90,6 +95,6 @@ bool read_matrix_operand(const struct arguments *arguments, const char *path, st
 /* Leaves *target alone if the flag was not given. */
 bool flag_target(const struct arguments *arguments, lartune_target *target);
 /* Reads those flags, and for the CUDA target starts the analysis on the GPU if there is one. Only a
- * command that runs kernels needs one. The request's models and rates are left NULL. */
+ * command that runs kernels needs one. The request's models, rates and policy are left NULL. */
 bool request_from_flags(const struct arguments *arguments, bool runs_kernels,
                         struct tune_request *request, lartune_value_type *type);

@@ -27,7 +27,8 @@ static bool run(struct arguments *arguments) {
     for (int i = 0; i < manifest.plan_count; i++) {
         SCOPED_POOL(pool);
         const int32_t *old_index = NULL;
-        if (!manifest_permutation(&manifest, &manifest.plans[i], &pool, &old_index))
+        if (!manifest_permutation(&manifest, &manifest.plans[i], &pool, &old_index) ||
+            !manifest_rewrites(&manifest, &manifest.plans[i], &pool, &(struct rewrites){0}))
             return fail_at("%s: plans[%d]", manifest.path, i);
     }
     if (page && !page_of_manifest(page, &manifest)) return false;

@@ -4,7 +4,7 @@
 #include "core/file.h"
 #include "gpu/device.h"
 #include "select/progress.h"
-#include "spmm/kernel.h"
+#include "sptrsv/kernel.h"
 #include "tools/command.h"
 
 bool flag_target(const struct arguments *arguments, lartune_target *target) {
@@ -59,29 +59,57 @@ static bool machine_from_flags(const struct arguments *arguments, bool runs_kern
     return true;
 }
 
-static bool flag_orderings(const struct arguments *arguments, struct tune_request *request) {
+/* Sets a bit for each name in the flag's list. */
+static bool flag_set(const struct arguments *arguments, const char *flag, const char *const *names,
+                     int count, unsigned *bits) {
     SCOPED_POOL(scratch);
-    const char *names[MAX_ORDERINGS], *given = flag_value(arguments, "order");
-    if (!given) return true;
-    for (int i = 0; i < ordering_count; i++) names[i] = orderings[i]->name;
-    for (char *list = pool_print(&scratch, "%s", given); list;) {
+    const char *given = flag_value(arguments, flag + strlen("--"));
+    for (char *list = given ? pool_print(&scratch, "%s", given) : NULL; list;) {
         int index = 0;
-        if (!name_find("--order", strsep(&list, ","), names, ordering_count, &index)) return false;
-        request->orderings |= 1U << index;
+        if (!name_find(flag, strsep(&list, ","), names, count, &index)) return false;
+        *bits |= 1U << index;
     }
     return !scratch.failed;
 }
 
-static bool flag_operation(const struct arguments *arguments, struct tune_request *request) {
-    int operation = OPERATION_SPMV, layout = LARTUNE_ROW_MAJOR;
-    if (!flag_choice(arguments, "op", operation_names, 2, &operation)) return false;
-    if (operation == OPERATION_SPMV)
-        return flags_absent(arguments, (const char *[]){"columns", "layout"}, 2, "--op spmv");
+static bool flag_orderings(const struct arguments *arguments, struct tune_request *request) {
+    const char *names[MAX_ORDERINGS];
+    for (int i = 0; i < ordering_count; i++) names[i] = orderings[i]->name;
+    return flag_set(arguments, "--order", names, ordering_count, &request->orderings);
+}
+
+static bool flags_of_spmm(const struct arguments *arguments, struct tune_request *request) {
+    int layout = LARTUNE_ROW_MAJOR;
     if (!flag_integer(arguments, "columns", 1, INT32_MAX, &request->columns) ||
         !flag_choice(arguments, "layout", layout_names, 2, &layout))
         return false;
     request->layout = layout;
     return request->columns || fail("--op spmm needs --columns");
+}
+
+static bool flags_of_sptrsv(const struct arguments *arguments, struct tune_request *request) {
+    int upper = 0, unit = 0;
+    request->thin = 1;
+    if (!flag_choice(arguments, "triangle", triangle_names, 2, &upper) ||
+        !flag_choice(arguments, "diagonal", diagonal_names, 2, &unit))
+        return false;
+    request->form = (struct solve_form){LARTUNE_TRIANGLE_LOWER + upper, unit};
+    return flags_absent(arguments, (const char *[]){"order"}, 1, "--op sptrsv") &&
+           flag_set(arguments, "--rewrite", strategy_names, STRATEGIES, &request->strategies) &&
+           flag_number(arguments, "thin", 0.01, 1000, &request->thin);
+}
+
+static bool flag_operation(const struct arguments *arguments, struct tune_request *request) {
+    static const char *const of_spmm[] = {"columns", "layout"};
+    static const char *const of_sptrsv[] = {"triangle", "diagonal", "rewrite", "thin"};
+    int operation = OPERATION_SPMV;
+    char mode[32];
+    if (!flag_choice(arguments, "op", operation_names, OPERATIONS, &operation)) return false;
+    snprintf(mode, sizeof mode, "--op %s", operation_names[operation]);
+    return (operation == OPERATION_SPMM ? flags_of_spmm(arguments, request)
+                                        : flags_absent(arguments, of_spmm, 2, mode)) &&
+           (operation == OPERATION_SPTRSV ? flags_of_sptrsv(arguments, request)
+                                          : flags_absent(arguments, of_sptrsv, 4, mode));
 }
 
 bool request_from_flags(const struct arguments *arguments, bool runs_kernels,
@@ -90,7 +118,8 @@ bool request_from_flags(const struct arguments *arguments, bool runs_kernels,
     if (!flag_operation(arguments, request) ||
         !machine_from_flags(arguments, runs_kernels, &request->machine))
         return false;
-    const struct registry *registry = registry_for(request->machine.target, request->columns);
+    const struct registry *registry =
+        any_registry(request->machine.target, request->columns, request->form.triangle);
     const char *kernel_names[MAX_KERNELS];
     for (int i = 0; i < registry->count; i++) kernel_names[i] = registry->kernels[i]->name;
     int type_index = LARTUNE_F64, vectors = LARTUNE_VECTORS_ORIGINAL, kernel = -1;
@@ -103,5 +132,11 @@ bool request_from_flags(const struct arguments *arguments, bool runs_kernels,
     request->vectors = vectors;
     request->transposed = flag_value(arguments, "transposed") != NULL;
     request->kernel = kernel < 0 ? NULL : registry->kernels[kernel];
+    if (request->form.triangle &&
+        !may_solve(request->machine.target, LARTUNE_VALUES_COPY, request->vectors))
+        return false;
+    if (request->strategies > 1 && request->kernel &&
+        !request->kernel->parameter_names[SOLVE_REWRITE])
+        return fail("kernel %s takes no rewrites", request->kernel->name);
     return !request->transposed || may_transpose(request->machine.target, LARTUNE_VALUES_COPY);
 }

@@ -96,7 +96,10 @@ static bool run(struct arguments *arguments) {
     const char *folder = NULL;
     bool as_json = flag_value(arguments, "json") != NULL;
     int operation = OPERATION_SPMV;
-    if (!flag_choice(arguments, "op", operation_names, 2, &operation)) return false;
+    if (!flag_choice(arguments, "op", operation_names, OPERATIONS, &operation)) return false;
+    if (operation == OPERATION_SPTRSV)
+        return fail(
+            "solves have no model to fit here; models/train_rewriting.py trains their policy");
     double minutes = operation == OPERATION_SPMM ? 5 : 30;
     struct validation validation = {5, flag_value(arguments, "ablation") != NULL};
     int step = STEP_BOTH, timed = 0;

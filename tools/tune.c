@@ -9,6 +9,7 @@
 #include "report/screen.h"
 #include "select/progress.h"
 #include "select/spmm/rates.h"
+#include "select/sptrsv/policy.h"
 #include "tools/command.h"
 
 struct job {
@@ -24,6 +25,7 @@ struct task {
     struct tune_request request;
     lartune_value_type type;
     struct rates rates;
+    struct policy policy;
     bool wanted[2]; /* by lartune_values */
 };
 
@@ -41,6 +43,8 @@ static bool task_from_flags(const struct arguments *arguments, struct job *job, 
     task->wanted[LARTUNE_VALUES_LIVE] = values != LARTUNE_VALUES_COPY && tune_allows_live(request);
     if (!task->wanted[LARTUNE_VALUES_COPY] && !task->wanted[LARTUNE_VALUES_LIVE]) return false;
     request->rates = &task->rates;
+    request->policy = &task->policy;
+    if (request->form.triangle) return policy_load(flag_value(arguments, "models"), &task->policy);
     if (request->columns)
         return rates_load(flag_value(arguments, "models"), &request->machine, &task->rates);
     lartune_target target = request->machine.target;
@@ -61,6 +65,10 @@ static bool task_from_use(struct job *job, const struct recorded_use *use, struc
     if (use->key.columns && strcmp(flag_value(&own, "op"), use->key.operation) == 0) {
         flag_default(&own, "columns", columns);
         flag_default(&own, "layout", layout_names[use->key.layout]);
+    }
+    if (use->key.form.triangle && strcmp(flag_value(&own, "op"), use->key.operation) == 0) {
+        flag_default(&own, "triangle", triangle_names[use->key.form.triangle - 1]);
+        flag_default(&own, "diagonal", diagonal_names[use->key.form.unit_diagonal]);
     }
     flag_default(&own, "target", use->key.target);
     flag_default(&own, "type", type_names[use->key.type]);

@@ -109,7 +109,9 @@ static bool build(struct gpu_build *b) {
                                     .cols = a->cols,
                                     .nnz = a->nnz,
                                     .columns = b->setup->columns,
-                                    .by_columns = b->setup->layout == LARTUNE_COLUMN_MAJOR};
+                                    .by_columns = b->setup->layout == LARTUNE_COLUMN_MAJOR,
+                                    .is_upper = b->setup->form.triangle == LARTUNE_TRIANGLE_UPPER,
+                                    .unit_diagonal = b->setup->form.unit_diagonal};
     p->library = gpu_library_open();
     return p->library && lay_out(b, &layout) &&
            gpu_ok(p->library->create(&layout, b->memory->stream, &p->library_state,
@@ -139,3 +141,5 @@ const struct kernel cuda_spmm_cusparse[] = {
     CUSPARSE("cusparse_csr2", LIBRARY_SPMM_2, ROLE_PEER),
     CUSPARSE("cusparse_csr3", LIBRARY_SPMM_3, ROLE_PEER),
 };
+
+const struct kernel cuda_solver_cusparse = CUSPARSE("cusparse_spsv", LIBRARY_SPSV, ROLE_PEER);

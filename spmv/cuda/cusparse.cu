@@ -25,6 +25,7 @@ struct library_state {
     cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_ALG_DEFAULT;
     cusparseDnMatDescr_t x_block = nullptr, y_block = nullptr; /* in their place, for SpMM */
     cusparseSpMMAlg_t block_algorithm = CUSPARSE_SPMM_CSR_ALG1;
+    cusparseSpSVDescr_t analysis = nullptr; /* only for a solve */
     cudaDataType type = CUDA_R_64F;
     size_t x_bytes = 0, y_bytes = 0;
     device_array<char> buffer, aligned_x, aligned_y;
@@ -40,7 +41,7 @@ gpu_result describe_matrix(const library_layout &a, library_state &s) {
         CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3};
     if (a.columns)
         s.block_algorithm = block_algorithms[a.method - LIBRARY_SPMM_1];
-    else
+    else if (a.method != LIBRARY_SPSV)
         s.algorithm = algorithms[a.method];
     if (a.method == LIBRARY_SELL)
         return result_of(cusparseCreateConstSlicedEll(&s.matrix, a.rows, a.cols, a.nnz,
@@ -104,6 +105,29 @@ gpu_result multiply_blocks(const library_state &s, const gpu_operands &o) {
     return call_on_blocks(cusparseSpMM, s, o.alpha, o.beta, s.buffer.data);
 }
 
+template <class Function, class... Last>
+gpu_result call_on_triangle(Function function, const library_state &s, double alpha, Last... last) {
+    return result_of(function(s.handle, CUSPARSE_OPERATION_NON_TRANSPOSE, scalar(alpha).as(s.type),
+                              s.matrix, s.x, s.y, s.type, CUSPARSE_SPSV_ALG_DEFAULT, s.analysis,
+                              last...));
+}
+
+gpu_result prepare_solve(const library_layout &a, library_state &s, size_t *bytes) {
+    size_t buffer_bytes = 0;
+    auto *matrix = const_cast<cusparseSpMatDescr_t>(s.matrix);
+    cusparseFillMode_t fill = a.is_upper ? CUSPARSE_FILL_MODE_UPPER : CUSPARSE_FILL_MODE_LOWER;
+    cusparseDiagType_t diagonal =
+        a.unit_diagonal ? CUSPARSE_DIAG_TYPE_UNIT : CUSPARSE_DIAG_TYPE_NON_UNIT;
+    GPU_TRY(cusparseSpMatSetAttribute(matrix, CUSPARSE_SPMAT_FILL_MODE, &fill, sizeof fill));
+    GPU_TRY(
+        cusparseSpMatSetAttribute(matrix, CUSPARSE_SPMAT_DIAG_TYPE, &diagonal, sizeof diagonal));
+    GPU_TRY(cusparseSpSV_createDescr(&s.analysis));
+    GPU_TRY(call_on_triangle(cusparseSpSV_bufferSize, s, 1, &buffer_bytes));
+    GPU_TRY(s.buffer.allocate(buffer_bytes));
+    *bytes += buffer_bytes + s.x_bytes + s.y_bytes;
+    return call_on_triangle(cusparseSpSV_analysis, s, 1, s.buffer.data);
+}
+
 gpu_result prepare(const library_layout *a, void *stream, library_state &s, size_t *bytes) {
     size_t size = value_size(a->type) * (a->columns ? a->columns : 1), buffer_bytes = 0;
     s.type = a->type == LARTUNE_F64 ? CUDA_R_64F : CUDA_R_32F;
@@ -117,6 +141,7 @@ gpu_result prepare(const library_layout *a, void *stream, library_state &s, size
     if (a->columns) return prepare_blocks(*a, stream, s, bytes);
     GPU_TRY(cusparseCreateDnVec(&s.x, a->cols, s.aligned_x.data, s.type));
     GPU_TRY(cusparseCreateDnVec(&s.y, a->rows, s.aligned_y.data, s.type));
+    if (a->method == LIBRARY_SPSV) return prepare_solve(*a, s, bytes);
     GPU_TRY(call(cusparseSpMV_bufferSize, s, 1, 0, &buffer_bytes));
     GPU_TRY(s.buffer.allocate(buffer_bytes));
     *bytes += buffer_bytes + s.x_bytes + s.y_bytes;
@@ -136,6 +161,7 @@ gpu_result create(const library_layout *a, void *stream, void **state, size_t *b
 void destroy(void *state) {
     auto *s = static_cast<library_state *>(state);
     if (!s) return;
+    if (s->analysis) cusparseSpSV_destroyDescr(s->analysis);
     if (s->x) cusparseDestroyDnVec(s->x);
     if (s->y) cusparseDestroyDnVec(s->y);
     if (s->x_block) cusparseDestroyDnMat(s->x_block);
@@ -160,7 +186,8 @@ gpu_result multiply(const void *state, const gpu_operands *o) {
     GPU_TRY(cusparseSetStream(s.handle, stream));
     GPU_TRY(cusparseDnVecSetValues(s.x, x));
     GPU_TRY(cusparseDnVecSetValues(s.y, y));
-    GPU_TRY(call(cusparseSpMV, s, o->alpha, o->beta, s.buffer.data));
+    GPU_TRY(s.analysis ? call_on_triangle(cusparseSpSV_solve, s, o->alpha)
+                       : call(cusparseSpMV, s, o->alpha, o->beta, s.buffer.data));
     if (moves_y) GPU_TRY(cudaMemcpyAsync(o->y, y, s.y_bytes, cudaMemcpyDefault, stream));
     return DONE;
 }

@@ -11,10 +11,10 @@
 
 enum { ROWS = 12 };
 
-/* In the working folder, which has the ring and its permutation. */
+/* In the working folder, which has the ring with its permutation and its rewrites. */
 static const char path[] = "input.lartune.json";
 
-static void check_product(const struct csr *a, lartune_values values, int columns) {
+static void check_product(const struct csr *a, lartune_values values, int columns, bool solves) {
     lartune_plan *plan = NULL;
     lartune_csr view = {.size = sizeof view,
                         .rows = ROWS,
@@ -27,14 +27,18 @@ static void check_product(const struct csr *a, lartune_values values, int column
                                .manifest = path,
                                .threads = 1,
                                .values = values,
-                               .columns = columns};
+                               .columns = solves ? 0 : columns,
+                               .triangle = solves};
     double x[ROWS], y[ROWS];
     for (int j = 0; j < ROWS; j++) x[j] = 1 << j;
     insist(lartune_plan_create(&plan, &view, &options) == LARTUNE_OK, "a plan is built");
-    insist(lartune_spmv_f64(plan, 1, x, 0, y) == LARTUNE_OK, "it multiplies");
+    memcpy(y, x, sizeof y);
+    insist((solves ? lartune_sptrsv_f64(plan, 1, y, x) : lartune_spmv_f64(plan, 1, x, 0, y)) ==
+               LARTUNE_OK,
+           "it runs");
     for (int i = 0; i < ROWS; i++) {
         for (int64_t k = a->offsets[i]; k < a->offsets[i + 1]; k++)
-            y[i] -= csr_value(a, k) * x[a->indices[k]];
+            if (!solves || a->indices[k] <= i) y[i] -= csr_value(a, k) * x[a->indices[k]];
         insist(fabs(y[i]) < 1e-9, "its product is right");
     }
     lartune_plan_destroy(plan);
@@ -51,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                "the working folder is ready");
     }
     check_product(&ring, size % 4 ? LARTUNE_VALUES_COPY : LARTUNE_VALUES_LIVE,
-                  memmem(data, size, "spmm", 4) != NULL);
+                  memmem(data, size, "spmm", 4) != NULL, memmem(data, size, "sptrsv", 6) != NULL);
     SCOPED_RECORDING(recording);
     recording_read(path, &recording);
     return 0;

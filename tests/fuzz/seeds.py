@@ -36,11 +36,13 @@ def manifests():
     block = {"operation": "spmm", "columns": 1, "layout": "row", "kernel": "tiled"}
     yield json.dumps(stored | {"plans": [plan | block | {"parameters": tiles}]})
     yield (TESTS / "stored" / "ring.recording.json").read_text()
+    yield json.dumps(json.loads((TESTS / "stored" / "sptrsv" / "ring.lartune.json").read_text()))
 
 
 def pages():
     pictured = json.loads((TESTS / "stored" / "pictured" / "ring.lartune.json").read_text())
     yield json.dumps(pictured)
+    yield json.dumps(json.loads((TESTS / "stored" / "sptrsv" / "ring.lartune.json").read_text()))
     (plan,) = pictured["plans"]
     marked = dict.fromkeys(("kernel", "ordering", "model"), "<script>") | {"warnings": ["<script>"]}
     yield json.dumps(pictured | {"plans": [plan | marked]})

@@ -30,6 +30,8 @@ static cusparseDnVecDescr_t x, y;
 static cusparseDnMatDescr_t x_block, y_block; /* once these exist, products are SpMM's */
 static cusparseOperation_t x_operation;
 static bool x_by_rows, y_by_rows;
+static cusparseSpSVDescr_t analysis;
+static bool is_upper, is_unit;
 static cudaStream_t stream;
 static bool scalars_on_device;
 
@@ -107,6 +109,62 @@ static void create_blocks(const char *how) {
                            y_by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL));
 }
 
+/* Row i has columns i - 2 to i + 2, in a ring. */
+static void analyse(bool upper, bool unit) {
+    cusparseFillMode_t fill_mode = upper ? CUSPARSE_FILL_MODE_UPPER : CUSPARSE_FILL_MODE_LOWER;
+    cusparseDiagType_t diagonal = unit ? CUSPARSE_DIAG_TYPE_UNIT : CUSPARSE_DIAG_TYPE_NON_UNIT;
+    const void *one = scalars_on_device ? device[SCALARS] : &(double){1};
+    static int version;
+    version++;
+    for (int k = 0; k < NNZ; k++) {
+        indices[k] = (k / LENGTH + k % LENGTH + N - 2) % N;
+        values[k] = k % LENGTH == 2 ? 1 + version : sin(k) / 3;
+    }
+    move(device[INDICES], indices, sizeof indices);
+    send_reals(current_values, values, NNZ);
+    is_upper = upper, is_unit = unit;
+    OK(cusparseSpMatSetAttribute(a, CUSPARSE_SPMAT_FILL_MODE, &fill_mode, sizeof fill_mode));
+    OK(cusparseSpMatSetAttribute(a, CUSPARSE_SPMAT_DIAG_TYPE, &diagonal, sizeof diagonal));
+    if (!analysis) OK(cusparseSpSV_createDescr(&analysis));
+    OK(cusparseSpSV_bufferSize(handle, CUSPARSE_OPERATION_NON_TRANSPOSE, one, a, x, y, cuda_type,
+                               CUSPARSE_SPSV_ALG_DEFAULT, analysis, &(size_t){0}));
+    OK(cusparseSpSV_analysis(handle, CUSPARSE_OPERATION_NON_TRANSPOSE, one, a, x, y, cuda_type,
+                             CUSPARSE_SPSV_ALG_DEFAULT, analysis, device[BUFFER]));
+}
+
+static void solve(double alpha) {
+    double b[N], out[N], scalar = 0;
+    for (int i = 0; i < N; i++) b[i] = cos(i);
+    send_reals(X, b, N);
+    send_reals(SCALARS, &alpha, 1);
+    value_set(&scalar, type, 0, alpha);
+    OK(cusparseSpSV_solve(handle, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                          scalars_on_device ? device[SCALARS] : &scalar, a, x, y, cuda_type,
+                          CUSPARSE_SPSV_ALG_DEFAULT, analysis));
+    move(out, device[Y], value_size(type) * N);
+    for (int i = 0; i < N; i++) {
+        double sum = is_unit ? value_get(out, type, i) : 0;
+        for (int k = i * LENGTH; k < (i + 1) * LENGTH; k++)
+            if (indices[k] == i ? !is_unit : (indices[k] > i) == is_upper)
+                sum += values[k] * value_get(out, type, indices[k]);
+        require(fabs(sum - alpha * b[i]) < (type == LARTUNE_F64 ? 1e-12 : 1e-4), "a solve");
+    }
+}
+
+/* "sv", "sv-update", or "sv-analyse" with any of "-upper" and "-unit". */
+static void take_solve_step(const char *step) {
+    if (strstr(step, "analyse")) {
+        analyse(strstr(step, "upper"), strstr(step, "unit"));
+    } else if (strstr(step, "update")) {
+        values[7] += 1;
+        send_reals(current_values, values, NNZ);
+        OK(cusparseSpSV_updateMatrix(handle, analysis, device[current_values],
+                                     CUSPARSE_SPSV_UPDATE_GENERAL));
+    } else {
+        for (int i = 0; i < ROUNDS; i++) solve(i - 2.5);
+    }
+}
+
 static void create(void) {
     if (a) OK(cusparseDestroySpMat(a));
     OK(cusparseCreateCsr(&a, N, N, NNZ, device[OFFSETS], device[INDICES], device[current_values],
@@ -130,6 +188,8 @@ static void take_step(const char *step) {
                                              device[BUFFER])
                    : cusparseSpMV_preprocess(handle, plain, scalar, a, x, scalar, y, cuda_type,
                                              CUSPARSE_SPMV_ALG_DEFAULT, device[BUFFER]));
+    } else if (!strncmp(step, "sv", 2)) {
+        take_solve_step(step);
     } else if (!strncmp(step, "blocks-", strlen("blocks-"))) {
         create_blocks(step + strlen("blocks-"));
     } else if (!strcmp(step, "device-scalars")) {
@@ -163,6 +223,7 @@ int main(int argc, char **argv) {
     OK(cusparseCreateDnVec(&y, N, device[Y], cuda_type));
     create();
     for (int i = 2; i < argc; i++) take_step(argv[i]);
+    if (analysis) OK(cusparseSpSV_destroyDescr(analysis));
     if (x_block) OK(cusparseDestroyDnMat(x_block) || cusparseDestroyDnMat(y_block));
     return cusparseDestroySpMat(a) || cusparseDestroyDnVec(x) || cusparseDestroyDnVec(y) ||
            cusparseDestroy(handle);

@@ -113,6 +113,44 @@ static bool both_are_right(sparse_operation_t operation, struct matrix_descr des
            product_is_right(operation, descriptor, -2.5, 0.5);
 }
 
+/* Gives every row one diagonal entry, which dominates it. */
+static void dominate(void) {
+    for (int k = 0; k < NNZ; k++) {
+        if (k % LENGTH == LENGTH - 1) indices[k] = (k / LENGTH + N - 1) % N + base;
+        values[k] = k % LENGTH ? values[k] / 8 : 2 + k % 5;
+    }
+}
+
+/* Solves apart and in place, and multiplies each solution back. */
+static bool solve_is_right(sparse_operation_t operation, struct matrix_descr descriptor) {
+    bool right = true, is_unit = descriptor.diag == SPARSE_DIAG_UNIT;
+    for (int in_place = 0; in_place < 2; in_place++) {
+        double b[N], x[N], back[N];
+        for (int i = 0; i < N; i++) b[i] = x[i] = cos(i);
+        right = right && !mkl_sparse_d_trsv(operation, -2, handle, descriptor, in_place ? x : b, x);
+        for (int i = 0; i < N; i++) back[i] = is_unit ? x[i] : 0;
+        for (int k = 0; k < NNZ; k++) {
+            MKL_INT row = k / LENGTH, col = indices[k] - base;
+            bool plain = operation == SPARSE_OPERATION_NON_TRANSPOSE;
+            if (row == col ? !is_unit : (col < row) == (descriptor.mode == SPARSE_FILL_MODE_LOWER))
+                back[plain ? row : col] += values[k] * x[plain ? col : row];
+        }
+        for (int i = 0; i < N; i++) right = right && fabs(back[i] + 2 * b[i]) < 1e-11;
+    }
+    return right;
+}
+
+/* "sv" or "hint-sv", with any of "-upper", "-unit" and "-transposed". */
+static bool take_solve_step(const char *step) {
+    sparse_operation_t operation =
+        strstr(step, "transposed") ? SPARSE_OPERATION_TRANSPOSE : SPARSE_OPERATION_NON_TRANSPOSE;
+    struct matrix_descr descriptor = lower;
+    if (strstr(step, "upper")) descriptor.mode = SPARSE_FILL_MODE_UPPER;
+    if (strstr(step, "unit")) descriptor.diag = SPARSE_DIAG_UNIT;
+    return *step == 'h' ? !mkl_sparse_set_sv_hint(handle, operation, descriptor, 1000)
+                        : solve_is_right(operation, descriptor);
+}
+
 static bool right_in_threads(void) {
     bool right = true;
 #pragma omp parallel num_threads(3) reduction(&& : right)
@@ -187,7 +225,10 @@ static bool take_step(const char *step) {
     if (!strcmp(step, "destroy")) return !mkl_sparse_destroy(handle);
     if (!strcmp(step, "fortran-destroy")) return !MKL_SPARSE_DESTROY(&handle);
     if (!strncmp(step, "mv", 2)) return multiply(step);
-    if (!strcmp(step, "print"))
+    if (strstr(step, "sv")) return take_solve_step(step);
+    if (!strcmp(step, "dominate"))
+        dominate();
+    else if (!strcmp(step, "print"))
         print_matrix();
     else if (!strcmp(step, "rows") || !strcmp(step, "columns"))
         layout = *step == 'r' ? SPARSE_LAYOUT_ROW_MAJOR : SPARSE_LAYOUT_COLUMN_MAJOR;

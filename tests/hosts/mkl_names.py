@@ -12,7 +12,7 @@ import sys
 import numpy as np
 import scipy.sparse as sp
 
-PLAIN, GENERAL, AGGRESSIVE, ROW_MAJOR = 10, 20, 81, 101
+PLAIN, GENERAL, TRIANGULAR, LOWER, NON_UNIT, AGGRESSIVE, ROW_MAJOR = 10, 20, 23, 40, 50, 81, 101
 N = 500
 
 ctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL)
@@ -80,7 +80,12 @@ def exercise(letter, wide, fortran):
         integer(3),
         integer(1000),
     )
+    lower, solution = Descriptor(TRIANGULAR, LOWER, NON_UNIT), np.zeros(N, real)
+    call("set_sv_hint", handle, operation, lower, integer(1000))
     call("optimize", handle)
+    call("?_trsv", operation, real(2), handle, lower, x, solution)
+    triangle = sp.tril(sp.csr_matrix((values, a.indices, a.indptr)))
+    np.testing.assert_allclose(triangle @ solution, 2 * x, atol=1e-3)
     multiply_block()
     multiply(1)
     values[1] = 5

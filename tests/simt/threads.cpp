@@ -16,7 +16,7 @@ constexpr unsigned WARP = 32, MOST_THREADS = 256;
 /* The extra lines keep the stacks' tops in different cache sets. */
 constexpr size_t STACK_BYTES = (32 << 10) + 5 * 64;
 
-enum class wait { EXCHANGE, WARP_BARRIER, BLOCK_BARRIER, FINISHED };
+enum class wait { EXCHANGE, WARP_BARRIER, NAP, BLOCK_BARRIER, FINISHED };
 
 struct context {
     void *registers[5];
@@ -109,7 +109,22 @@ void run_warp(unsigned first, bool backwards) {
         threadIdx.x = backwards ? first + WARP - 1 : first;
         switch_to(scheduler, fibres[threadIdx.x]);
         require_together(first, WARP, "a warp's lanes wait in different places");
-    } while (fibres[first].waits_for < wait::BLOCK_BARRIER);
+    } while (fibres[first].waits_for < wait::NAP);
+}
+
+/* Runs every warp, and then again those that nap, until all are at a barrier or done. */
+void run_warps(unsigned threads, bool backwards) {
+    constexpr int MOST_NAPS = 1000;
+    for (int round = 0, napping = 1; napping; round++) {
+        if (round == MOST_NAPS)
+            simt::stop("a warp waits for something that no running block will do");
+        napping = 0;
+        for (unsigned n = 0; n < threads; n += WARP) {
+            unsigned first = backwards ? threads - WARP - n : n;
+            if (round == 0 || fibres[first].waits_for == wait::NAP) run_warp(first, backwards);
+            napping += fibres[first].waits_for == wait::NAP;
+        }
+    }
 }
 
 /* SIMT_REMOVE_BARRIER is FILE:LINE, which shows whether the tests would notice its loss. */
@@ -130,6 +145,10 @@ void simt::barrier(bool whole_block, const char *file, int line) {
         suspend(whole_block ? wait::BLOCK_BARRIER : wait::WARP_BARRIER, line);
 }
 
+void simt::nap() {
+    suspend(wait::NAP, 0);
+}
+
 const uint64_t *simt::exchange(unsigned mask, uint64_t own) {
     if (mask != 0xffffffffU) stop("only whole warps may shuffle or vote");
     uint64_t *slots = exchanged[fibres[threadIdx.x].exchanges++ % 2];
@@ -147,8 +166,7 @@ void simt::run_grid(unsigned blocks, unsigned threads, bool backwards,
     for (unsigned block = 0; block < blocks; block++) {
         blockIdx.x = backwards ? blocks - 1 - block : block;
         do {
-            for (unsigned first = 0; first < threads; first += WARP)
-                run_warp(backwards ? threads - WARP - first : first, backwards);
+            run_warps(threads, backwards);
             require_together(0, threads, "a block's threads wait in different places");
         } while (fibres[0].waits_for != wait::FINISHED);
     }

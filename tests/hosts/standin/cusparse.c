@@ -18,6 +18,13 @@ struct standin_matrix {
     int64_t rows, cols, nnz;
     void *offsets, *indices, *values;
     int offset_type, index_type, type;
+    int attributes[2];
+};
+
+/* It has its own copy of the values. */
+struct standin_analysis {
+    void *values;
+    size_t bytes;
 };
 
 /* A vector is one column. */
@@ -36,6 +43,11 @@ static void *fetch(const void *from, int64_t count, size_t size, cudaStream_t st
     void *copy = calloc(count, size);
     if (!copy || cudaMemcpyAsync(copy, from, count * size, cudaMemcpyDefault, stream)) abort();
     return copy;
+}
+
+static void take_values(cusparseSpSVDescr_t analysis, const void *values, cudaStream_t stream) {
+    free(analysis->values);
+    analysis->values = fetch(values, 1, analysis->bytes, stream);
 }
 
 static int64_t place_in(const struct standin_dense *m, bool transposed, int64_t row, int64_t col) {
@@ -119,9 +131,10 @@ int cusparseGetProperty(int property, int *value) {
 int cusparseCreateCsr(cusparseSpMatDescr_t *a, int64_t rows, int64_t cols, int64_t nnz,
                       void *offsets, void *indices, void *values, cusparseIndexType_t offset_type,
                       cusparseIndexType_t index_type, cusparseIndexBase_t base, cudaDataType type) {
-    *a = copy_of(&(struct standin_matrix){rows, cols, nnz, offsets, indices, values, offset_type,
-                                          index_type, type},
-                 sizeof **a);
+    *a = copy_of(
+        &(struct standin_matrix){
+            rows, cols, nnz, offsets, indices, values, offset_type, index_type, type, {0}},
+        sizeof **a);
     return !*a || base != CUSPARSE_INDEX_BASE_ZERO || offset_type != CUSPARSE_INDEX_32I ||
            index_type != offset_type;
 }
@@ -223,6 +236,76 @@ int cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t operation,
                  cudaDataType type, cusparseSpMMAlg_t algorithm, void *buffer) {
     return multiply(handle->stream, operation, x_operation, alpha, a, x, beta, y) || type > 1 ||
            algorithm || !buffer;
+}
+
+int cusparseSpMatSetAttribute(cusparseSpMatDescr_t a, cusparseSpMatAttribute_t which, void *value,
+                              size_t bytes) {
+    memcpy(&a->attributes[which], value, sizeof(int));
+    return bytes != sizeof(int);
+}
+
+int cusparseSpSV_createDescr(cusparseSpSVDescr_t *analysis) {
+    return !(*analysis = calloc(1, sizeof **analysis));
+}
+
+int cusparseSpSV_destroyDescr(cusparseSpSVDescr_t analysis) {
+    free(analysis->values);
+    free(analysis);
+    return 0;
+}
+
+int cusparseSpSV_bufferSize(cusparseHandle_t handle, cusparseOperation_t operation,
+                            const void *alpha, cusparseSpMatDescr_t a, cusparseDnVecDescr_t x,
+                            cusparseDnVecDescr_t y, cudaDataType type, cusparseSpSVAlg_t algorithm,
+                            cusparseSpSVDescr_t analysis, size_t *bytes) {
+    *bytes = 1;
+    return !handle || operation || !alpha || !a || !x || !y || type > 1 || algorithm || !analysis;
+}
+
+int cusparseSpSV_analysis(cusparseHandle_t handle, cusparseOperation_t operation, const void *alpha,
+                          cusparseSpMatDescr_t a, cusparseDnVecDescr_t x, cusparseDnVecDescr_t y,
+                          cudaDataType type, cusparseSpSVAlg_t algorithm,
+                          cusparseSpSVDescr_t analysis, void *buffer) {
+    analysis->bytes = a->nnz * (type == CUDA_R_64F ? sizeof(double) : sizeof(float));
+    take_values(analysis, a->values, handle->stream);
+    return operation || !alpha || !x || !y || algorithm || !buffer;
+}
+
+int cusparseSpSV_updateMatrix(cusparseHandle_t handle, cusparseSpSVDescr_t analysis, void *values,
+                              cusparseSpSVUpdate_t part) {
+    take_values(analysis, values, handle->stream);
+    return (int)part;
+}
+
+int cusparseSpSV_solve(cusparseHandle_t handle, cusparseOperation_t operation, const void *alpha,
+                       cusparseSpMatDescr_t a, cusparseDnVecDescr_t x, cusparseDnVecDescr_t y,
+                       cudaDataType type, cusparseSpSVAlg_t algorithm,
+                       cusparseSpSVDescr_t analysis) {
+    cudaStream_t s = handle->stream;
+    lartune_value_type t = type == CUDA_R_64F ? LARTUNE_F64 : LARTUNE_F32;
+    int32_t *offsets = fetch(a->offsets, a->rows + 1, sizeof *offsets, s),
+            *indices = fetch(a->indices, a->nnz, sizeof *indices, s);
+    void *v = fetch(x->values, a->rows, value_size(t), s),
+         *scale = fetch(alpha, 1, value_size(t), s);
+    bool upper = a->attributes[CUSPARSE_SPMAT_FILL_MODE];
+    for (int64_t step = 0; step < a->rows; step++) {
+        int64_t i = upper ? a->rows - 1 - step : step;
+        double sum = value_get(scale, t, 0) * value_get(v, t, i), diagonal = 1;
+        for (int32_t k = offsets[i]; k < offsets[i + 1]; k++) {
+            double value = value_get(analysis->values, t, k);
+            if (indices[k] == i && !a->attributes[CUSPARSE_SPMAT_DIAG_TYPE]) diagonal = value;
+            if (upper ? indices[k] > i : indices[k] < i) sum -= value * value_get(v, t, indices[k]);
+        }
+        value_set(v, t, i, sum / diagonal);
+    }
+    int status = cudaMemcpyAsync(y->values, v, a->rows * value_size(t), cudaMemcpyDefault, s);
+    free(offsets), free(indices), free(v), free(scale);
+    return status || operation || algorithm;
+}
+
+int cusparseSpMatGetAttribute(cusparseSpMatDescr_t a, int which, int *value, size_t bytes) {
+    *value = a->attributes[which];
+    return bytes != sizeof *value;
 }
 
 int cuMemcpyAsync(void *to, const void *from, size_t bytes, cudaStream_t stream) {

@@ -13,7 +13,13 @@ typedef enum { CUSPARSE_POINTER_MODE_HOST, CUSPARSE_POINTER_MODE_DEVICE } cuspar
 typedef enum { CUSPARSE_SPMV_ALG_DEFAULT } cusparseSpMVAlg_t;
 typedef enum { CUSPARSE_SPMM_ALG_DEFAULT } cusparseSpMMAlg_t;
 typedef enum { CUSPARSE_ORDER_COL = 1, CUSPARSE_ORDER_ROW } cusparseOrder_t;
+typedef enum { CUSPARSE_SPSV_ALG_DEFAULT } cusparseSpSVAlg_t;
+typedef enum { CUSPARSE_SPSV_UPDATE_GENERAL } cusparseSpSVUpdate_t;
+typedef enum { CUSPARSE_FILL_MODE_LOWER, CUSPARSE_FILL_MODE_UPPER } cusparseFillMode_t;
+typedef enum { CUSPARSE_DIAG_TYPE_NON_UNIT, CUSPARSE_DIAG_TYPE_UNIT } cusparseDiagType_t;
+typedef enum { CUSPARSE_SPMAT_FILL_MODE, CUSPARSE_SPMAT_DIAG_TYPE } cusparseSpMatAttribute_t;
 
+typedef struct standin_analysis *cusparseSpSVDescr_t;
 typedef struct standin_handle *cusparseHandle_t;
 typedef struct standin_matrix *cusparseSpMatDescr_t;
 typedef struct standin_dense *cusparseDnVecDescr_t, *cusparseDnMatDescr_t;
@@ -50,4 +56,22 @@ int cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t operation,
                  cusparseOperation_t x_operation, const void *alpha, cusparseSpMatDescr_t a,
                  cusparseDnMatDescr_t x, const void *beta, cusparseDnMatDescr_t y,
                  cudaDataType type, cusparseSpMMAlg_t algorithm, void *buffer);
+int cusparseSpMatSetAttribute(cusparseSpMatDescr_t a, cusparseSpMatAttribute_t which, void *value,
+                              size_t bytes);
+int cusparseSpSV_createDescr(cusparseSpSVDescr_t *analysis);
+int cusparseSpSV_destroyDescr(cusparseSpSVDescr_t analysis);
+int cusparseSpSV_bufferSize(cusparseHandle_t handle, cusparseOperation_t operation,
+                            const void *alpha, cusparseSpMatDescr_t a, cusparseDnVecDescr_t x,
+                            cusparseDnVecDescr_t y, cudaDataType type, cusparseSpSVAlg_t algorithm,
+                            cusparseSpSVDescr_t analysis, size_t *bytes);
+int cusparseSpSV_analysis(cusparseHandle_t handle, cusparseOperation_t operation, const void *alpha,
+                          cusparseSpMatDescr_t a, cusparseDnVecDescr_t x, cusparseDnVecDescr_t y,
+                          cudaDataType type, cusparseSpSVAlg_t algorithm,
+                          cusparseSpSVDescr_t analysis, void *buffer);
+int cusparseSpSV_updateMatrix(cusparseHandle_t handle, cusparseSpSVDescr_t analysis, void *values,
+                              cusparseSpSVUpdate_t part);
+int cusparseSpSV_solve(cusparseHandle_t handle, cusparseOperation_t operation, const void *alpha,
+                       cusparseSpMatDescr_t a, cusparseDnVecDescr_t x, cusparseDnVecDescr_t y,
+                       cudaDataType type, cusparseSpSVAlg_t algorithm,
+                       cusparseSpSVDescr_t analysis);
 #pragma GCC visibility pop

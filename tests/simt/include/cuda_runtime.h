@@ -36,6 +36,8 @@ void run_grid(unsigned blocks, unsigned threads, bool backwards,
 /* Stops unless the memory is the device's, and aligned. */
 void require_device(const void *memory, size_t alignment);
 void barrier(bool whole_block, const char *file, int line);
+/* The whole warp lets the block's others run. */
+void nap();
 /* Waits for the whole warp, and returns what each lane gave. */
 const uint64_t *exchange(unsigned mask, uint64_t own);
 
@@ -92,6 +94,7 @@ using std::isnan;
 #define __launch_bounds__(...)
 #define __syncthreads() simt::barrier(true, __FILE__, __LINE__)
 #define __syncwarp() simt::barrier(false, __FILE__, __LINE__)
+#define __nanosleep(nanoseconds) simt::nap()
 
 template <class T> T __ldg(const T *memory) {
     simt::require_device(memory, sizeof(T));

@@ -1,5 +1,5 @@
-/* A stand-in for cuSPARSE's products, by its documented layouts. It checks how lartune calls the
- * library, and says nothing about the library itself. */
+/* A stand-in for cuSPARSE's products and solves, by its documented layouts. It checks how lartune
+ * calls the library, and says nothing about the library itself. */
 #pragma once
 
 #include <vector>
@@ -21,6 +21,10 @@ enum cusparseSpMVAlg_t {
 };
 enum cusparseSpMMAlg_t { CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3 };
 enum cusparseOrder_t { CUSPARSE_ORDER_COL, CUSPARSE_ORDER_ROW };
+enum cusparseSpSVAlg_t { CUSPARSE_SPSV_ALG_DEFAULT };
+enum cusparseFillMode_t { CUSPARSE_FILL_MODE_LOWER, CUSPARSE_FILL_MODE_UPPER };
+enum cusparseDiagType_t { CUSPARSE_DIAG_TYPE_NON_UNIT, CUSPARSE_DIAG_TYPE_UNIT };
+enum cusparseSpMatAttribute_t { CUSPARSE_SPMAT_FILL_MODE, CUSPARSE_SPMAT_DIAG_TYPE };
 enum cudaDataType { CUDA_R_32F, CUDA_R_64F };
 enum cusparseIndexType_t { CUSPARSE_INDEX_32I };
 enum cusparseIndexBase_t { CUSPARSE_INDEX_BASE_ZERO };
@@ -40,6 +44,27 @@ struct sparse_matrix {
     enum { CSR = 1, COO, SELL } format; /* (algorithm + 1) / 2 */
     int64_t rows, stored, slice;
     const void *structure, *indices, *values;
+    int attributes[2] = {};
+
+    template <class Real>
+    void solve(cudaStream_t stream, const void *alpha, void *b, void *x) const {
+        simt::enqueue(stream, [a = *this, scale = *static_cast<const Real *>(alpha),
+                               in = static_cast<const Real *>(b), out = static_cast<Real *>(x)] {
+            const auto *offsets = static_cast<const int32_t *>(a.structure);
+            bool upper = a.attributes[CUSPARSE_SPMAT_FILL_MODE];
+            for (int64_t step = 0; step < a.rows; step++) {
+                int64_t i = upper ? a.rows - 1 - step : step;
+                Real sum = scale * __ldg(in + i), diagonal = 0;
+                for (int32_t k = __ldg(offsets + i); k < offsets[i + 1]; k++) {
+                    int32_t j = __ldg(static_cast<const int32_t *>(a.indices) + k);
+                    Real value = __ldg(static_cast<const Real *>(a.values) + k);
+                    if (j == i) diagonal += value;
+                    if (upper ? j > i : j < i) sum -= value * out[j];
+                }
+                out[i] = a.attributes[CUSPARSE_SPMAT_DIAG_TYPE] ? sum : sum / diagonal;
+            }
+        });
+    }
 
     /* The row of stored entry k, given that of the one before. */
     int64_t row_of(int64_t k, int64_t &cursor) const {
@@ -78,7 +103,7 @@ struct sparse_matrix {
 };
 
 template <class T> cusparseStatus_t create(T **object, T value) {
-    *object = new T(value);
+    *object = new std::remove_const_t<T>(value);
     return CUSPARSE_STATUS_SUCCESS;
 }
 
@@ -97,12 +122,15 @@ template <class T> cusparseStatus_t set(T *object, T value) {
 using cusparseHandle_t = cudaStream_t *;
 using cusparseDnVecDescr_t = void **;
 using cusparseDnMatDescr_t = simt::dense_matrix *;
+using cusparseSpSVDescr_t = bool *; /* whether it has been analysed */
+using cusparseSpMatDescr_t = simt::sparse_matrix *;
 using cusparseConstSpMatDescr_t = const simt::sparse_matrix *;
 
 constexpr auto cusparseDestroy = simt::destroy<cudaStream_t>;
 constexpr auto cusparseDestroyDnVec = simt::destroy<void *>;
 constexpr auto cusparseDestroyDnMat = simt::destroy<simt::dense_matrix>;
 constexpr auto cusparseDestroySpMat = simt::destroy<const simt::sparse_matrix>;
+constexpr auto cusparseSpSV_destroyDescr = simt::destroy<bool>;
 constexpr auto cusparseSetStream = simt::set<cudaStream_t>;
 constexpr auto cusparseDnVecSetValues = simt::set<void *>;
 
@@ -204,4 +232,41 @@ inline cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseOperation_
     if (type == CUDA_R_32F) a->enqueue<float>(*handle, alpha, *x, beta, *y);
     return cusparseSpMM_preprocess(handle, on_a, on_x, alpha, a, x, beta, y, type, algorithm,
                                    buffer);
+}
+
+inline cusparseStatus_t cusparseSpMatSetAttribute(cusparseSpMatDescr_t a,
+                                                  cusparseSpMatAttribute_t which, void *value,
+                                                  size_t) {
+    std::memcpy(&a->attributes[which], value, sizeof(int));
+    return CUSPARSE_STATUS_SUCCESS;
+}
+
+inline cusparseStatus_t cusparseSpSV_createDescr(cusparseSpSVDescr_t *analysis) {
+    return simt::create(analysis, false);
+}
+
+inline cusparseStatus_t cusparseSpSV_bufferSize(cusparseHandle_t, cusparseOperation_t, const void *,
+                                                cusparseConstSpMatDescr_t, cusparseDnVecDescr_t,
+                                                cusparseDnVecDescr_t, cudaDataType,
+                                                cusparseSpSVAlg_t, cusparseSpSVDescr_t,
+                                                size_t *bytes) {
+    return simt::set(bytes, simt::SPMV_BUFFER_BYTES);
+}
+
+inline cusparseStatus_t cusparseSpSV_analysis(cusparseHandle_t, cusparseOperation_t, const void *,
+                                              cusparseConstSpMatDescr_t, cusparseDnVecDescr_t,
+                                              cusparseDnVecDescr_t, cudaDataType, cusparseSpSVAlg_t,
+                                              cusparseSpSVDescr_t analysis, void *buffer) {
+    simt::require_device(buffer, simt::SPMV_BUFFER_BYTES);
+    return simt::set(analysis, true);
+}
+
+inline cusparseStatus_t cusparseSpSV_solve(cusparseHandle_t handle, cusparseOperation_t,
+                                           const void *alpha, cusparseConstSpMatDescr_t a,
+                                           cusparseDnVecDescr_t b, cusparseDnVecDescr_t x,
+                                           cudaDataType type, cusparseSpSVAlg_t,
+                                           const bool *analysis) {
+    if (type == CUDA_R_64F) a->solve<double>(*handle, alpha, *b, *x);
+    if (type == CUDA_R_32F) a->solve<float>(*handle, alpha, *b, *x);
+    return *analysis ? CUSPARSE_STATUS_SUCCESS : CUSPARSE_STATUS_INVALID_VALUE;
 }

@@ -1,0 +1,62 @@
+/* The public triangular solves: checks of the operands, and the plan's lock. */
+#include <string.h>
+
+#include "runtime/plan.h"
+
+static bool check_operands(const lartune_plan *plan, lartune_value_type type, const void *b,
+                           const void *x, bool has_stream) {
+    if (!plan) return fail("plan is NULL");
+    if (!plan_solves(plan)) return fail("the plan is for products; set triangle in its options");
+    if (has_stream && !plan_is_on_gpu(plan)) return fail("only a CUDA plan takes a stream");
+    if (type != plan->type) return fail("the plan is for the other value type");
+    if (plan->rows == 0) return true;
+    if (!b || !x) return fail("b or x is NULL");
+    size_t bytes = plan->rows * value_size(type);
+    if (b != x && ((uintptr_t)b - (uintptr_t)x < bytes || (uintptr_t)x - (uintptr_t)b < bytes))
+        return fail("b and x overlap, and are not the same array");
+    return !plan_is_on_gpu(plan) ||
+           (plan_check_device(plan) && gpu_check_reaches(b, "b") && gpu_check_reaches(x, "x"));
+}
+
+static bool solve_on_cpu(const lartune_plan *plan, struct operands o) {
+    int32_t zero_row = -1;
+    size_t bytes = plan->rows * value_size(plan->type);
+    bool saves = plan->saved && o.x == o.y && !plan->setup.form.unit_diagonal && bytes > 0;
+    o.zero_row = &zero_row;
+    if (saves) memcpy(plan->saved, o.x, bytes);
+    product_apply(&plan->built.product, &o);
+    if (zero_row < 0) return true;
+    if (saves) memcpy(o.y, plan->saved, bytes);
+    return fail_on_diagonal(zero_row, "zero");
+}
+
+/* `stream` points to the caller's, or is NULL for the plan's. */
+static lartune_status solve(lartune_plan *plan, lartune_value_type type, double alpha,
+                            const void *b, void *x, void *const *stream) {
+    if (!check_operands(plan, type, b, x, stream != NULL)) return error_status();
+    struct operands operands = {.alpha = alpha, .x = b, .y = x};
+    pthread_mutex_lock(&plan->lock);
+    bool ok = plan_is_on_gpu(plan)
+                  ? gpu_product_apply(&plan->built.gpu, &operands, stream ? *stream : plan->stream)
+                  : solve_on_cpu(plan, operands);
+    pthread_mutex_unlock(&plan->lock);
+    return status_of(ok);
+}
+
+lartune_status lartune_sptrsv_f64(lartune_plan *plan, double alpha, const double *b, double *x) {
+    return solve(plan, LARTUNE_F64, alpha, b, x, NULL);
+}
+
+lartune_status lartune_sptrsv_f32(lartune_plan *plan, float alpha, const float *b, float *x) {
+    return solve(plan, LARTUNE_F32, alpha, b, x, NULL);
+}
+
+lartune_status lartune_sptrsv_stream_f64(lartune_plan *plan, double alpha, const double *b,
+                                         double *x, void *stream) {
+    return solve(plan, LARTUNE_F64, alpha, b, x, &stream);
+}
+
+lartune_status lartune_sptrsv_stream_f32(lartune_plan *plan, float alpha, const float *b, float *x,
+                                         void *stream) {
+    return solve(plan, LARTUNE_F32, alpha, b, x, &stream);
+}

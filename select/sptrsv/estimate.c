@@ -1,0 +1,122 @@
+#include "select/sptrsv/estimate.h"
+
+#include <math.h>
+
+#include "core/numeric.h"
+#include "sptrsv/kernel.h"
+
+/* Nanoseconds, rounded from a Zen 4. A link is the wait for the row before, and a run is a change
+ * of length in a task. Its branch is mispredicted unless the matrix is small enough to be learnt.
+ */
+static const double ENTRY = 0.6, PLAIN_ENTRY = 0.68, ROW = 1.1, LINK = 3.5, PLAIN_LINK = 6, RUN = 3,
+                    MISPREDICTION = 5, HANDOVER = 150, SHARED_STEP = 0.25, TEAM = 2000;
+static const double LEARNT_ROWS = 20000;
+/* These are added once the matrix outgrows the cache. */
+static const double STREAMED_STEP = 0.35, SORTED_ROW = 1.5;
+static const double LOAD_STEP = 12, LOAD_REWRITTEN_STEP = 120;
+/* Round guesses for a GPU. */
+static const double LAUNCH = 3000, LEVEL_IN_BLOCK = 1500, LEVEL_BY_WAITING = 1000;
+enum { GPU_THIN_COST = 2000 };
+
+struct rates_of_task {
+    double entry, row, link, new_length;
+};
+
+struct task_tally {
+    double work, chain; /* the core's time, and that of waiting for the row before */
+    int32_t last_row, last_length, rows, lengths, deepest;
+    uint64_t length_set;
+};
+
+static struct rates_of_task rates_for(const struct candidate *c, const struct csr *a) {
+    bool is_plain = c->index == SOLVER_CSR, is_large = c->bytes > (double)c->machine->l3_bytes;
+    double streaming = is_large ? STREAMED_STEP : 0,
+           unlearnt = fmin(1, fmax(0, a->rows / LEARNT_ROWS - 1));
+    return (struct rates_of_task){
+        (is_plain ? PLAIN_ENTRY : ENTRY) + streaming,
+        ROW + streaming + (is_large && c->setup.parameters[SOLVE_SORTED] ? SORTED_ROW : 0),
+        is_plain ? PLAIN_LINK : LINK, (is_plain ? 0 : RUN) + unlearnt * MISPREDICTION};
+}
+
+static void tally_row(struct task_tally *t, const struct rates_of_task *rates, const struct csr *a,
+                      int32_t row, const int32_t *task, int32_t *depth) {
+    int32_t length = csr_row_length(a, row);
+    bool follows = false;
+    depth[row] = 0;
+    for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++) {
+        if (task[a->indices[k]] != task[row]) continue;
+        depth[row] = (int32_t)max64(depth[row], depth[a->indices[k]] + 1);
+        follows |= a->indices[k] == t->last_row;
+    }
+    double work = rates->row + rates->entry * length;
+    t->work += work;
+    t->chain += follows ? fmax(0, rates->link - work) : 0;
+    t->lengths += length != t->last_length;
+    t->length_set |= UINT64_C(1) << min64(length, 63);
+    t->deepest = (int32_t)max64(t->deepest, depth[row]);
+    t->last_row = row;
+    t->last_length = length;
+    t->rows++;
+}
+
+/* Sorting leaves only the longest chain. Half the lengths are taken to occur at each depth. */
+static double task_time(const struct task_tally *t, const struct rates_of_task *rates,
+                        bool sorted) {
+    if (!sorted) return t->work + t->chain + rates->new_length * t->lengths;
+    double changes = fmin(t->rows, (t->deepest + 1.0) * __builtin_popcountll(t->length_set) / 2);
+    return fmax(t->work, rates->link * t->deepest) + rates->new_length * changes;
+}
+
+static bool time_on_cpu(const struct candidate *c, struct system *system, double *time) {
+    SCOPED_POOL(scratch);
+    const struct csr *a = &system->t.below;
+    const struct rates_of_task rates = rates_for(c, a);
+    struct schedule s;
+    if (!solver_schedule(c->index == SOLVER_CSR ? SOLVER_SERIAL : c->index, &c->setup, system,
+                         &scratch, &s))
+        return false;
+    size_t tasks = (size_t)s.stages * s.workers;
+    struct task_tally *tallies = pool_take_zeroed(&scratch, tasks, sizeof *tallies);
+    int32_t *depth = pool_take(&scratch, a->rows, sizeof *depth);
+    if (scratch.failed) return false;
+    for (int32_t row = 0; row < a->rows; row++)
+        tally_row(&tallies[s.task[row]], &rates, a, row, s.task, depth);
+    *time = (rates.entry * (double)system->right.nnz + RUN * c->setup.rewrites.count) / s.workers;
+    if (s.workers > 1)
+        *time += TEAM + HANDOVER * s.stages + SHARED_STEP * (double)csr_steps(a) / s.workers;
+    if (c->index == SOLVER_LEVELS)
+        *time += rates.row * a->rows / s.workers; /* for their disorder */
+    for (const struct task_tally *t = tallies; t < tallies + tasks;) {
+        double longest = 0;
+        for (int worker = 0; worker < s.workers; worker++)
+            longest = fmax(longest, task_time(t++, &rates, c->setup.parameters[SOLVE_SORTED]));
+        *time += longest;
+    }
+    return true;
+}
+
+static bool time_on_gpu(const struct candidate *c, const struct system *system, double *time) {
+    SCOPED_POOL(scratch);
+    const int64_t *costs = level_costs(&system->t, &system->levels, &scratch);
+    if (!costs) return false;
+    *time = LAUNCH * (2 + (system->right.rows > 0)) +
+            1e9 * c->bytes / (double)c->machine->bytes_per_second;
+    for (int32_t level = 0; level < system->levels.count; level++)
+        *time += c->index == GPU_SOLVER_SYNCFREE ? LEVEL_BY_WAITING
+                 : costs[level] < GPU_THIN_COST  ? LEVEL_IN_BLOCK
+                                                 : LAUNCH;
+    return true;
+}
+
+bool estimate_solve(struct candidate *c, struct system *system) {
+    const struct csr *a = &system->t.below;
+    double steps = (double)(csr_steps(a) + system->right.nnz), time = 0;
+    c->bytes = steps * (double)(sizeof(int32_t) + (c->setup.live ? 0 : value_size(a->type)));
+    if (!(c->machine->target == LARTUNE_TARGET_CPU ? time_on_cpu(c, system, &time)
+                                                   : time_on_gpu(c, system, &time)))
+        return false;
+    c->predicted = 1e-9 * time;
+    c->predicted_load = 1e-9 * steps * (c->setup.rewrites.count ? LOAD_REWRITTEN_STEP : LOAD_STEP);
+    if (c->index == SOLVER_CSR && c->machine->target == LARTUNE_TARGET_CPU) c->predicted_load /= 4;
+    return true;
+}

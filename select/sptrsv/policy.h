@@ -1,0 +1,19 @@
+/* The learned policy: one small network scores each level, from its features and the global ones.
+ */
+#pragma once
+
+#include "select/sptrsv/environment.h"
+
+enum { POLICY_WIDTH = 16 };
+
+/* score = output . relu(level weights x level + global weights x globals + bias) */
+struct policy {
+    char id[64];
+    float level[LEVEL_FEATURES][POLICY_WIDTH], global[GLOBAL_FEATURES][POLICY_WIDTH];
+    float bias[POLICY_WIDTH], output[POLICY_WIDTH];
+};
+
+/* From rewriting/policy.json in the folder if that has one, and otherwise the shipped policy. */
+bool policy_load(const char *folder, struct policy *policy);
+/* An allowed action, drawn by the softmax of the scores. */
+int policy_draw(const struct policy *policy, const struct observation *observation, uint64_t *seed);

@@ -1,0 +1,80 @@
+/* cuSPARSE's triangular solves on CSR. Its analysis fixes the values, so a copy plan is built then,
+ * and belongs to that analysis. The analysis always reaches cuSPARSE, so forwarding always works.
+ */
+#include "shim/cusparse_call.h"
+
+static void claim_triangle(void *handle, int operation, const void *a, int compute_type,
+                           const void *analysis, struct cusparse_call *p, struct claim *claim) {
+    int upper = 0, unit = 0;
+    p->solves = true;
+    if (!cusparse_start_claim(analysis, a, operation, compute_type, p, claim)) return;
+    claim->values = LARTUNE_VALUES_COPY;
+    claim->is_borrowed = false;
+    claim->obstacle = CUSPARSE_CALL(cusparseSpMatGetAttribute, a, CUSPARSE_FILL_ATTRIBUTE, &upper,
+                                    sizeof upper) ||
+                              CUSPARSE_CALL(cusparseSpMatGetAttribute, a,
+                                            CUSPARSE_DIAGONAL_ATTRIBUTE, &unit, sizeof unit)
+                          ? "the matrix's triangle cannot be read"
+                          : cusparse_take_setting(handle, p, claim);
+    claim->form = (struct form){.solves = true,
+                                .triangle = upper ? LARTUNE_TRIANGLE_UPPER : LARTUNE_TRIANGLE_LOWER,
+                                .unit_diagonal = unit};
+}
+
+int cusparseSpSV_analysis(void *handle, int operation, const void *alpha, const void *a,
+                          const void *x, void *y, int compute_type, int algorithm, void *analysis,
+                          void *buffer) {
+    int status = CUSPARSE_CALL(cusparseSpSV_analysis, handle, operation, alpha, a, x, y,
+                               compute_type, algorithm, analysis, buffer);
+    struct cusparse_call p = {0};
+    struct claim claim;
+    claim_triangle(handle, operation, a, compute_type, analysis, &p, &claim);
+    struct tracked *entry = p.call.entry;
+    if (!entry) return status;
+    entry->structure_edits++;
+    entry->analysed.view = (lartune_csr){0};
+    if (status != CUSPARSE_SUCCESS || claim.obstacle) return status;
+    entry->analysed.view = claim.view;
+    entry->analysed.form = claim.form;
+    plan_at_once(entry, &claim);
+    return status;
+}
+
+static const char *take_operands(const void *x, const void *y, int compute_type, struct call *call,
+                                 const struct claim *claim) {
+    const struct tracked *entry = call->entry;
+    const void *y_values = NULL;
+    if (!same_arrays(&entry->analysed.view, &claim->view) ||
+        entry->analysed.view.values != claim->view.values ||
+        !form_equal(entry->analysed.form, claim->form))
+        return "the matrix has been updated or replaced since cusparseSpSV_analysis";
+    if (!cusparse_take_vector(x, claim->view.cols, compute_type, &call->x) ||
+        !cusparse_take_vector(y, claim->view.rows, compute_type, &y_values))
+        return "the vectors do not match the matrix";
+    call->y = (void *)y_values;
+    return NULL;
+}
+
+int cusparseSpSV_solve(void *handle, int operation, const void *alpha, const void *a, const void *x,
+                       void *y, int compute_type, int algorithm, void *analysis) {
+    struct cusparse_call p = {.alpha = alpha};
+    struct claim claim;
+    claim_triangle(handle, operation, a, compute_type, analysis, &p, &claim);
+    if (p.call.entry && !claim.obstacle)
+        claim.obstacle = take_operands(x, y, compute_type, &p.call, &claim);
+    if (call_tuned(&p.call, &claim)) return CUSPARSE_SUCCESS;
+    return call_forwarded(&p.call, CUSPARSE_CALL(cusparseSpSV_solve, handle, operation, alpha, a, x,
+                                                 y, compute_type, algorithm, analysis));
+}
+
+/* A plan would be rebuilt on the host, which costs far more than this call does. */
+int cusparseSpSV_updateMatrix(void *handle, void *analysis, void *values, int part) {
+    struct tracked *entry = tracked_find(analysis);
+    if (entry) entry->analysed.view = (lartune_csr){0};
+    return CUSPARSE_CALL(cusparseSpSV_updateMatrix, handle, analysis, values, part);
+}
+
+int cusparseSpSV_destroyDescr(void *analysis) {
+    tracked_retire(analysis);
+    return CUSPARSE_CALL(cusparseSpSV_destroyDescr, analysis);
+}

@@ -1,0 +1,25 @@
+/* Triangular solves. Their kernels are a `struct kernel` too, with a form in the setup. In the
+ * operands, x is the right-hand side and y the solution, which may be the same array. */
+#pragma once
+
+#include "spmm/kernel.h"
+#include "sptrsv/schedule.h"
+
+/* The places of the parameters, in every solver that has them. */
+enum solve_parameter {
+    SOLVE_REWRITE, /* the strategy whose rewrites it replays, or 0 */
+    SOLVE_GRAIN,   /* the steps in a task */
+    SOLVE_SORTED,  /* a task's rows go by depth and length, and not in the matrix's order */
+    SOLVE_CODED,   /* up to 255 distinct values take a byte each, which pays only out of cache */
+};
+
+enum cpu_solver { SOLVER_CSR, SOLVER_SERIAL, SOLVER_LEVELS, SOLVER_WAITS };
+enum gpu_solver { GPU_SOLVER_LEVELS, GPU_SOLVER_SYNCFREE, GPU_SOLVER_CUSPARSE };
+
+/* That of the solvers if there is a triangle, and otherwise registry_for's. */
+const struct registry *any_registry(lartune_target target, int64_t columns,
+                                    lartune_triangle triangle);
+
+/* What a CPU solver other than `csr` would run. */
+bool solver_schedule(enum cpu_solver solver, const struct kernel_setup *setup,
+                     struct system *system, struct pool *pool, struct schedule *schedule);

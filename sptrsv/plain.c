@@ -1,0 +1,36 @@
+#include "sptrsv/plain.h"
+
+#include "sptrsv/triangle.h"
+
+static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
+    SCOPED_POOL(scratch);
+    struct triangle t = {.below = *a};
+    if (!setup->live && !triangle_take(a, setup->form, &scratch, &t)) return NULL;
+    int32_t *lengths = pool_take(pool, a->rows, sizeof *lengths);
+    struct plain_state s = {LOOP_FOR(plain_loop, a->type, setup->isa),
+                            a->rows,
+                            a->nnz,
+                            setup->form,
+                            lengths,
+                            a->indices,
+                            a->values,
+                            NULL};
+    if (!setup->live) {
+        int32_t *indices = pool_take(pool, t.below.nnz, sizeof *indices);
+        for (int64_t k = 0; indices && k < t.below.nnz; k++)
+            indices[k] = callers_index(&t, t.below.indices[k]);
+        s.indices = indices;
+        s.values = pool_copy(pool, t.below.values, t.below.nnz, value_size(a->type));
+        s.diagonal = pool_copy(pool, t.diagonal, a->rows, value_size(a->type));
+    }
+    if (pool->failed) return NULL;
+    for (int32_t row = 0; row < a->rows; row++) lengths[row] = csr_row_length(&t.below, row);
+    return pool_copy(pool, &s, 1, sizeof s);
+}
+
+static void apply(const void *state, const struct operands *operands) {
+    ((const struct plain_state *)state)->loop(state, operands, 0, 0);
+}
+
+const struct kernel solver_csr = {
+    .name = "csr", .can_be_live = true, .build = build, .apply = apply};

@@ -1,0 +1,136 @@
+/* The tuned CPU solvers. They differ in their schedule, and in how workers keep to it. */
+#include <omp.h>
+#include <sched.h>
+
+#include "core/error.h"
+#include "core/numeric.h"
+#include "sptrsv/kernel.h"
+#include "sptrsv/right_side.h"
+#include "sptrsv/tasks.h"
+
+enum { DEFAULT_GRAIN = 16384, DEFAULT_LEVEL_GRAIN = 1024, SPINS_BEFORE_YIELDING = 4096 };
+
+struct progress {
+    _Alignas(128) int32_t stages; /* finished; a core also fetches the next line */
+};
+
+struct solver {
+    struct tasks tasks;
+    part_loop *loop;
+    struct right_side right;
+    bool has_barriers;
+    struct progress *progress; /* workers */
+};
+
+static bool is_sorted(const struct csr *a) {
+    for (int32_t row = 0; row < a->rows; row++)
+        for (int64_t k = a->offsets[row] + 1; k < a->offsets[row + 1]; k++)
+            if (a->indices[k - 1] >= a->indices[k]) return false;
+    return true;
+}
+
+static bool accepts(const struct csr *a, const struct kernel_setup *setup) {
+    int grain = setup->parameters[SOLVE_GRAIN];
+    if (grain && (grain < LEAST_GRAIN || grain > MOST_GRAIN))
+        return fail("grain must be from %d to %d", LEAST_GRAIN, MOST_GRAIN);
+    if (!setup->live) return true;
+    if (setup->rewrites.count) return fail("live values cannot be rewritten");
+    return (a->nnz <= UINT32_MAX && is_sorted(a)) ||
+           fail("live values need sorted rows, with no duplicates and under 2^32 entries");
+}
+
+bool solver_schedule(enum cpu_solver solver, const struct kernel_setup *setup,
+                     struct system *system, struct pool *pool, struct schedule *schedule) {
+    int workers = solver == SOLVER_SERIAL ? 1 : (int)min64(setup->threads, MAX_SOLVE_WORKERS);
+    int grain = setup->parameters[SOLVE_GRAIN];
+    if (solver != SOLVER_LEVELS)
+        return schedule_first_fit(&system->t, workers, grain ? grain : DEFAULT_GRAIN, pool,
+                                  schedule);
+    return system_levels(system, pool) &&
+           schedule_levels(&system->t, &system->levels, workers,
+                           grain ? grain : DEFAULT_LEVEL_GRAIN, pool, schedule);
+}
+
+static void *build(enum cpu_solver kind, const struct csr *a, const struct kernel_setup *setup,
+                   struct pool *pool) {
+    SCOPED_POOL(scratch);
+    struct system system;
+    struct schedule schedule;
+    struct solver s = {.loop = LOOP_FOR(tasks_loop, a->type, setup->isa),
+                       .has_barriers = kind == SOLVER_LEVELS};
+    if (!system_prepare(a, setup, &scratch, &system) ||
+        !solver_schedule(kind, setup, &system, &scratch, &schedule) ||
+        !tasks_encode(&system.t, &schedule, setup->parameters[SOLVE_SORTED],
+                      setup->parameters[SOLVE_CODED], setup->live ? a : NULL, pool, &s.tasks))
+        return NULL;
+    struct kernel_setup for_right = {.threads = schedule.workers, .isa = setup->isa};
+    s.tasks.unit_diagonal = setup->form.unit_diagonal;
+    char *room = pool_take(pool, schedule.workers + 1, sizeof *s.progress);
+    if (!room || !right_side_build(&system.right, &for_right, pool, &s.right)) return NULL;
+    s.progress = (struct progress *)(room + -(uintptr_t)room % sizeof *s.progress);
+    return pool_copy(pool, &s, 1, sizeof s);
+}
+
+/* `seen` is this thread's last sight of each worker, which saves most looks at another's line. */
+static void await_needs(const struct solver *s, int32_t task, int32_t *seen) {
+    const int32_t *needs = s->tasks.needs + (int64_t)task * s->tasks.workers;
+    for (int worker = 0; worker < s->tasks.workers; worker++)
+        for (unsigned spins = 1; seen[worker] < needs[worker]; spins++) {
+            seen[worker] = __atomic_load_n(&s->progress[worker].stages, __ATOMIC_ACQUIRE);
+            if (spins % SPINS_BEFORE_YIELDING == 0) sched_yield();
+        }
+}
+
+/* A thread that stands in for several workers takes their tasks in order, so none waits in vain. */
+static void work(const struct solver *s, const struct operands *operands) {
+    int32_t seen[MAX_SOLVE_WORKERS] = {0};
+    int workers = s->tasks.workers, first = omp_get_thread_num(), threads = omp_get_num_threads();
+    for (int32_t stage = 0; stage < s->tasks.stages; stage++) {
+        for (int worker = first; worker < workers; worker += threads) {
+            int32_t task = stage * workers + worker;
+            if (s->tasks.list[task].rows == 0) continue;
+            if (!s->has_barriers) await_needs(s, task, seen);
+            s->loop(&s->tasks, operands, task, worker);
+            __atomic_store_n(&s->progress[worker].stages, seen[worker] = stage + 1,
+                             __ATOMIC_RELEASE);
+        }
+        if (s->has_barriers && stage + 1 < s->tasks.stages) {
+#pragma omp barrier
+        }
+    }
+}
+
+static void apply(const void *state, const struct operands *operands) {
+    const struct solver *s = state;
+    struct operands own = *operands;
+    if (s->right.count) {
+        right_side_apply(&s->right, own.x, own.y);
+        own.x = own.y;
+    }
+    if (s->tasks.workers == 1) {
+        for (int32_t task = 0; task < s->tasks.stages; task++) s->loop(&s->tasks, &own, task, 0);
+        return;
+    }
+    for (int worker = 0; worker < s->tasks.workers; worker++) s->progress[worker].stages = 0;
+#pragma omp parallel num_threads(s->tasks.workers)
+    work(s, &own);
+}
+
+#define SOLVER(own_name, kind)                                                                     \
+    static void *build_##own_name(const struct csr *a, const struct kernel_setup *setup,           \
+                                  struct pool *pool) {                                             \
+        return build(kind, a, setup, pool);                                                        \
+    }                                                                                              \
+    const struct kernel solver_##own_name = {.name = #own_name,                                    \
+                                             .can_be_live = true,                                  \
+                                             .parameter_names = {[SOLVE_REWRITE] = "rewrite",      \
+                                                                 [SOLVE_GRAIN] = "grain",          \
+                                                                 [SOLVE_SORTED] = "sorted",        \
+                                                                 [SOLVE_CODED] = "coded"},         \
+                                             .accepts = accepts,                                   \
+                                             .build = build_##own_name,                            \
+                                             .apply = apply}
+
+SOLVER(serial, SOLVER_SERIAL);
+SOLVER(levels, SOLVER_LEVELS);
+SOLVER(waits, SOLVER_WAITS);

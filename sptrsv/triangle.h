@@ -1,0 +1,29 @@
+/* A triangle in the one form that analysis and rewriting know. An upper one is numbered backwards,
+ * so a row always depends on earlier rows. */
+#pragma once
+
+#include "matrix/csr.h"
+#include "matrix/solve_form.h"
+
+struct triangle {
+    struct csr below;     /* the entries off the diagonal; a sorted row has its nearest last */
+    const void *diagonal; /* rows, of below's type */
+    bool is_mirrored;
+};
+
+/* From the triangle's numbering to the caller's, and back. */
+static inline int32_t callers_index(const struct triangle *t, int32_t index) {
+    return t->is_mirrored ? t->below.rows - 1 - index : index;
+}
+
+static inline double triangle_diagonal(const struct triangle *t, int32_t row) {
+    return value_get(t->diagonal, t->below.type, row);
+}
+
+/* Fails unless the matrix is square and its diagonal has no gap. It names the first such row. With
+ * `live` a zero passes, since the values may not have been filled in yet. */
+bool triangle_check(const struct csr *a, struct solve_form form, bool live);
+/* Of a matrix that has passed. Entries in the other triangle are left out. */
+bool triangle_take(const struct csr *a, struct solve_form form, struct pool *pool,
+                   struct triangle *t);
+bool fail_on_diagonal(int32_t row, const char *fault);
