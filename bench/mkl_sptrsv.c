@@ -2,7 +2,6 @@
  * Times a plain serial solve, oneMKL's plain and optimized, and each manifest's plan, in turn, on
  * the same operands. Prints their seconds in that order. Every solution is checked first. The
  * matrix is a lower triangle with a full diagonal. */
-#include <math.h>
 #include <mkl_spblas.h>
 #include <omp.h>
 #include <stdio.h>
@@ -99,13 +98,13 @@ static bool race(const struct csr *a, char **manifests, int count, struct pool *
         struct contender *c = &contenders[i];
         *c = (struct contender){.a = &view, .b = b, .x = x};
         subjects[i] = (struct subject){solve, c, &seconds[i], 0};
-        for (int32_t row = 0; row < a->rows; row++) x[row] = NAN;
+        for (int32_t row = 0; row < a->rows; row++) x[row] = 1e30; /* oneMKL may read it */
         if ((i > 0 &&
              !(i < PEERS ? create_peer(i == 2, c) : create_plan(manifests[i - PEERS], c))) ||
             !solve(c, 1, &seconds[i]))
             return false;
         struct backward_error error = backward_error(&t, b, x);
-        if (error.overflows) return fail("the solution overflows");
+        if (error.overflows) return fail("solution %d overflows", i);
         if (error.worst <= REWRITTEN_ERROR_BOUND) continue;
         if (!c->handle) return fail("solution %d is wrong", i);
         fprintf(stderr, "mkl_sptrsv: oneMKL's backward error is %g\n", error.worst);

@@ -2,19 +2,33 @@
 
 #include "sptrsv/triangle.h"
 
+static bool is_bare(const struct csr *a, struct solve_form form) {
+    bool upper = form.triangle == LARTUNE_TRIANGLE_UPPER;
+    for (int32_t row = 0; row < a->rows; row++) {
+        int64_t first = a->offsets[row], end = a->offsets[row + 1],
+                diagonal = upper ? first : end - 1;
+        for (int64_t k = first; k < end; k++)
+            if (k == diagonal ? a->indices[k] != row
+                : upper       ? a->indices[k] <= row
+                              : a->indices[k] >= row)
+                return false;
+    }
+    return !form.unit_diagonal; /* and so no row is empty */
+}
+
 static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
     SCOPED_POOL(scratch);
     struct triangle t = {.below = *a};
     if (!setup->live && !triangle_take(a, setup->form, &scratch, &t)) return NULL;
     int32_t *lengths = pool_take(pool, a->rows, sizeof *lengths);
-    struct plain_state s = {LOOP_FOR(plain_loop, a->type, setup->isa),
-                            a->rows,
-                            a->nnz,
-                            setup->form,
-                            lengths,
-                            a->indices,
-                            a->values,
-                            NULL};
+    struct plain_state s = {.loop = LOOP_FOR(plain_loop, a->type, setup->isa),
+                            .rows = a->rows,
+                            .nnz = a->nnz,
+                            .form = setup->form,
+                            .is_bare = setup->live && is_bare(a, setup->form),
+                            .lengths = lengths,
+                            .indices = a->indices,
+                            .values = a->values};
     if (!setup->live) {
         int32_t *indices = pool_take(pool, t.below.nnz, sizeof *indices);
         for (int64_t k = 0; indices && k < t.below.nnz; k++)

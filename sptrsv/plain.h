@@ -10,6 +10,8 @@ struct plain_state {
     int32_t rows;
     int64_t nnz;
     struct solve_form form;
+    bool is_bare; /* live: each row is the triangle's alone, and ends (upper: starts) at its
+                     diagonal */
     const int32_t *lengths, *indices;
     const void *values, *diagonal;
 };

@@ -13,7 +13,22 @@ ALWAYS_INLINE void solve_copy(const struct plain_state *s, const struct operands
     }
 }
 
-/* An upper triangle is read backwards, so that a sorted row has its nearest entry last. */
+/* These two read an upper triangle backwards, so that a sorted row has its nearest entry last. */
+ALWAYS_INLINE void solve_bare(const struct plain_state *s, const struct operands *o, bool upper) {
+    const real alpha = (real)o->alpha, *b = o->x, *values = s->values;
+    const int32_t *indices = s->indices, *lengths = s->lengths;
+    real *x = o->y;
+    int64_t step = upper ? -1 : 1, k = upper ? s->nnz - 1 : 0;
+    for (int64_t place = 0, rows = s->rows; place < rows; place++, k += step) {
+        int64_t row = upper ? rows - 1 - place : place;
+        real sum = alpha * b[row];
+        for (int64_t end = k + step * (lengths[row] - 1); k != end; k += step)
+            sum -= values[k] * x[indices[k]];
+        if (__builtin_expect(values[k] == 0, 0)) *o->zero_row = (int32_t)row;
+        x[row] = sum / values[k];
+    }
+}
+
 ALWAYS_INLINE void solve_live(const struct plain_state *s, const struct operands *o, bool upper) {
     const real alpha = (real)o->alpha, *b = o->x, *values = s->values;
     real *x = o->y;
@@ -33,16 +48,20 @@ ALWAYS_INLINE void solve_live(const struct plain_state *s, const struct operands
     }
 }
 
+ALWAYS_INLINE void solve(const struct plain_state *s, const struct operands *operands, bool upper) {
+    if (s->diagonal)
+        solve_copy(s, operands, upper);
+    else if (s->is_bare)
+        solve_bare(s, operands, upper);
+    else
+        solve_live(s, operands, upper);
+}
+
 void VARIANT(plain_loop)(const void *state, const struct operands *operands, int part, int worker) {
     (void)part, (void)worker;
     const struct plain_state *s = state;
-    bool upper = s->form.triangle == LARTUNE_TRIANGLE_UPPER;
-    if (s->diagonal && upper)
-        solve_copy(s, operands, true);
-    else if (s->diagonal)
-        solve_copy(s, operands, false);
-    else if (upper)
-        solve_live(s, operands, true);
+    if (s->form.triangle == LARTUNE_TRIANGLE_UPPER)
+        solve(s, operands, true);
     else
-        solve_live(s, operands, false);
+        solve(s, operands, false);
 }

@@ -108,6 +108,22 @@ static void a_live_plan_follows_the_values_and_keeps_b_from_a_zero(void **state)
     }
 }
 
+static void a_live_plan_of_a_bare_triangle(void **state) {
+    (void)state;
+    for (lartune_triangle side = LOWER; side <= UPPER; side++) {
+        SCOPED_POOL(pool);
+        struct csr a = drawn(side == LOWER ? "2.. 13. 425" : "214 .32 ..5", &pool);
+        lartune_options options = solving(side, "");
+        options.values = LARTUNE_VALUES_LIVE;
+        lartune_plan *plan = plan_of(&a, options);
+        assert_plan_solves(plan, &a, (struct solve_form){side, false}, 1);
+        ((double *)a.values)[side == LOWER ? 2 : 3] = 0;
+        assert_refused(lartune_sptrsv_f64(plan, 1, (double[]){1, 2, 3}, (double[3]){0}),
+                       "zero in row 1,");
+        lartune_plan_destroy(plan);
+    }
+}
+
 /* Rows 1 and 2 each grow by `growth`, and row 3 takes their difference. */
 static struct csr cancelling(double growth, struct pool *pool) {
     struct csr a = drawn("1... 11.. 1.1. .111", pool);
@@ -210,6 +226,7 @@ int main(void) {
         cmocka_unit_test(each_form_worked_by_hand),
         cmocka_unit_test(a_bad_diagonal_is_named),
         IN_FOLDER(a_live_plan_follows_the_values_and_keeps_b_from_a_zero),
+        cmocka_unit_test(a_live_plan_of_a_bare_triangle),
         IN_FOLDER(rewrites_are_replayed_on_new_values_unless_they_lose_accuracy),
         IN_FOLDER(a_transposed_plan_replays_its_own_rewrites),
         IN_FOLDER(lost_or_senseless_rewrites_cost_only_time),

@@ -9,10 +9,11 @@
  * of length in a task. Its branch is mispredicted unless the matrix is small enough to be learnt.
  */
 static const double ENTRY = 0.6, PLAIN_ENTRY = 0.68, ROW = 1.1, LINK = 3.5, PLAIN_LINK = 6, RUN = 3,
-                    MISPREDICTION = 5, HANDOVER = 150, SHARED_STEP = 0.25, TEAM = 2000;
+                    MISPREDICTION = 5, HANDOVER = 150, BARRIER = 600, SHARED_STEP = 0.25,
+                    SHARED_ROW = 1.5, TEAM = 2000;
 static const double LEARNT_ROWS = 20000;
 /* These are added once the matrix outgrows the cache. */
-static const double STREAMED_STEP = 0.35, SORTED_ROW = 1.5;
+static const double STREAMED_STEP = 0.35, SORTED_ROW = 0.7;
 static const double LOAD_STEP = 12, LOAD_REWRITTEN_STEP = 120;
 /* Round guesses for a GPU. */
 static const double LAUNCH = 3000, LEVEL_IN_BLOCK = 1500, LEVEL_BY_WAITING = 1000;
@@ -83,7 +84,8 @@ static bool time_on_cpu(const struct candidate *c, struct system *system, double
         tally_row(&tallies[s.task[row]], &rates, a, row, s.task, depth);
     *time = (rates.entry * (double)system->right.nnz + RUN * c->setup.rewrites.count) / s.workers;
     if (s.workers > 1)
-        *time += TEAM + HANDOVER * s.stages + SHARED_STEP * (double)csr_steps(a) / s.workers;
+        *time += TEAM + (c->index == SOLVER_LEVELS ? BARRIER : HANDOVER) * s.stages +
+                 (SHARED_STEP * (double)csr_steps(a) + SHARED_ROW * a->rows) / s.workers;
     if (c->index == SOLVER_LEVELS)
         *time += rates.row * a->rows / s.workers; /* for their disorder */
     for (const struct task_tally *t = tallies; t < tallies + tasks;) {
