@@ -6,7 +6,9 @@ from harness import lartune  # noqa: E402
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "bulk: repeats other tests' code on much more data")
+    config.addinivalue_line(
+        "markers", "bulk: repeats other tests' code on much more data, or many more times"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -75,6 +75,7 @@ def test_a_shipped_machine_implies_the_target(tmp_path, small, name):
         ("rmat --rows 300000 --degree 16 --scatter 1", "merbit", "merbit"),
     ],
 )
+@pytest.mark.bulk
 def test_the_estimate_finds_a_matrixs_own_format(tmp_path, recipe, copy, live):
     lartune("generate", *recipe.split(), "-o", tmp_path / "a.petsc")
     options = "--static", "--machine", "rtx4090", "--order", "none"
@@ -152,6 +153,7 @@ def test_without_cusparse_the_other_kernels_go_on(tmp_path, small):
     assert "cannot be used" in refusal(*options, "--kernel", "cusparse_csr2", env=env)
 
 
+@pytest.mark.bulk
 def test_train_times_on_the_gpu_and_refits_without_one(tmp_path, small):
     options = "train", "-o", tmp_path, *CUDA
     lartune(*options, "--matrices", small.parent, "--minutes", 0.001, env=IN_HARNESS)
@@ -189,6 +191,7 @@ BARRIERS = [n for n, line in enumerate(MERBIT.read_text().splitlines(), 1) if "_
 
 
 @pytest.mark.parametrize("line", [0, *BARRIERS])
+@pytest.mark.bulk
 def test_removing_any_barrier_from_merbit_fails_the_table(line):
     assert len(BARRIERS) >= 2
     done = subprocess.run(

@@ -69,6 +69,7 @@ def test_each_triangle_has_its_own_plans_and_a_timed_run_checks_them(tmp_path, g
         ("stencil7 --rows 200000", 1, {"csr", "serial"}),
     ],
 )
+@pytest.mark.bulk
 def test_threads_are_used_only_where_they_pay(tmp_path, recipe, threads, kernels):
     matrix = generated(tmp_path / "a.petsc", recipe)
     options = "--static", "--values", "copy", "--rewrite", "none", "--threads", threads

@@ -33,6 +33,7 @@ def timed_names(folder):
     return [json.loads(line)["matrix"] for line in (folder / "cpu" / "timings.jsonl").open()]
 
 
+@pytest.mark.bulk
 def test_collecting_resumes_repeats_and_leaves_fitting_for_later(tmp_path):
     options = "train", "-o", tmp_path, "--only", "collect", "--nonzeros", 3000, "--generated"
     assert "No such file" in refusal(*options, 1, "--repeat")
@@ -86,6 +87,7 @@ def made_up_timings(folder, families, rcm_costs=(3, 3)):
             print(json.dumps({"format_version": 1} | line), file=file)
 
 
+@pytest.mark.bulk
 def test_the_ablation_hides_features_from_the_selector(tmp_path):
     made_up_timings(tmp_path, 12)
     options = "train", "-o", tmp_path, "--only", "fit", "--ablation", "--folds"
@@ -199,6 +201,7 @@ def test_the_shipped_models_are_the_fit_of_the_shipped_timings(tmp_path):
         ("rmat --scatter 1 --rows 700000", "skip"),
     ],
 )
+@pytest.mark.bulk
 def test_the_shipped_gate_passes_only_what_an_ordering_can_help(tmp_path, recipe, verdict):
     lartune("generate", *recipe.split(), "-o", tmp_path / "a.petsc")
     (tmp_path / "machine").write_text(json.dumps(MODEL["origin"]["machine"]))

@@ -117,6 +117,7 @@ def test_a_rectangular_matrix_has_an_order_for_each_side_and_its_transpose_a_pla
     assert kept == {plain["permutation"], plain["column_permutation"]}
 
 
+@pytest.mark.bulk
 def test_few_calls_choose_what_loads_fastest(tmp_path):
     matrix, path = tmp_path / "a.petsc", tmp_path / "a.json"
     lartune("generate", "stencil27", "--rows", 64000, "--weights", "constant", "-o", matrix)
@@ -273,6 +274,7 @@ def test_bench_checks_every_candidate(mesh, options):
     assert all(c["right"] and c["seconds"] > 0 for c in candidates)
 
 
+@pytest.mark.bulk
 def test_several_orderings_may_be_named(tmp_path, mesh):
     options = "--kernel", "merbit", "--order", "metis,none,degree"
     timed = lartune_json("bench", mesh, *options)["candidates"]
