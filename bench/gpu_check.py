@@ -142,7 +142,7 @@ class Check:
         for name, steps, kernel, count in (
             ("cusparse", products, "merbit", 16),
             ("spmm", f"blocks-rows {products}", "csr", 16),
-            ("sptrsv", "sv-analyse sv sv-update sv sv-analyse-upper-unit sv", "syncfree", 6),
+            ("sptrsv", "sv-analyse-upper-unit sv sv sv-update sv", "syncfree", 6),
         ):
 
             def work(

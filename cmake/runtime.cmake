@@ -23,7 +23,8 @@ set_source_files_properties(${solve_loops} PROPERTIES COMPILE_OPTIONS "${solve_l
 function(add_loops name bits isa)
   add_library(${name} OBJECT ${loops})
   target_compile_definitions(${name} PRIVATE REAL_BITS=${bits} ISA=${isa} ISA_IS_${isa})
-  target_compile_options(${name} PRIVATE ${ARGN})
+  # Clang takes minutes to optimise them with its checks, and the fuzzers give them little work.
+  target_compile_options(${name} PRIVATE ${ARGN} $<$<BOOL:${LARTUNE_FUZZ}>:-O0>)
 endfunction()
 add_loops(loops_f64_portable 64 portable)
 add_loops(loops_f32_portable 32 portable)

@@ -2,6 +2,10 @@
  * and belongs to that analysis. The analysis always reaches cuSPARSE, so forwarding always works.
  */
 #include "shim/cusparse_call.h"
+#include "shim/settings.h"
+
+/* A plan is built on the host, which takes as long as many solves on a GPU. */
+enum { SOLVES_TO_REPAY = 64 };
 
 static void claim_triangle(void *handle, int operation, const void *a, int compute_type,
                            const void *analysis, struct cusparse_call *p, struct claim *claim) {
@@ -31,23 +35,27 @@ int cusparseSpSV_analysis(void *handle, int operation, const void *alpha, const 
     claim_triangle(handle, operation, a, compute_type, analysis, &p, &claim);
     struct tracked *entry = p.call.entry;
     if (!entry) return status;
-    entry->structure_edits++;
+    entry->analysed.is_brief = entry->structure_edits++ > 0 && !settings()->record &&
+                               entry->analysed.solves < SOLVES_TO_REPAY;
+    entry->analysed.solves = 0;
     entry->analysed.view = (lartune_csr){0};
     if (status != CUSPARSE_SUCCESS || claim.obstacle) return status;
     entry->analysed.view = claim.view;
     entry->analysed.form = claim.form;
-    plan_at_once(entry, &claim);
+    if (!entry->analysed.is_brief) plan_at_once(entry, &claim);
     return status;
 }
 
 static const char *take_operands(const void *x, const void *y, int compute_type, struct call *call,
                                  const struct claim *claim) {
-    const struct tracked *entry = call->entry;
+    struct tracked *entry = call->entry;
     const void *y_values = NULL;
     if (!same_arrays(&entry->analysed.view, &claim->view) ||
         entry->analysed.view.values != claim->view.values ||
         !form_equal(entry->analysed.form, claim->form))
         return "the matrix has been updated or replaced since cusparseSpSV_analysis";
+    __atomic_fetch_add(&entry->analysed.solves, 1, __ATOMIC_RELAXED);
+    if (entry->analysed.is_brief) return "too few solves follow each analysis to repay a plan";
     if (!cusparse_take_vector(x, claim->view.cols, compute_type, &call->x) ||
         !cusparse_take_vector(y, claim->view.rows, compute_type, &y_values))
         return "the vectors do not match the matrix";

@@ -55,7 +55,9 @@ struct tracked {
         struct {
             lartune_csr view; /* no rows unless it is current */
             struct form form;
-        } analysed; /* for cuSPARSE's solves, whose handle is the analysis */
+            int64_t solves; /* since then */
+            bool is_brief;  /* too few followed the one before, so it has no plan */
+        } analysed;         /* for cuSPARSE's solves, whose handle is the analysis */
     };
 };
 

@@ -146,9 +146,10 @@ def solver_rig(rig, tmp_path_factory):
 @pytest.mark.parametrize(
     ("steps", "counts", "reason"),
     [
-        ("f64 sv-analyse sv sv-analyse sv sv-analyse-upper-unit sv", (9, 0), None),
+        (f"f64 sv-analyse {'sv ' * 22} sv-analyse-upper-unit sv", (69, 0), None),
+        (f"f64 sv-analyse sv sv-analyse {'sv ' * 22} sv-analyse sv", (6, 66), "too few solves"),
         ("f32 new-stream device-scalars sv-analyse sv new-stream sv", (6, 0), None),
-        ("f64 sv-analyse sv sv-update sv sv-analyse sv", (6, 3), "updated or replaced"),
+        ("f64 sv-analyse sv sv-update sv", (3, 3), "updated or replaced"),
         ("f64 sv-analyse-upper sv", (0, 3), "no plan for sptrsv (upper)"),
     ],
 )
