@@ -79,8 +79,8 @@ static void draw_reuse(FILE *file, const struct plan_entry *plan) {
 
 /* The choices, and plain CSR if it is not among them. Returns the count. */
 static int list_candidates(const struct plan_entry *plan, struct plan_choice *list) {
-    bool has_plain = false, is_csr = strcmp(baseline_name(plan), "plain CSR") == 0;
-    const char *plain = is_csr ? "csr" : "levels";
+    bool has_plain = false;
+    const char *plain = solves_on_gpu(plan) ? "levels" : "csr";
     for (int i = 0; i < plan->choice_count; i++) {
         list[i] = plan->choices[i];
         has_plain |=

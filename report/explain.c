@@ -23,9 +23,13 @@ const char *call_name(const struct plan_entry *plan) {
     return plan->key.form.triangle ? "solve" : "product";
 }
 
+bool solves_on_gpu(const struct plan_entry *plan) {
+    return plan->key.form.triangle &&
+           strcmp(plan->key.target, target_names[LARTUNE_TARGET_CUDA]) == 0;
+}
+
 const char *baseline_name(const struct plan_entry *plan) {
-    bool on_gpu = strcmp(plan->key.target, target_names[LARTUNE_TARGET_CUDA]) == 0;
-    return plan->key.form.triangle && on_gpu ? "plain levels" : "plain CSR";
+    return solves_on_gpu(plan) ? "plain levels" : "plain CSR";
 }
 
 const char *variant_kind(const struct plan_entry *plan) {

@@ -130,7 +130,7 @@ static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_
     plan->cols = cols_of(plan, &a.host);
     plan->nnz = a.host.nnz;
     plan->type = a.host.type;
-    if (plan_solves(plan) && plan->setup.live &&
+    if (plan_solves(plan) && plan->setup.live && !plan->setup.form.unit_diagonal &&
         !(plan->saved = pool_take(&plan->pool, plan->rows, value_size(plan->type))))
         return false;
     if (!plan_choose(plan, &a, &options)) return false;

@@ -21,7 +21,7 @@ static bool check_operands(const lartune_plan *plan, lartune_value_type type, co
 static bool solve_on_cpu(const lartune_plan *plan, struct operands o) {
     int32_t zero_row = -1;
     size_t bytes = plan->rows * value_size(plan->type);
-    bool saves = plan->saved && o.x == o.y && !plan->setup.form.unit_diagonal && bytes > 0;
+    bool saves = plan->saved && o.x == o.y && bytes > 0;
     o.zero_row = &zero_row;
     if (saves) memcpy(plan->saved, o.x, bytes);
     product_apply(&plan->built.product, &o);

@@ -31,6 +31,7 @@ struct candidate {
     double measured, measured_load;
     double measured_kernel; /* without permuting x and y; only if that was asked for */
     double bytes;
+    int burdens; /* a solver's threads and rewrites: each must win clearly to be kept */
     enum outcome outcome;
 };
 

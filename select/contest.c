@@ -8,10 +8,12 @@
 #include "features/picture.h"
 #include "features/rd/reuse.h"
 
-/* The time of a product, with its share of the loading. */
+/* The time of a call, with its share of the loading. A burden has costs that one run does not show.
+ */
 static double cost_of(const struct candidate *c, int64_t calls) {
-    if (!isnan(c->measured)) return c->measured + ratio(c->measured_load, (double)calls);
-    return handicapped(c->predicted, c->arrangement->old_index != NULL) +
+    if (!isnan(c->measured))
+        return pow(1.05, c->burdens) * c->measured + ratio(c->measured_load, (double)calls);
+    return pow(1.2, c->burdens) * handicapped(c->predicted, c->arrangement->old_index != NULL) +
            ratio(c->predicted_load, (double)calls);
 }
 
@@ -82,12 +84,17 @@ static json_t *reuse_shares(const struct features *features) {
     return shares;
 }
 
+json_t *study_pattern(struct study *study) {
+    if (!study->pattern)
+        study->pattern =
+            study_keep(study, picture_take(study->a, NULL, study->request->transposed));
+    return study->pattern;
+}
+
 bool contest_depict(struct study *study, const struct contest *contest, struct new_plan *plan) {
     const struct arrangement *after = contest->ranked[0]->arrangement;
     bool transposed = study->request->transposed;
-    if (!study->pattern)
-        study->pattern = study_keep(study, picture_take(study->a, NULL, transposed));
-    plan->pattern = study->pattern;
+    plan->pattern = study_pattern(study);
     json_t *before = reuse_shares(&contest->plain.arrangement->features);
     plan->entry.locality =
         study_keep(study, after->old_index

@@ -20,5 +20,7 @@ json_t *study_keep(struct study *study, json_t *value);
 /* All but the model, the explanations and the pictures. */
 void contest_record(struct study *study, const struct contest *contest, lartune_values values,
                     struct new_plan *plan);
+/* A picture of the matrix as stored, taken once. NULL when out of memory. */
+json_t *study_pattern(struct study *study);
 /* What lets a report be drawn without the matrix. */
 bool contest_depict(struct study *study, const struct contest *contest, struct new_plan *plan);

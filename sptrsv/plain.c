@@ -4,6 +4,7 @@
 
 static bool is_bare(const struct csr *a, struct solve_form form) {
     bool upper = form.triangle == LARTUNE_TRIANGLE_UPPER;
+    if (form.unit_diagonal) return false; /* otherwise no row is empty */
     for (int32_t row = 0; row < a->rows; row++) {
         int64_t first = a->offsets[row], end = a->offsets[row + 1],
                 diagonal = upper ? first : end - 1;
@@ -13,7 +14,7 @@ static bool is_bare(const struct csr *a, struct solve_form form) {
                               : a->indices[k] >= row)
                 return false;
     }
-    return !form.unit_diagonal; /* and so no row is empty */
+    return true;
 }
 
 static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {

@@ -53,6 +53,11 @@ def refusal(*arguments, **options):
     return done.stderr
 
 
+def generated(folder, recipe):
+    lartune("generate", *recipe.split(), "-o", folder / "a.petsc")
+    return folder / "a.petsc"
+
+
 def write_matrix(path, matrix):
     scipy.io.mmwrite(str(path), sp.coo_matrix(matrix), symmetry="general", precision=17)
     return path

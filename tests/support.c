@@ -83,6 +83,11 @@ int folder_teardown(void **state) {
     return status;
 }
 
+void assert_refused(lartune_status status, lartune_status expected, const char *cause) {
+    assert_int_equal(status, expected);
+    assert_contains(lartune_last_error(), cause);
+}
+
 lartune_csr view_of(const struct csr *a) {
     return (lartune_csr){sizeof(lartune_csr), a->rows, a->cols,    0,          LARTUNE_I64,
                          LARTUNE_I32,         a->type, a->offsets, a->indices, a->values};

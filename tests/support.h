@@ -25,6 +25,7 @@ _Noreturn void stop_test(const char *file, int line, const char *what);
 
 void assert_near(double actual, double expected, double tolerance);
 void assert_contains(const char *text, const char *part);
+void assert_refused(lartune_status status, lartune_status expected, const char *cause);
 
 /* The CPU's registry. */
 #define CPU_KERNELS (registry_of(LARTUNE_TARGET_CPU)->kernels)

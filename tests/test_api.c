@@ -57,7 +57,7 @@ static void every_base_width_and_type_gives_the_product(void **state) {
     }
 }
 
-static void assert_refused(const lartune_csr *view, const lartune_options *options,
+static void assert_no_plan(const lartune_csr *view, const lartune_options *options,
                            const char *cause) {
     lartune_plan *plan = (lartune_plan *)&plan;
     assert_int_equal(lartune_plan_create(&plan, view, options), LARTUNE_INVALID_INPUT);
@@ -66,12 +66,12 @@ static void assert_refused(const lartune_csr *view, const lartune_options *optio
 }
 
 #define REFUSED_WITH(field, value, cause)                                                          \
-    (view = small, view.field = (value), assert_refused(&view, NULL, cause))
+    (view = small, view.field = (value), assert_no_plan(&view, NULL, cause))
 
 static void bad_matrices_are_refused_with_the_cause(void **state) {
     (void)state;
     lartune_csr view;
-    assert_refused(NULL, NULL, "matrix is NULL");
+    assert_no_plan(NULL, NULL, "matrix is NULL");
     REFUSED_WITH(size, 0, "sizeof(lartune_csr)");
     REFUSED_WITH(rows, -1, "-1 x 3");
     REFUSED_WITH(cols, INT64_C(1) << 31, "2^31");
@@ -96,11 +96,11 @@ static void options_are_checked_and_may_grow(void **state) {
     assert_int_equal(lartune_plan_create(&plan, &small, &future.known), LARTUNE_OK);
     lartune_plan_destroy(plan);
     future.newer = 1;
-    assert_refused(&small, &future.known, "newer lartune");
-    assert_refused(&small, &(lartune_options){0}, "sizeof(lartune_options)");
-    assert_refused(&small, &(lartune_options){.size = sizeof(lartune_options), .threads = -1},
+    assert_no_plan(&small, &future.known, "newer lartune");
+    assert_no_plan(&small, &(lartune_options){0}, "sizeof(lartune_options)");
+    assert_no_plan(&small, &(lartune_options){.size = sizeof(lartune_options), .threads = -1},
                    "threads");
-    assert_refused(&small, &(lartune_options){.size = sizeof(lartune_options), .values = 2},
+    assert_no_plan(&small, &(lartune_options){.size = sizeof(lartune_options), .values = 2},
                    "values");
 }
 
@@ -247,9 +247,9 @@ static void a_transposed_product_worked_by_hand(void **state) {
     assert_true(y[0] == 10 && y[1] == 4 && y[2] == -26 && y[3] == -40);
     lartune_plan_destroy(plan);
     options.values = LARTUNE_VALUES_LIVE;
-    assert_refused(&wide, &options, "cannot be live");
+    assert_no_plan(&wide, &options, "cannot be live");
     options.target = LARTUNE_TARGET_CUDA;
-    assert_refused(&wide, &options, "only a CPU plan");
+    assert_no_plan(&wide, &options, "only a CPU plan");
 }
 
 /* One manifest holds all four plans, each with its own orders of the rows and the columns. */

@@ -171,7 +171,7 @@ static void the_replay_is_what_the_agent_saw_and_the_policy_beats_chance(void **
     (void)state;
     SCOPED_POOL(pool);
     struct triangle t = triangle_of(generated(KIND_FEM, 3000, 0, &pool), LOWER, &pool);
-    struct policy policy, uniform = {.id = ""};
+    struct policy policy, uniform = {0};
     REQUIRE(policy_load(NULL, &policy));
     assert_true(play_checking(&t, &policy, &pool) > play_checking(&t, &uniform, &pool) + 100);
 }

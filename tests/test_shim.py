@@ -45,6 +45,12 @@ def shimmed(manifests, folder, steps, base=0, interface="LP64", threading="GNU")
     return under_run(manifests, folder, *host, env=environment(interface, threading))[0]
 
 
+def recorded_and_shimmed(folder, steps, base, interface):
+    host = BUILD / "tests" / f"mkl_host_{interface}", base, *steps.split()
+    manifests = record_and_tune(folder, *host, env=environment(interface))
+    return shimmed(manifests, folder / "report", steps, base, interface)
+
+
 @pytest.mark.parametrize("interface", ["LP64", "ILP64"])
 @pytest.mark.parametrize("base", [0, 1])
 def test_an_optimized_handle_is_tuned(manifests, tmp_path, base, interface):
@@ -119,9 +125,7 @@ def test_threads_share_a_handle_and_a_fork_leaves_its_plan_behind(live_manifests
 )
 def test_transposed_and_symmetric_products(tmp_path, steps, tuned, forwarded, base, interface):
     steps = f"create {steps} destroy"
-    host = BUILD / "tests" / f"mkl_host_{interface}", base, *steps.split()
-    manifests = record_and_tune(tmp_path, *host, env=environment(interface))
-    (matrix,) = shimmed(manifests, tmp_path / "report", steps, base, interface)
+    (matrix,) = recorded_and_shimmed(tmp_path, steps, base, interface)
     assert calls(matrix) == (tuned, forwarded)
 
 
@@ -255,7 +259,5 @@ def test_a_plan_for_one_vector_does_not_take_many(manifests, tmp_path):
 )
 def test_triangular_solves(tmp_path, base, interface, steps, tuned, forwarded):
     steps = f"dominate create {steps} destroy"
-    host = BUILD / "tests" / f"mkl_host_{interface}", base, *steps.split()
-    manifests = record_and_tune(tmp_path, *host, env=environment(interface))
-    (matrix,) = shimmed(manifests, tmp_path / "report", steps, base, interface)
+    (matrix,) = recorded_and_shimmed(tmp_path, steps, base, interface)
     assert calls(matrix) == (tuned, forwarded)

@@ -12,6 +12,7 @@ from harness import (
     ROOT,
     SCHEMA,
     STORED,
+    generated,
     lartune,
     lartune_json,
     refusal,
@@ -27,11 +28,6 @@ def tune(matrix, path, columns, *options, env=None):
     manifest = lartune_json("tune", matrix, "-o", path, *SPMM, columns, *options, env=env)
     jsonschema.validate(manifest, SCHEMA)
     return manifest["plans"]
-
-
-def generated(folder, recipe):
-    lartune("generate", *recipe.split(), "-o", folder / "a.petsc")
-    return folder / "a.petsc"
 
 
 @pytest.fixture(scope="module")

@@ -18,6 +18,7 @@ from harness import (
     ROOT,
     SCHEMA,
     STORED,
+    generated,
     lartune,
     lartune_json,
     refusal,
@@ -36,14 +37,9 @@ def tune(matrix, path, *options, env=None):
     return manifest["plans"]
 
 
-def generated(path, recipe):
-    lartune("generate", *recipe.split(), "-o", path)
-    return path
-
-
 @pytest.fixture(scope="module")
 def grid(tmp_path_factory):
-    return generated(tmp_path_factory.mktemp("grid") / "grid.petsc", "stencil5 --rows 400")
+    return generated(tmp_path_factory.mktemp("grid"), "stencil5 --rows 400")
 
 
 def test_each_triangle_has_its_own_plans_and_a_timed_run_checks_them(tmp_path, grid):
@@ -71,7 +67,7 @@ def test_each_triangle_has_its_own_plans_and_a_timed_run_checks_them(tmp_path, g
 )
 @pytest.mark.bulk
 def test_threads_are_used_only_where_they_pay(tmp_path, recipe, threads, kernels):
-    matrix = generated(tmp_path / "a.petsc", recipe)
+    matrix = generated(tmp_path, recipe)
     options = "--static", "--values", "copy", "--rewrite", "none", "--threads", threads
     assert tune(matrix, tmp_path / "a.json", *options)[0]["kernel"] in kernels
 
@@ -195,7 +191,7 @@ def test_removing_any_barrier_from_a_gpu_solver_is_noticed(line):
 
 
 def test_the_ilu_example_converges_with_and_without_the_manifest(tmp_path):
-    matrix = generated(tmp_path / "a.petsc", "stencil5 --rows 900 --weights unsymmetric")
+    matrix = generated(tmp_path, "stencil5 --rows 900 --weights unsymmetric")
     path = tmp_path / "a.json"
     tune(matrix, path, *STATIC, "--diagonal", "unit", "--kernel", "waits")
     tune(matrix, path, *STATIC, "--triangle", "upper", "--rewrite", "heuristic")

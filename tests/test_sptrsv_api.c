@@ -20,15 +20,10 @@ static lartune_plan *plan_of(const struct csr *a, lartune_options options) {
     return plan;
 }
 
-static void assert_refused(lartune_status status, const char *cause) {
-    assert_int_equal(status, LARTUNE_INVALID_INPUT);
-    assert_contains(lartune_last_error(), cause);
-}
-
 static void assert_no_plan(struct csr a, lartune_options options, const char *cause) {
     lartune_csr view = view_of(&a);
     lartune_plan *plan = NULL;
-    assert_refused(lartune_plan_create(&plan, &view, &options), cause);
+    assert_refused(lartune_plan_create(&plan, &view, &options), LARTUNE_INVALID_INPUT, cause);
     assert_null(plan);
 }
 
@@ -78,7 +73,7 @@ static void a_bad_diagonal_is_named(void **state) {
                bare = drawn(".2 ..", &pool);
     lartune_plan *plan = plan_of(&a, solving(UPPER, ""));
     lartune_csr view = view_of(&singular);
-    assert_refused(lartune_plan_update(plan, &view), "zero in row 0,");
+    assert_refused(lartune_plan_update(plan, &view), LARTUNE_INVALID_INPUT, "zero in row 0,");
     assert_plan_solves(plan, &a, (struct solve_form){UPPER, false}, 1);
     lartune_plan_destroy(plan);
     options = solving(UPPER, "");
@@ -102,7 +97,7 @@ static void a_live_plan_follows_the_values_and_keeps_b_from_a_zero(void **state)
         for (int64_t k = 0; k < a.nnz; k++) values[k] = k % 3 ? sin((double)k) : 2;
         assert_plan_solves(plan, &a, (struct solve_form){options.triangle, false}, 1);
         values[3L * 17] = 0;
-        assert_refused(lartune_sptrsv_f64(plan, 1, b, b), "zero in row 17,");
+        assert_refused(lartune_sptrsv_f64(plan, 1, b, b), LARTUNE_INVALID_INPUT, "zero in row 17,");
         assert_memory_equal(b, random_vector(&a, &pool), a.rows * sizeof *b);
         lartune_plan_destroy(plan);
     }
@@ -119,7 +114,7 @@ static void a_live_plan_of_a_bare_triangle(void **state) {
         assert_plan_solves(plan, &a, (struct solve_form){side, false}, 1);
         ((double *)a.values)[side == LOWER ? 2 : 3] = 0;
         assert_refused(lartune_sptrsv_f64(plan, 1, (double[]){1, 2, 3}, (double[3]){0}),
-                       "zero in row 1,");
+                       LARTUNE_INVALID_INPUT, "zero in row 1,");
         lartune_plan_destroy(plan);
     }
 }
@@ -208,14 +203,16 @@ static void misuse_is_refused(void **state) {
     lartune_plan *solver = plan_of(&a, plain),
                  *product = plan_of(&a, solving(LARTUNE_TRIANGLE_NONE, ""));
     double v[4] = {0};
-    assert_refused(lartune_sptrsv_f64(NULL, 1, v, v), "plan is NULL");
-    assert_refused(lartune_sptrsv_f64(product, 1, v, v), "set triangle");
-    assert_refused(lartune_spmv_f64(solver, 1, v, 0, v + 2), "for solves");
-    assert_refused(lartune_sptrsv_f64(solver, 1, v, v + 1), "overlap");
-    assert_refused(lartune_sptrsv_f64(solver, 1, v + 1, v), "overlap");
-    assert_refused(lartune_sptrsv_f64(solver, 1, NULL, v), "NULL");
-    assert_refused(lartune_sptrsv_f32(solver, 1, (float[2]){0}, (float[2]){0}), "other value type");
-    assert_refused(lartune_sptrsv_stream_f64(solver, 1, v, v, NULL), "only a CUDA plan");
+    assert_refused(lartune_sptrsv_f64(NULL, 1, v, v), LARTUNE_INVALID_INPUT, "plan is NULL");
+    assert_refused(lartune_sptrsv_f64(product, 1, v, v), LARTUNE_INVALID_INPUT, "set triangle");
+    assert_refused(lartune_spmv_f64(solver, 1, v, 0, v + 2), LARTUNE_INVALID_INPUT, "for solves");
+    assert_refused(lartune_sptrsv_f64(solver, 1, v, v + 1), LARTUNE_INVALID_INPUT, "overlap");
+    assert_refused(lartune_sptrsv_f64(solver, 1, v + 1, v), LARTUNE_INVALID_INPUT, "overlap");
+    assert_refused(lartune_sptrsv_f64(solver, 1, NULL, v), LARTUNE_INVALID_INPUT, "NULL");
+    assert_refused(lartune_sptrsv_f32(solver, 1, (float[2]){0}, (float[2]){0}),
+                   LARTUNE_INVALID_INPUT, "other value type");
+    assert_refused(lartune_sptrsv_stream_f64(solver, 1, v, v, NULL), LARTUNE_INVALID_INPUT,
+                   "only a CUDA plan");
     assert_int_equal(lartune_sptrsv_f64(solver, 1, v, v + 2), LARTUNE_OK);
     lartune_plan_destroy(solver);
     lartune_plan_destroy(product);

@@ -179,14 +179,13 @@ static bool print_json(const struct field *f) {
 static struct short_text variant_text(const struct candidate *c) {
     struct short_text result;
     const int *p = c->setup.parameters;
+    const char *name = c->setup.form.triangle ? strategy_names[p[SOLVE_REWRITE] % STRATEGIES]
+                                              : c->arrangement->ordering->name;
     if (c->setup.form.triangle && p[SOLVE_GRAIN])
-        snprintf(result.text, sizeof result.text, "%-9s %6d %s",
-                 strategy_names[p[SOLVE_REWRITE] % STRATEGIES], p[SOLVE_GRAIN],
+        snprintf(result.text, sizeof result.text, "%-9s %6d %s", name, p[SOLVE_GRAIN],
                  p[SOLVE_SORTED] ? "sorted" : "");
     else
-        snprintf(result.text, sizeof result.text, "%s",
-                 c->setup.form.triangle ? strategy_names[p[SOLVE_REWRITE] % STRATEGIES]
-                                        : c->arrangement->ordering->name);
+        snprintf(result.text, sizeof result.text, "%s", name);
     return result;
 }
 

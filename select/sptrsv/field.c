@@ -106,6 +106,11 @@ static bool enter(struct solve_field *f, const struct design *d, enum strategy s
                          : d->is_parallel && request->machine.threads == 1) ||
         (strategy && !d->for_rewriting))
         return true;
+    if (d->kernel == f->baseline.index && !strategy) {
+        f->candidates[f->count++] = &f->baseline;
+        return true;
+    }
+    c->burdens = d->is_parallel + (strategy != STRATEGY_NONE);
     c->setup.parameters[SOLVE_REWRITE] = strategy;
     c->setup.parameters[SOLVE_GRAIN] = d->grain;
     c->setup.parameters[SOLVE_SORTED] = d->sorted;
@@ -113,7 +118,7 @@ static bool enter(struct solve_field *f, const struct design *d, enum strategy s
         d->grain && !c->setup.live && f->baseline.bytes > (double)request->machine.l3_bytes / 2;
     c->setup.rewrites = f->rewritings[strategy].rewrites;
     if (!kernel_accepts(c->kernel, f->study->a, &c->setup)) return true;
-    f->candidates[f->count++] = d->kernel == 0 && !strategy ? &f->baseline : c;
+    f->candidates[f->count++] = c;
     return estimate_solve(c, &f->rewritings[strategy].system);
 }
 

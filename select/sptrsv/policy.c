@@ -26,7 +26,6 @@ static bool parse(json_t *root, struct policy *p) {
     const char *id = NULL;
     if (!json_check_version(root, POLICY_VERSION) || !json_take(root, "id", "{s:s}", "id", &id))
         return false;
-    snprintf(p->id, sizeof p->id, "%s", id);
     return take_weights(root, "level", p->level, sizeof p->level) &&
            take_weights(root, "global", p->global, sizeof p->global) &&
            take_weights(root, "bias", p->bias, sizeof p->bias) &&

@@ -8,7 +8,6 @@ enum { POLICY_WIDTH = 16 };
 
 /* score = output . relu(level weights x level + global weights x globals + bias) */
 struct policy {
-    char id[64];
     float level[LEVEL_FEATURES][POLICY_WIDTH], global[GLOBAL_FEATURES][POLICY_WIDTH];
     float bias[POLICY_WIDTH], output[POLICY_WIDTH];
 };

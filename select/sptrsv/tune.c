@@ -3,40 +3,11 @@
 #include <math.h>
 
 #include "core/error.h"
-#include "features/picture.h"
 #include "select/contest.h"
 #include "select/sptrsv/estimate.h"
 #include "select/sptrsv/field.h"
 
 enum { FINALISTS = 3 };
-
-static bool is_parallel(const struct candidate *c) {
-    return c->machine->target == LARTUNE_TARGET_CPU && c->index > SOLVER_SERIAL;
-}
-
-/* Threads and rewriting both have costs that one run does not show, so each must win clearly. */
-static double burden(const struct candidate *c) {
-    bool is_timed = !isnan(c->measured);
-    return (is_parallel(c) ? is_timed ? 1.05 : 1.2 : 1) *
-           (c->setup.rewrites.count ? is_timed ? 1.05 : 1.2 : 1);
-}
-
-static double cost_of(const struct candidate *c, int64_t calls) {
-    bool is_timed = !isnan(c->measured);
-    if (c->outcome == OUTCOME_WRONG) return INFINITY;
-    double load = is_timed ? c->measured_load : c->predicted_load;
-    return burden(c) * (is_timed ? c->measured : c->predicted) + (calls ? load / (double)calls : 0);
-}
-
-static void rank(struct candidate **candidates, int count, int64_t calls) {
-    for (int i = 1; i < count; i++)
-        for (int at = i;
-             at > 0 && cost_of(candidates[at], calls) < cost_of(candidates[at - 1], calls); at--) {
-            struct candidate *better = candidates[at];
-            candidates[at] = candidates[at - 1];
-            candidates[at - 1] = better;
-        }
-}
 
 /* All run briefly, and the best few again, beside the baseline and any peer. Returns the peer if it
  * is the fastest. */
@@ -48,7 +19,7 @@ static bool race(struct study *study, struct solve_field *f, struct candidate **
         !(candidates_measure(f->candidates, f->count, study->a, MEASURE_BRIEFLY) &&
           candidates_are_right(f->candidates, f->count)))
         return false;
-    rank(f->candidates, f->count, request->calls);
+    candidates_rank(f->candidates, f->count, request->calls);
     for (int i = 0; i < leaders; i++)
         if (f->candidates[i] != &f->baseline) finalists[count++] = f->candidates[i];
     if (request->machine.target == LARTUNE_TARGET_CUDA && !request->kernel &&
@@ -65,7 +36,7 @@ static bool race(struct study *study, struct solve_field *f, struct candidate **
             f->candidates[i] = f->candidates[leaders];
             f->candidates[leaders++] = &f->baseline;
         }
-    rank(f->candidates, leaders, request->calls);
+    candidates_rank(f->candidates, leaders, request->calls);
     if (peer && peer->measured < f->candidates[0]->measured) *faster_peer = peer;
     return true;
 }
@@ -91,16 +62,14 @@ bool tune_sptrsv_plan(struct study *study, lartune_values values, struct new_pla
     struct solve_field *f = solve_field_open(study, values);
     struct contest contest = {.gate_speedup = NAN, .verdict = VERDICT_SKIP};
     if (!f || !solve_field_fill(f, &study->pool) || f->count == 0) return false;
-    rank(f->candidates, f->count, request->calls);
+    candidates_rank(f->candidates, f->count, request->calls);
     if (!request->is_static && !race(study, f, contest.ranked)) return false;
     contest.count = contest.ranked[0] != NULL;
     contest.plain = f->baseline;
     list_choices(f, &contest);
     if (contest.count == 0) return fail("the rewrites lose too much accuracy");
     contest_record(study, &contest, values, plan);
-    if (!study->pattern)
-        study->pattern = study_keep(study, picture_take(study->a, NULL, request->transposed));
-    plan->pattern = study->pattern;
+    plan->pattern = study_pattern(study);
     plan->entry.model = SOLVE_ESTIMATE_ID;
     plan->entry.levels = study_keep(study, solve_field_levels(f));
     return (plan->pattern && plan->entry.levels) || fail_system(ENOMEM);

@@ -69,8 +69,3 @@ lartune_plan *create_plan(lartune_csr view, lartune_options options) {
     REQUIRE(lartune_plan_create(&plan, &view, &options) == LARTUNE_OK);
     return plan;
 }
-
-void assert_refused(lartune_status status, lartune_status expected, const char *cause) {
-    assert_int_equal(status, expected);
-    assert_contains(lartune_last_error(), cause);
-}

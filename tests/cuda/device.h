@@ -27,4 +27,3 @@ const char *store_gpu_plan(const char *folder, const struct csr *a, const char *
 /* Unless the manifest is "", it must be followed. */
 lartune_options on_gpu(const char *manifest, lartune_values values, void *stream);
 lartune_plan *create_plan(lartune_csr view, lartune_options options);
-void assert_refused(lartune_status status, lartune_status expected, const char *cause);
