@@ -1,18 +1,16 @@
 /* usage: mkl_spmm MATRIX COLUMNS row|column MANIFEST...
  * Times oneMKL's SpMM, plain and optimized, and each manifest's plan, in turn, on the same
  * operands. Prints their seconds in that order. Every product is checked first. */
-#include <mkl_spblas.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/mkl_race.h"
 #include "core/error.h"
-#include "io/matrix_file.h"
 #include "select/reference.h"
-#include "select/timing.h"
 
-enum { PEERS = 2, MOST_CONTENDERS = 16, EXPECTED_CALLS = 100000 };
+enum { PEERS = 2 };
 
 static const struct matrix_descr general = {.type = SPARSE_MATRIX_TYPE_GENERAL};
 
@@ -45,10 +43,7 @@ static bool multiply(const void *state, int calls, double *seconds) {
 }
 
 static bool create_peer(const lartune_csr *a, bool optimizes, struct contender *c) {
-    int *offsets = (int *)a->offsets;
-    return !(mkl_sparse_d_create_csr(&c->handle, SPARSE_INDEX_BASE_ZERO, (int)a->rows, (int)a->cols,
-                                     offsets, offsets + 1, (int *)a->indices,
-                                     (double *)a->values) ||
+    return !(race_create_handle(a, &c->handle) ||
              (optimizes &&
               (mkl_sparse_set_mm_hint(c->handle, SPARSE_OPERATION_NON_TRANSPOSE, general,
                                       layout_of(c->x), (int)c->x->columns, EXPECTED_CALLS) ||
@@ -65,21 +60,13 @@ static bool create_plan(const lartune_csr *a, const char *manifest, struct conte
     return lartune_plan_create(&c->plan, a, &options) == LARTUNE_OK;
 }
 
-static bool race(const struct csr *a, struct dense_block x, char **manifests, int count,
-                 struct pool *pool) {
+static bool race(const struct csr *a, const lartune_csr *view, struct dense_block x,
+                 char **manifests, int count, struct pool *pool) {
     struct dense_block y = {pool_take(pool, a->rows, x.columns * sizeof(double)), a->rows,
                             x.columns, x.layout};
-    int *offsets = pool_take(pool, a->rows + 1L, sizeof *offsets);
     struct reference reference;
     if (pool->failed || !reference_compute(a, pool, &reference)) return false;
     reference_fill_x(&reference, a, x, NULL);
-    for (int64_t i = 0; i <= a->rows; i++) offsets[i] = (int)a->offsets[i];
-    lartune_csr view = {.size = sizeof view,
-                        .rows = a->rows,
-                        .cols = a->cols,
-                        .offsets = offsets,
-                        .indices = a->indices,
-                        .values = a->values};
     static struct contender contenders[MOST_CONTENDERS];
     struct subject subjects[MOST_CONTENDERS];
     double seconds[MOST_CONTENDERS];
@@ -88,26 +75,25 @@ static bool race(const struct csr *a, struct dense_block x, char **manifests, in
         *c = (struct contender){.x = &x, .y = &y};
         subjects[i] = (struct subject){multiply, c, &seconds[i], 0};
         reference_spoil_y(a, y);
-        if (!(i < PEERS ? create_peer(&view, i, c) : create_plan(&view, manifests[i - PEERS], c)) ||
+        if (!(i < PEERS ? create_peer(view, i, c) : create_plan(view, manifests[i - PEERS], c)) ||
             !multiply(c, 1, &seconds[i]))
             return false;
         if (!reference_matches_y(&reference, a, y, NULL)) return fail("product %d is wrong", i);
     }
-    if (!time_subjects(subjects, count, NULL)) return false;
-    for (int i = 0; i < count; i++) printf("%g\n", seconds[i]);
-    return true;
+    return race_time_and_print(subjects, count);
 }
 
 int main(int argc, char **argv) {
     SCOPED_POOL(pool);
     struct csr a;
+    lartune_csr view;
     int64_t columns = argc > 4 ? strtol(argv[2], NULL, 10) : 0;
     if (columns < 1 || argc - 4 + PEERS > MOST_CONTENDERS) {
         fputs("usage: mkl_spmm MATRIX COLUMNS row|column MANIFEST...\n", stderr);
         return 2;
     }
-    if (matrix_read(argv[1], &pool, &a) && (a.nnz <= INT32_MAX || fail("too many nonzeros")) &&
-        race(&a,
+    if (race_read_matrix(argv[1], &pool, &a, &view) &&
+        race(&a, &view,
              (struct dense_block){pool_take(&pool, a.cols, columns * sizeof(double)), a.cols,
                                   columns, strcmp(argv[3], "row") != 0},
              argv + 4, argc - 4 + PEERS, &pool))

@@ -2,18 +2,16 @@
  * Times a plain serial solve, oneMKL's plain and optimized, and each manifest's plan, in turn, on
  * the same operands. Prints their seconds in that order. Every solution is checked first. The
  * matrix is a lower triangle with a full diagonal. */
-#include <mkl_spblas.h>
 #include <omp.h>
 #include <stdio.h>
 
+#include "bench/mkl_race.h"
 #include "core/error.h"
 #include "core/random.h"
-#include "io/matrix_file.h"
 #include "manifest/manifest.h"
-#include "select/timing.h"
 #include "sptrsv/accuracy.h"
 
-enum { PEERS = 3, MOST_CONTENDERS = 16, EXPECTED_CALLS = 100000 };
+enum { PEERS = 3 };
 
 static const struct matrix_descr lower = {SPARSE_MATRIX_TYPE_TRIANGULAR, SPARSE_FILL_MODE_LOWER,
                                           SPARSE_DIAG_NON_UNIT};
@@ -55,11 +53,7 @@ static bool solve(const void *state, int calls, double *seconds) {
 }
 
 static bool create_peer(bool optimizes, struct contender *c) {
-    const lartune_csr *a = c->a;
-    int *offsets = (int *)a->offsets;
-    return !(mkl_sparse_d_create_csr(&c->handle, SPARSE_INDEX_BASE_ZERO, (int)a->rows, (int)a->cols,
-                                     offsets, offsets + 1, (int *)a->indices,
-                                     (double *)a->values) ||
+    return !(race_create_handle(c->a, &c->handle) ||
              (optimizes && (mkl_sparse_set_sv_hint(c->handle, SPARSE_OPERATION_NON_TRANSPOSE, lower,
                                                    EXPECTED_CALLS) ||
                             mkl_sparse_optimize(c->handle)))) ||
@@ -78,25 +72,21 @@ static bool create_plan(const char *path, struct contender *c) {
     return lartune_plan_create(&c->plan, c->a, &options) == LARTUNE_OK;
 }
 
-static bool race(const struct csr *a, char **manifests, int count, struct pool *pool) {
+static bool race(const struct csr *a, const lartune_csr *view, char **manifests, int count,
+                 struct pool *pool) {
     const struct solve_form form = {LARTUNE_TRIANGLE_LOWER, false};
     double *b = pool_take(pool, a->rows, sizeof *b), *x = pool_take(pool, a->rows, sizeof *x);
-    int *offsets = pool_take(pool, a->rows + 1L, sizeof *offsets);
     struct triangle t;
     if (pool->failed || !triangle_check(a, form, false) || !triangle_take(a, form, pool, &t))
         return false;
     uint64_t seed = 1;
     for (int32_t i = 0; i < a->rows; i++) b[i] = random_unit(&seed) - 0.5;
-    for (int64_t i = 0; i <= a->rows; i++) offsets[i] = (int)a->offsets[i];
-    static lartune_csr view = {.size = sizeof view};
-    view.rows = view.cols = a->rows;
-    view.offsets = offsets, view.indices = a->indices, view.values = a->values;
     static struct contender contenders[MOST_CONTENDERS];
     struct subject subjects[MOST_CONTENDERS];
     double seconds[MOST_CONTENDERS];
     for (int i = 0; i < count; i++) {
         struct contender *c = &contenders[i];
-        *c = (struct contender){.a = &view, .b = b, .x = x};
+        *c = (struct contender){.a = view, .b = b, .x = x};
         subjects[i] = (struct subject){solve, c, &seconds[i], 0};
         for (int32_t row = 0; row < a->rows; row++) x[row] = 1e30; /* oneMKL may read it */
         if ((i > 0 &&
@@ -109,20 +99,19 @@ static bool race(const struct csr *a, char **manifests, int count, struct pool *
         if (!c->handle) return fail("solution %d is wrong", i);
         fprintf(stderr, "mkl_sptrsv: oneMKL's backward error is %g\n", error.worst);
     }
-    if (!time_subjects(subjects, count, NULL)) return false;
-    for (int i = 0; i < count; i++) printf("%g\n", seconds[i]);
-    return true;
+    return race_time_and_print(subjects, count);
 }
 
 int main(int argc, char **argv) {
     SCOPED_POOL(pool);
     struct csr a;
+    lartune_csr view;
     if (argc < 2 || argc - 2 + PEERS > MOST_CONTENDERS) {
         fputs("usage: mkl_sptrsv TRIANGLE MANIFEST...\n", stderr);
         return 2;
     }
-    if (matrix_read(argv[1], &pool, &a) && (a.nnz <= INT32_MAX || fail("too many nonzeros")) &&
-        race(&a, argv + 2, argc - 2 + PEERS, &pool))
+    if (race_read_matrix(argv[1], &pool, &a, &view) &&
+        race(&a, &view, argv + 2, argc - 2 + PEERS, &pool))
         return 0;
     fprintf(stderr, "mkl_sptrsv: %s\n", error_message());
     return 1;

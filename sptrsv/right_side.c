@@ -4,7 +4,7 @@
 
 extern const struct kernel kernel_csr;
 
-bool right_side_build(const struct csr *m, const struct kernel_setup *setup, struct pool *pool,
+bool right_side_build(const struct csr *m, int threads, enum isa isa, struct pool *pool,
                       struct right_side *right) {
     SCOPED_POOL(scratch);
     size_t size = value_size(m->type);
@@ -28,7 +28,7 @@ bool right_side_build(const struct csr *m, const struct kernel_setup *setup, str
     }
     right->product = kernel_csr.build(
         &(struct csr){right->count, m->cols, nnz, offsets, indices, values, m->type},
-        &(struct kernel_setup){.threads = setup->threads, .isa = setup->isa}, pool);
+        &(struct kernel_setup){.threads = threads, .isa = isa}, pool);
     return right->product != NULL;
 }
 

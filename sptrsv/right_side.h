@@ -11,7 +11,7 @@ struct right_side {
     const void *product; /* the state of SpMV's plain kernel */
 };
 
-bool right_side_build(const struct csr *m, const struct kernel_setup *setup, struct pool *pool,
+bool right_side_build(const struct csr *m, int threads, enum isa isa, struct pool *pool,
                       struct right_side *right);
 /* `result` may be b. */
 void right_side_apply(const struct right_side *right, const void *b, void *result);

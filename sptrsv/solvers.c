@@ -63,10 +63,10 @@ static void *build(enum cpu_solver kind, const struct csr *a, const struct kerne
         !tasks_encode(&system.t, &schedule, setup->parameters[SOLVE_SORTED],
                       setup->parameters[SOLVE_CODED], setup->live ? a : NULL, pool, &s.tasks))
         return NULL;
-    struct kernel_setup for_right = {.threads = schedule.workers, .isa = setup->isa};
     s.tasks.unit_diagonal = setup->form.unit_diagonal;
     char *room = pool_take(pool, schedule.workers + 1, sizeof *s.progress);
-    if (!room || !right_side_build(&system.right, &for_right, pool, &s.right)) return NULL;
+    if (!room || !right_side_build(&system.right, schedule.workers, setup->isa, pool, &s.right))
+        return NULL;
     s.progress = (struct progress *)(room + -(uintptr_t)room % sizeof *s.progress);
     return pool_copy(pool, &s, 1, sizeof s);
 }

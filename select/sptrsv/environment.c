@@ -29,7 +29,6 @@ bool environment_open(struct environment *e, const struct triangle *t, double th
     *e = (struct environment){0};
     if (!graph_open(&e->graph, t, pool)) return false;
     e->thin_cost = graph_thin_cost(g, thin);
-    e->mean_cost = ratio(g->cost, g->count);
     e->mean_rows = ratio(t->below.rows, g->count);
     e->first_cost_cv = graph_cost_cv(g);
     e->first_rows_cv = graph_rows_cv(g);

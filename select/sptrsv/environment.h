@@ -25,7 +25,7 @@ struct level_memory {
 struct environment {
     struct level_graph graph;
     struct level_memory *memory; /* by level */
-    double thin_cost, mean_cost, mean_rows, first_cost_cv, first_rows_cv;
+    double thin_cost, mean_rows, first_cost_cv, first_rows_cv;
     int32_t first, end; /* the span */
     int32_t first_thin; /* its thin levels, on entering */
     int32_t steps, last_collapse, last_source;

@@ -9,8 +9,8 @@
 
 enum { FINALISTS = 3 };
 
-/* All run briefly, and the best few again, beside the baseline and any peer. Returns the peer if it
- * is the fastest. */
+/* All run briefly, and the best few again, beside the baseline and any peer. Sets *faster_peer only
+ * if the peer wins. */
 static bool race(struct study *study, struct solve_field *f, struct candidate **faster_peer) {
     const struct tune_request *request = study->request;
     struct candidate *finalists[FINALISTS + 2] = {&f->baseline}, *peer = NULL;
