@@ -1,8 +1,8 @@
 # The shim's decisions, apart from any library.
 
 add_executable(test_race test_race.c ${PROJECT_SOURCE_DIR}/shim/race.c)
-add_executable(test_compare test_compare.c
-  ${PROJECT_SOURCE_DIR}/shim/compare.c ${PROJECT_SOURCE_DIR}/shim/host_view.c)
+find_sources(compared ${PROJECT_SOURCE_DIR}/shim/compare*.c ${PROJECT_SOURCE_DIR}/shim/host_view*.c)
+add_executable(test_compare test_compare.c ${compared})
 foreach(name test_race test_compare)
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
