@@ -19,3 +19,13 @@ endif()
 
 pkg_check_modules(MPI IMPORTED_TARGET mpi-c)
 pkg_check_modules(PETSC IMPORTED_TARGET PETSc)
+
+# A second PETSc, in a prefix that also holds its MPI, as conda-forge's does.
+set(newest_prefix $ENV{LARTUNE_TEST_PETSC})
+if(newest_prefix AND EXISTS ${newest_prefix}/lib/libpetsc.so)
+  add_library(newest_petsc INTERFACE)
+  target_include_directories(newest_petsc SYSTEM INTERFACE ${newest_prefix}/include)
+  target_link_libraries(newest_petsc INTERFACE -L${newest_prefix}/lib -lpetsc -lmpi)
+  # It needs the prefix's C++ runtime, also where a sanitizer asks for one first.
+  target_link_options(newest_petsc INTERFACE LINKER:--disable-new-dtags,-rpath,${newest_prefix}/lib)
+endif()

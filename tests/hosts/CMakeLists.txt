@@ -20,12 +20,23 @@ if(TARGET onemkl) # see cmake/host_libraries.cmake
   endforeach()
 endif()
 
+find_sources(petsc_cases_sources petsc_cases/*.c)
+if(TARGET newest_petsc)
+  add_executable(petsc_host_newest petsc_host.c)
+  add_executable(petsc_cases_newest ${petsc_cases_sources})
+  foreach(host petsc_host_newest petsc_cases_newest)
+    target_link_libraries(${host} PRIVATE newest_petsc OpenMP::OpenMP_C m)
+    set_target_properties(${host} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # linted in the form below
+  endforeach()
+endif()
+
 # Debian keeps each build of PETSc in a folder of its own.
 if(MPI_FOUND AND PETSC_FOUND)
   add_executable(petsc_host petsc_host.c)
   add_library(petsc_module MODULE petsc_host.c)
   set_target_properties(petsc_module PROPERTIES C_VISIBILITY_PRESET default)
-  foreach(host petsc_host petsc_module)
+  add_executable(petsc_cases ${petsc_cases_sources})
+  foreach(host petsc_host petsc_module petsc_cases)
     target_link_libraries(${host} PRIVATE PkgConfig::PETSC PkgConfig::MPI OpenMP::OpenMP_C m)
   endforeach()
   add_library(petsc_later MODULE petsc_later.c)

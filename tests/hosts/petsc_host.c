@@ -12,6 +12,7 @@ enum { N = 600, LENGTH = 12, NNZ = N * LENGTH, ROUNDS = 35, UNSAMPLED = 7 };
 
 static Mat a, factor, *windows;
 static PetscScalar *kept;
+static bool is_subtype; /* whose own MatMultAdd may refuse x as the addend */
 
 static void require(bool holds, const char *what) {
     if (holds) return;
@@ -91,20 +92,23 @@ static void fill(Vec x) {
 
 static void multiply(int rounds, bool every_kind) {
     double expected[2][N] = {{0}};
-    Vec x = NULL, y = NULL;
+    Vec x = NULL, y = NULL, addend = NULL;
     work_out(expected);
-    OK(MatCreateVecs(a, &x, &y));
+    OK(MatCreateVecs(a, &x, &y) || VecDuplicate(y, &addend));
     fill(x);
+    fill(addend);
     for (int round = 0; round < rounds; round++) {
         for (int t = 0; t <= every_kind; t++) {
             OK((t ? MatMultTranspose : MatMult)(a, x, y));
             check(y, expected[t], 0);
             if (!every_kind) break;
             OK(VecCopy(x, y));
-            OK((t ? MatMultTransposeAdd : MatMultAdd)(a, x, round % 2 ? x : y, y));
+            Vec addends[] = {y, addend, is_subtype ? addend : x};
+            OK((t ? MatMultTransposeAdd : MatMultAdd)(a, x, addends[round % 3], y));
             check(y, expected[t], 1);
         }
     }
+    OK(VecDestroy(&addend));
     OK(VecDestroy(&x));
     OK(VecDestroy(&y));
 }
@@ -275,6 +279,7 @@ static void transpose_apart(void) {
 
 static void become_subtype(void) {
     OK(MatConvert(a, MATSEQAIJPERM, MAT_INPLACE_MATRIX, &a));
+    is_subtype = true;
 }
 
 /* Leaves PETSc as a program that has just started it would find it. */
@@ -463,6 +468,16 @@ static void count_flops(void) {
     require(after - before == 2 * NNZ - N, "counting flops");
 }
 
+/* Ends a case. In a report, a matrix of one row and of a new width parts it from the next. */
+static void mark(void) {
+    static PetscInt marks;
+    Vec x = NULL, y = NULL;
+    OK(MatDestroy(&a) || MatCreateSeqAIJ(PETSC_COMM_SELF, 1, ++marks, 1, NULL, &a));
+    assemble(a);
+    OK(MatCreateVecs(a, &x, &y) || MatMult(a, x, y));
+    OK(MatDestroy(&a) || VecDestroy(&x) || VecDestroy(&y));
+}
+
 static void finish_mpi(void) {
     MPI_Finalize();
 }
@@ -512,6 +527,7 @@ static const struct {
     STEP(own_operation),
     STEP(swap_operation),
     STEP(count_flops),
+    STEP(mark),
     {NULL, NULL},
 };
 

@@ -1,27 +1,17 @@
 """Unmodified PETSc programs under the shim. Each checks its own products."""
 
-import pathlib
-import re
 import shutil
 import sys
 
 import pytest
-from elf import bind_functions_locally
 from harness import BUILD, LIB, ROOT, run
-from shimmed import LEAKY, calls, record_and_tune, recorded_uses, reports, under_run
+from petsc_builds import ENV, NAMES, SYSTEM, library_of, needs_petsc, petsc_named, split_at_marks
+from shimmed import calls, record_and_tune, recorded_uses, reports, under_run
 
-HOST = BUILD / "tests" / "petsc_host"
-pytestmark = pytest.mark.skipif(not HOST.exists(), reason="pkg-config found no PETSc")
+pytestmark = needs_petsc
 
-ENV = LEAKY | {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_ess_singleton_isolated": "1",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-}
-LAUNCH = {1: (), 2: ("mpirun", "--oversubscribe", "--bind-to", "none", "-n", 2)}
+HOST = SYSTEM.program("petsc_host")
+RANKS = 1, 2
 MV = 140  # the products of an "mv" step, half of them transposed
 
 # Each is what comes before the first products, and then the change.
@@ -41,29 +31,29 @@ EVERY_CHANGE = " ".join(f"create {before} mv {change} mv" for before, change in 
 def tuned(tmp_path_factory):
     return {
         ranks: record_and_tune(
-            tmp_path_factory.mktemp("ranks"), *launch, HOST, *EVERY_CHANGE, env=ENV
+            tmp_path_factory.mktemp("ranks"),
+            *SYSTEM.command("petsc_host", ranks),
+            *EVERY_CHANGE,
+            env=ENV,
         )
-        for ranks, launch in LAUNCH.items()
+        for ranks in RANKS
     }
 
 
-def petsc_of(host):
-    return pathlib.Path(re.search(r"libpetsc\S* => (\S+)", run("ldd", host).stdout)[1])
+@pytest.fixture(scope="module", params=NAMES)
+def petsc(request, tmp_path_factory):
+    return petsc_named(request.param, tmp_path_factory)
 
 
-@pytest.fixture(scope="module", params=["interposable", "bound-locally"])
+@pytest.fixture(scope="module", params=["system", "bound-locally"])
 def env(request, tmp_path_factory):
-    """Ubuntu's PETSc has -Bsymbolic-functions, so its calls to itself pass a preload by."""
-    if request.param == "interposable":
-        return ENV
-    folder = tmp_path_factory.mktemp("petsc")
-    bind_functions_locally(petsc_of(HOST), folder / petsc_of(HOST).name)
-    return ENV | {"LD_LIBRARY_PATH": str(folder)}
+    """For a program that is not one of the build's, and so has the system's PETSc."""
+    return petsc_named(request.param, tmp_path_factory).env
 
 
-def shimmed(tuned, folder, steps, ranks=1, host=HOST, options=(), env=ENV):
-    command = *LAUNCH[ranks], host, *steps.split()
-    return under_run(tuned[ranks], folder, *command, options=options, env=env)
+def shimmed(tuned, folder, steps, ranks=1, petsc=SYSTEM, options=()):
+    command = *petsc.command("petsc_host", ranks), *steps.split()
+    return under_run(tuned[ranks], folder, *command, options=options, env=petsc.env)
 
 
 def recorded_and_shimmed(folder, *command, env):
@@ -71,23 +61,21 @@ def recorded_and_shimmed(folder, *command, env):
     return under_run(manifests, folder / "report", *command, env=env)[0]
 
 
-@pytest.mark.parametrize("ranks", LAUNCH)
-@pytest.mark.parametrize(("before", "change"), CHANGES)
-def test_products_are_right_and_tuned_again_after_each_change(
-    tuned, tmp_path, before, change, ranks, env
-):
-    matrices, _ = shimmed(tuned, tmp_path, f"create {before} mv {change} mv", ranks, env=env)
-    blocks = ranks * ranks
-    assert sum(sum(calls(m)) for m in matrices) == 2 * MV * blocks
-    assert not any("disagreed" in (m["reason"] or "") for m in matrices)
-    live_blocks = ranks if before == "keep_array" else 0  # whose transposes are forwarded
-    before_change = MV * blocks - MV // 2 * live_blocks
-    assert sum(m["tuned_calls"] for m in matrices) > before_change
+@pytest.mark.parametrize("ranks", RANKS)
+def test_products_are_right_and_tuned_again_after_each_change(tuned, tmp_path, ranks, petsc):
+    steps = " ".join(f"create {before} mv {change} mv mark" for before, change in CHANGES)
+    cases = split_at_marks(shimmed(tuned, tmp_path, steps, ranks, petsc)[0])
+    for (before, change), matrices in zip(CHANGES * ranks, cases, strict=True):
+        assert not any("disagreed" in (m["reason"] or "") for m in matrices), change
+        live_blocks = before == "keep_array"  # whose transposes are forwarded
+        before_change = MV * ranks - MV // 2 * live_blocks
+        assert sum(m["tuned_calls"] for m in matrices) > before_change, change
+    assert sum(sum(calls(m)) for m in sum(cases, [])) == 2 * MV * ranks**2 * len(CHANGES)
 
 
-def test_a_block_that_is_multiplied_alone_hears_of_each_change(tuned, tmp_path):
+def test_a_block_that_is_multiplied_alone_hears_of_each_change(tuned, tmp_path, petsc):
     steps = " ".join(f"create {before} mv {change} mv_block" for before, change in CHANGES)
-    matrices, _ = shimmed(tuned, tmp_path, steps, ranks=2)
+    matrices, _ = shimmed(tuned, tmp_path, steps, 2, petsc)
     assert any(m["refreshes"] for m in matrices)
 
 
@@ -125,14 +113,14 @@ def test_the_programs_own_arrays_get_a_live_plan_or_with_a_promise_a_copy(tuned,
 
 
 @pytest.mark.parametrize("create", ["create_with_arrays", "create_with_split_arrays"])
-def test_an_edit_to_the_programs_own_arrays_is_seen(tuned, tmp_path, create, env):
-    matrices, _ = shimmed(tuned, tmp_path, f"{create} mv edit_kept mv", env=env)
+def test_an_edit_to_the_programs_own_arrays_is_seen(tuned, tmp_path, create, petsc):
+    matrices, _ = shimmed(tuned, tmp_path, f"{create} mv edit_kept mv", petsc=petsc)
     assert sum(m["tuned_calls"] for m in matrices) == MV - 2
 
 
 @pytest.mark.parametrize("keep", ["", "keep_array"])
-def test_a_reused_submatrix_may_have_another_pattern(tuned, tmp_path, keep, env):
-    (matrix,), _ = shimmed(tuned, tmp_path, f"first_window {keep} mv second_window mv", env=env)
+def test_a_reused_submatrix_may_have_another_pattern(tuned, tmp_path, keep, petsc):
+    (matrix,), _ = shimmed(tuned, tmp_path, f"first_window {keep} mv second_window mv", petsc=petsc)
     assert matrix["tuned_calls"] >= MV // 2 - 2
     assert "disagreed" not in matrix["reason"]
 
@@ -142,32 +130,33 @@ def test_a_live_plan_outlasts_announced_changes_of_its_values(tuned, tmp_path):
     assert (matrix["tuned_calls"], matrix["refreshes"]) == (MV - 2, 0)
 
 
-def test_a_matrix_that_petsc_makes_on_arrays_gets_a_copy(tmp_path, env):
-    (matrix,) = recorded_and_shimmed(tmp_path, HOST, "create", "transpose_apart", "mv", env=env)
+def test_a_matrix_that_petsc_makes_on_arrays_gets_a_copy(tmp_path, petsc):
+    command = petsc.program("petsc_host"), "create", "transpose_apart", "mv"
+    (matrix,) = recorded_and_shimmed(tmp_path, *command, env=petsc.env)
     assert calls(matrix) == (MV - 4, 4)
 
 
-@pytest.mark.parametrize("ranks", LAUNCH)
-def test_a_solvers_own_products_are_tuned(tuned, tmp_path, ranks, env):
-    matrices, _ = shimmed(tuned, tmp_path, "create solve", ranks, env=env)
+@pytest.mark.parametrize("ranks", RANKS)
+def test_a_solvers_own_products_are_tuned(tuned, tmp_path, ranks, petsc):
+    matrices, _ = shimmed(tuned, tmp_path, "create solve", ranks, petsc=petsc)
     assert [(m["tuned_calls"] > 10, m["forwarded_calls"]) for m in matrices] == [
         (True, 2)
     ] * ranks**2
 
 
-def test_matrices_that_petsc_makes_are_tuned_also_after_a_restart(tuned, tmp_path, env):
-    matrices, _ = shimmed(tuned, tmp_path, "create mv_within restart create mv_within", env=env)
+def test_matrices_that_petsc_makes_are_tuned_also_after_a_restart(tuned, tmp_path, petsc):
+    matrices, _ = shimmed(tuned, tmp_path, "create mv_within restart create mv_within", petsc=petsc)
     assert [calls(m) for m in matrices] == [(33, 2)] * 2
 
 
 @pytest.mark.parametrize("create", ["create", "create mv", "create_with_arrays"])
-def test_an_operation_that_is_moved_keeps_its_meaning(tuned, tmp_path, create, env):
-    _, said = shimmed(tuned, tmp_path, f"{create} swap_operation", env=env)
+def test_an_operation_that_is_moved_keeps_its_meaning(tuned, tmp_path, create, petsc):
+    _, said = shimmed(tuned, tmp_path, f"{create} swap_operation", petsc=petsc)
     assert "warning" not in said
 
 
-def test_a_subtype_is_left_alone(tuned, tmp_path, env):
-    (matrix,), _ = shimmed(tuned, tmp_path, "create mv become_subtype set_values mv", env=env)
+def test_a_subtype_is_left_alone(tuned, tmp_path, petsc):
+    (matrix,), _ = shimmed(tuned, tmp_path, "create mv become_subtype set_values mv", petsc=petsc)
     assert calls(matrix) == (MV - 4, 4)
 
 
@@ -178,7 +167,7 @@ def test_a_timed_run_gives_right_products(tuned, tmp_path):
 
 
 def test_two_private_copies_are_each_tuned(tuned, tmp_path):
-    other_host("wide")
+    other_petsc("wide")
     modules = ":".join(str(HOST.with_name(f"libpetsc_module{end}.so")) for end in ("", "_wide"))
     command = HOST.with_name("private_loader"), modules, "create", "mv", "mv_within"
     matrices, _ = under_run(tuned[1], tmp_path, *command, env=ENV)
@@ -186,7 +175,7 @@ def test_two_private_copies_are_each_tuned(tuned, tmp_path):
 
 
 def test_a_petsc_inside_a_module_of_another_name_gets_live_plans(tmp_path):
-    inside = shutil.copy(petsc_of(HOST), tmp_path / "solver.so")
+    inside = shutil.copy(library_of(HOST), tmp_path / "solver.so")
     modules = f"{inside}:{HOST.with_name('libpetsc_module.so')}"
     steps = "create", "keep_array", "mv", "edit_kept", "mv"
     (matrix,) = recorded_and_shimmed(
@@ -195,8 +184,8 @@ def test_a_petsc_inside_a_module_of_another_name_gets_live_plans(tmp_path):
     assert matrix["tuned_calls"] == MV - 2
 
 
-def test_flops_are_logged_and_the_programs_own_operation_is_left(tuned, tmp_path):
-    (matrix,), _ = shimmed(tuned, tmp_path, "create mv count_flops own_operation")
+def test_flops_are_logged_and_the_programs_own_operation_is_left(tuned, tmp_path, petsc):
+    (matrix,), _ = shimmed(tuned, tmp_path, "create mv count_flops own_operation", petsc=petsc)
     assert calls(matrix) == (MV - 4 + 1, 4)
 
 
@@ -205,21 +194,21 @@ def test_threads_multiply_one_matrix(tuned, tmp_path):
     assert matrix["tuned_calls"] > MV
 
 
-def other_host(kind):
-    host = HOST.with_name(f"petsc_host_{kind}")
-    if not host.exists():
+def other_petsc(kind):
+    petsc = SYSTEM._replace(suffix=f"_{kind}")
+    if not petsc.program("petsc_host").exists():
         pytest.skip(f"there is no {kind} PETSc")
-    return host
+    return petsc
 
 
 def test_wide_indices_share_the_manifests(tuned, tmp_path):
-    matrices, _ = shimmed(tuned, tmp_path, " ".join(EVERY_CHANGE), host=other_host("wide"))
+    matrices, _ = shimmed(tuned, tmp_path, " ".join(EVERY_CHANGE), petsc=other_petsc("wide"))
     assert len(matrices) >= len(CHANGES)
     assert all(m["tuned_calls"] for m in matrices)
 
 
 def test_complex_scalars_are_forwarded(tuned, tmp_path):
-    (matrix,), _ = shimmed(tuned, tmp_path, "create mv keep_array mv", host=other_host("complex"))
+    (matrix,), _ = shimmed(tuned, tmp_path, "create mv keep_array mv", petsc=other_petsc("complex"))
     assert (calls(matrix), matrix["reason"]) == ((0, 2 * MV), "this PETSc has complex scalars")
 
 
