@@ -2,7 +2,7 @@
 
 pkg_check_modules(RUNTIME_NEEDS REQUIRED IMPORTED_TARGET jansson libxxhash)
 
-set(kernel_folders kernel spmv spmm sptrsv)
+set(kernel_folders kernel sweep spmv spmm sptrsv)
 find_sources_under(loops *_loop.c ${kernel_folders})
 find_sources_under(runtime_sources *.c core matrix gpu ${kernel_folders} operation manifest runtime)
 find_sources(core_of_command core/machine.c core/plain_text.c core/progress.c)
@@ -15,7 +15,7 @@ set(runtime_objects $<TARGET_OBJECTS:runtime_objects>)
 
 # A solve's inner loops are a few instructions, and slow down if they straddle a line of code.
 set(solve_loop_flags -falign-loops=32 -fno-tree-vectorize)
-find_sources(solve_loops sptrsv/*_loop.c)
+find_sources(solve_loops sptrsv/*_loop.c sweep/*_loop.c)
 set_source_files_properties(${solve_loops} PROPERTIES COMPILE_OPTIONS "${solve_loop_flags}")
 
 # Hot loops are compiled for each value type and instruction set; see kernel/real.h.

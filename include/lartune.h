@@ -1,4 +1,5 @@
-/* Tuned products and triangular solves with a sparse matrix. docs/api.md is the manual. */
+/* Tuned products, triangular solves and relaxation with a sparse matrix. docs/api.md is the manual.
+ */
 #ifndef LARTUNE_H
 #define LARTUNE_H
 
@@ -40,8 +41,21 @@ typedef enum lartune_layout { LARTUNE_ROW_MAJOR = 0, LARTUNE_COLUMN_MAJOR = 1 } 
 typedef enum lartune_triangle {
     LARTUNE_TRIANGLE_NONE = 0,
     LARTUNE_TRIANGLE_LOWER = 1,
-    LARTUNE_TRIANGLE_UPPER = 2
+    LARTUNE_TRIANGLE_UPPER = 2,
+    LARTUNE_TRIANGLE_BOTH = 3 /* A holds two factors: a unit lower one, and an upper one */
 } lartune_triangle;
+
+typedef enum lartune_relaxation {
+    LARTUNE_RELAX_NONE = 0,
+    LARTUNE_RELAX_BLOCKS = 1, /* a sweep solves block_size rows at a time */
+    LARTUNE_RELAX_INODES = 2  /* or up to that many, where they have the same columns */
+} lartune_relaxation;
+
+typedef enum lartune_sweep {
+    LARTUNE_SWEEP_SYMMETRIC = 0, /* forward, and then backward */
+    LARTUNE_SWEEP_FORWARD = 1,
+    LARTUNE_SWEEP_BACKWARD = 2
+} lartune_sweep;
 
 /* A view of the caller's matrix. Columns may be unsorted or repeated within a row. */
 typedef struct lartune_csr {
@@ -70,6 +84,9 @@ typedef struct lartune_options {
     lartune_layout layout;     /* of X and Y there */
     lartune_triangle triangle; /* nonzero: the plan is for lartune_sptrsv, with this part of A */
     int unit_diagonal;         /* nonzero: that triangle's diagonal is 1, whatever is stored */
+    lartune_relaxation relaxation; /* nonzero: the plan is for lartune_relax */
+    int block_size; /* the rows in a diagonal block, for relaxation or both triangles; 0: 1 */
+    int64_t inverted_pivots; /* nonzero: with both triangles, those blocks hold their inverses */
 } lartune_options;
 
 typedef struct lartune_plan lartune_plan;
@@ -113,8 +130,8 @@ LARTUNE_API lartune_status lartune_spmm_stream_f32(lartune_plan *plan, int64_t c
                                                    const float *x, int64_t ldx, float beta,
                                                    float *y, int64_t ldy, void *stream);
 
-/* Solves T x = alpha b, where T is the plan's triangle. x may be b, and otherwise must not overlap
- * it. */
+/* Solves T x = alpha b, where T is the plan's triangle, or the product L U of both. x may be b,
+ * and otherwise must not overlap it. */
 LARTUNE_API lartune_status lartune_sptrsv_f64(lartune_plan *plan, double alpha, const double *b,
                                               double *x);
 LARTUNE_API lartune_status lartune_sptrsv_f32(lartune_plan *plan, float alpha, const float *b,
@@ -123,6 +140,15 @@ LARTUNE_API lartune_status lartune_sptrsv_stream_f64(lartune_plan *plan, double 
                                                      const double *b, double *x, void *stream);
 LARTUNE_API lartune_status lartune_sptrsv_stream_f32(lartune_plan *plan, float alpha,
                                                      const float *b, float *x, void *stream);
+
+/* Improves x towards A x = b by `iterations` sweeps of SOR, which with omega = 1 is Gauss-Seidel.
+ * With zero_guess it starts from 0, and x is not read. b and x must not overlap. */
+LARTUNE_API lartune_status lartune_relax_f64(lartune_plan *plan, lartune_sweep sweep,
+                                             int iterations, double omega, int zero_guess,
+                                             const double *b, double *x);
+LARTUNE_API lartune_status lartune_relax_f32(lartune_plan *plan, lartune_sweep sweep,
+                                             int iterations, float omega, int zero_guess,
+                                             const float *b, float *x);
 
 /* Fills old_index (as long as y) with the caller's index of each of the plan's rows. */
 LARTUNE_API lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index);

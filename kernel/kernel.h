@@ -8,12 +8,15 @@
 
 enum { MAX_KERNELS = 32, MAX_PARAMETERS = 5, BASELINE_INDEX = 0, REFUSAL_LENGTH = 128 };
 
-/* y = alpha A x + beta y, with x and y of the matrix's type. */
+/* y = alpha A x + beta y, with x and y of the matrix's type. In a solve or a relaxation, x is the
+ * right-hand side. In a relaxation, alpha is omega, and beta is 1 if y holds a guess, or else 0. */
 struct operands {
     double alpha, beta;
     const void *x;
     void *y;
     int64_t columns, x_stride, y_stride; /* for SpMM; the strides are the leading dimensions */
+    lartune_sweep sweep;                 /* of a relaxation, as are the iterations */
+    int iterations;
     int32_t *zero_row; /* a live solve sets it to a row whose diagonal it finds to be 0 */
     /* Only on a GPU. Each, unless NULL, is read there in place of its scalar. */
     const void *device_alpha, *device_beta;

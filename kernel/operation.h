@@ -12,6 +12,7 @@ struct problem_parameter {
     size_t offset;
     const char *const *choices; /* two names, of which the first is the default; NULL for a count */
     int first;                  /* the value of the first choice, or the least count */
+    bool has_default;           /* a count's flag may be left out, for the least */
 };
 
 /* What a plan expects of its operands. */
@@ -25,10 +26,10 @@ struct operand_shape {
 /* A function that is marked optional may be NULL. */
 struct operation {
     const char *name;
-    const char *call_name; /* for people: "product" or "solve" */
+    const char *call_name; /* for people: "product", "solve" or "sweep" */
     struct problem_parameter parameters[MAX_PROBLEM_PARAMETERS + 1]; /* a NULL name ends them */
     struct registry registries[2];                                   /* by lartune_target */
-    bool can_be_reordered, can_be_rewritten;
+    bool can_be_reordered, can_be_rewritten, is_never_transposed;
     bool can_be_refreshed; /* as kernel/refresh.h does it */
 
     /* Optional. Writes the parameters for people, in PROBLEM_TEXT_LENGTH. */

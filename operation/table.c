@@ -5,12 +5,13 @@
 
 #include "core/error.h"
 
-extern const struct operation operation_spmv, operation_spmm, operation_sptrsv;
+extern const struct operation operation_spmv, operation_spmm, operation_sptrsv, operation_relax,
+    operation_lu;
 
 const struct operation *const operations[OPERATIONS] = {
-    [OPERATION_SPMV] = &operation_spmv,
-    [OPERATION_SPMM] = &operation_spmm,
-    [OPERATION_SPTRSV] = &operation_sptrsv,
+    [OPERATION_SPMV] = &operation_spmv,     [OPERATION_SPMM] = &operation_spmm,
+    [OPERATION_SPTRSV] = &operation_sptrsv, [OPERATION_RELAX] = &operation_relax,
+    [OPERATION_LU] = &operation_lu,
 };
 
 int operation_find(const char *name) {
@@ -40,6 +41,8 @@ double problem_distance(const struct problem *a, const struct problem *b) {
 bool problem_allows(const struct problem *problem, lartune_target target, lartune_values values,
                     lartune_vectors vectors) {
     const struct operation *operation = operation_of(problem);
+    if (problem->transposed && operation->is_never_transposed)
+        return fail("a plan for %s cannot be transposed", operation->name);
     if (problem->transposed && target != LARTUNE_TARGET_CPU)
         return fail("only a CPU plan can be transposed");
     if (problem->transposed && values != LARTUNE_VALUES_COPY)

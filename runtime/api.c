@@ -53,13 +53,29 @@ bool plan_check_device(const lartune_plan *plan) {
              fail("the plan is on GPU %d, but GPU %d is current", plan->device, current)));
 }
 
+static bool check_sweeps(const lartune_options *o) {
+    bool has_factors = o->triangle == LARTUNE_TRIANGLE_BOTH;
+    if ((unsigned)o->relaxation > LARTUNE_RELAX_INODES)
+        return fail("relaxation is not a known kind");
+    if (o->relaxation && (o->columns || o->triangle))
+        return fail("a plan for relaxation cannot have columns or a triangle");
+    if (o->block_size && !o->relaxation && !has_factors)
+        return fail("block_size is set, but neither relaxation nor LARTUNE_TRIANGLE_BOTH is");
+    if (o->block_size < 0) return fail("block_size is negative");
+    if (o->inverted_pivots && !has_factors)
+        return fail("inverted_pivots is set, but triangle is not LARTUNE_TRIANGLE_BOTH");
+    return !(has_factors && o->unit_diagonal) ||
+           fail("with both triangles the lower has a unit diagonal; leave unit_diagonal 0");
+}
+
 static bool check_problem(const lartune_options *o) {
     if (o->columns < 0) return fail("columns is negative");
     if ((unsigned)o->layout > LARTUNE_COLUMN_MAJOR) return fail("layout is not a known one");
     if (o->layout && !o->columns) return fail("layout is set, but columns is not");
-    if ((unsigned)o->triangle > LARTUNE_TRIANGLE_UPPER) return fail("triangle is not a known one");
+    if ((unsigned)o->triangle > LARTUNE_TRIANGLE_BOTH) return fail("triangle is not a known one");
     if (o->unit_diagonal && !o->triangle) return fail("unit_diagonal is set, but triangle is not");
     if (o->columns && o->triangle) return fail("a plan cannot have both columns and a triangle");
+    if (!check_sweeps(o)) return false;
     struct problem problem = problem_of_options(o);
     return problem_allows(&problem, o->target, o->values, o->vectors);
 }

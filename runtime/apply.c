@@ -20,14 +20,19 @@ bool plan_apply(lartune_plan *plan, lartune_value_type type, const struct operan
     return ok;
 }
 
-/* A plan for many vectors also takes one. */
+/* A plan for many vectors also takes one, and a pair of factors is solved as a triangle is. */
 static bool is_for(const lartune_plan *plan, enum operation_id called) {
     if (!plan) return fail("plan is NULL");
     enum operation_id own = plan->setup.problem.operation;
-    if (own == called || (own == OPERATION_SPMM && called == OPERATION_SPMV)) return true;
+    if (own == called || (own == OPERATION_SPMM && called == OPERATION_SPMV) ||
+        (own == OPERATION_LU && called == OPERATION_SPTRSV))
+        return true;
+    const char *calls = plan->operation->call_name;
     if (called == OPERATION_SPTRSV)
-        return fail("the plan is for products; set triangle in its options");
-    if (called == OPERATION_SPMV) return fail("the plan is for solves, and not for products");
+        return fail("the plan is for %ss; set triangle in its options", calls);
+    if (called == OPERATION_RELAX)
+        return fail("the plan is for %ss; set relaxation in its options", calls);
+    if (called == OPERATION_SPMV) return fail("the plan is for %ss, and not for products", calls);
     return fail("the plan is for one vector; set columns in its options");
 }
 
@@ -55,6 +60,12 @@ static lartune_status solve(lartune_plan *plan, lartune_value_type type, double 
                             const void *b, void *x, void *const *stream) {
     struct operands o = {.alpha = alpha, .x = b, .y = x};
     return status_of(is_for(plan, OPERATION_SPTRSV) && plan_apply(plan, type, &o, stream));
+}
+
+static lartune_status relax(lartune_plan *plan, lartune_value_type type, lartune_sweep sweep,
+                            int iterations, double omega, int zero_guess, const void *b, void *x) {
+    struct operands o = {omega, !zero_guess, b, x, .sweep = sweep, .iterations = iterations};
+    return status_of(is_for(plan, OPERATION_RELAX) && plan_apply(plan, type, &o, NULL));
 }
 
 lartune_status lartune_spmv_f64(lartune_plan *plan, double alpha, const double *x, double beta,
@@ -115,4 +126,14 @@ lartune_status lartune_sptrsv_stream_f64(lartune_plan *plan, double alpha, const
 lartune_status lartune_sptrsv_stream_f32(lartune_plan *plan, float alpha, const float *b, float *x,
                                          void *stream) {
     return solve(plan, LARTUNE_F32, alpha, b, x, &stream);
+}
+
+lartune_status lartune_relax_f64(lartune_plan *plan, lartune_sweep sweep, int iterations,
+                                 double omega, int zero_guess, const double *b, double *x) {
+    return relax(plan, LARTUNE_F64, sweep, iterations, omega, zero_guess, b, x);
+}
+
+lartune_status lartune_relax_f32(lartune_plan *plan, lartune_sweep sweep, int iterations,
+                                 float omega, int zero_guess, const float *b, float *x) {
+    return relax(plan, LARTUNE_F32, sweep, iterations, omega, zero_guess, b, x);
 }

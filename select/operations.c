@@ -3,9 +3,12 @@
 #include "select/spmm/method.h"
 #include "select/spmv/method.h"
 #include "select/sptrsv/method.h"
+#include "select/sweep/method.h"
 
 const struct operation_tuner operation_tuners[OPERATIONS] = {
     [OPERATION_SPMV] = {&spmv_method, spmv_load_predictor, .has_gate_model = true},
     [OPERATION_SPMM] = {&spmm_method, spmm_load_predictor, .has_gate_model = false},
     [OPERATION_SPTRSV] = {&sptrsv_method, sptrsv_load_predictor, .has_gate_model = false},
+    [OPERATION_RELAX] = {&sweep_method, sweep_load_predictor, .has_gate_model = false},
+    [OPERATION_LU] = {&sweep_method, sweep_load_predictor, .has_gate_model = false},
 };

@@ -4,7 +4,7 @@
 
 #include "core/clock.h"
 #include "core/team.h"
-#include "sptrsv/triangle.h"
+#include "sweep/pivots.h"
 
 static void solve_alone(const struct product *product, const struct operands *o) {
     LIMIT_TEAMS(1);

@@ -4,6 +4,7 @@
 #include "core/numeric.h"
 #include "sptrsv/apply.h"
 #include "sptrsv/kernel.h"
+#include "sweep/operation.h"
 
 extern const struct kernel solver_csr, solver_serial, solver_levels, solver_waits, cuda_solvers[],
     cuda_solver_cusparse;
@@ -36,16 +37,6 @@ static bool check_matrix(const struct csr *a, const struct kernel_setup *setup) 
     return triangle_check(a, form_applied(&setup->problem), setup->live);
 }
 
-static bool check_operands(const struct operand_shape *shape, const struct operands *o) {
-    uintptr_t b = (uintptr_t)o->x, x = (uintptr_t)o->y,
-              bytes = shape->rows * value_size(shape->type);
-    if (shape->rows == 0) return true;
-    if (!b || !x) return fail("b or x is NULL");
-    if (b != x && (b - x < bytes || x - b < bytes))
-        return fail("b and x overlap, and are not the same array");
-    return !shape->on_gpu || (gpu_check_reaches(o->x, "b") && gpu_check_reaches(o->y, "x"));
-}
-
 const struct operation operation_sptrsv = {
     .name = "sptrsv",
     .call_name = "solve",
@@ -59,7 +50,7 @@ const struct operation operation_sptrsv = {
     .describe = describe,
     .check_use = check_use,
     .check_matrix = check_matrix,
-    .check_operands = check_operands,
+    .check_operands = check_solve_operands,
     .build = product_build,
     .build_gpu = gpu_product_build,
     .start = solve_start,

@@ -2,12 +2,9 @@
 
 #include "core/error.h"
 #include "core/numeric.h"
+#include "sweep/pivots.h"
 
 enum { PARALLEL_ENTRIES = 100000 };
-
-bool fail_on_diagonal(int32_t row, const char *fault) {
-    return fail("the diagonal is %s in row %d, counting from 0", fault, row);
-}
 
 /* Duplicates add up, in the matrix's own precision. Returns whether there is any. */
 static bool find_diagonal(const struct csr *a, int32_t row, double *sum) {

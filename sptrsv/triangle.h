@@ -34,4 +34,3 @@ bool triangle_check(const struct csr *a, struct solve_form form, bool live);
 /* The matrix must have passed triangle_check. Entries in the other triangle are left out. */
 bool triangle_take(const struct csr *a, struct solve_form form, struct pool *pool,
                    struct triangle *t);
-bool fail_on_diagonal(int32_t row, const char *fault);

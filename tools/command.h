@@ -70,11 +70,14 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
     { "kernel", "NAME", "use only this kernel" }
 // clang-format off
 #define FLAGS_OPERATION                                                                            \
-    {"op", "spmv|spmm|sptrsv", "a product with one vector or many, or a triangular solve (spmv)"}, \
+    {"op", "NAME", "spmv, spmm, sptrsv, relax for SOR, or lu for a pair of factors (spmv)"},       \
     {"columns", "K", "the vectors of an spmm"},                                                    \
     {"layout", "row|column", "how they are stored: row- or column-major (row)"},                   \
     {"triangle", "lower|upper", "the part of the matrix that an sptrsv uses (lower)"},             \
     {"diagonal", "stored|unit", "its diagonal (stored)"},                                          \
+    {"block", "ROWS", "the size of the diagonal blocks in relax or lu (1)"},                       \
+    {"blocks", "fixed|inodes", "relax's: that size, or up to it where rows are alike (fixed)"},    \
+    {"pivots", "stored|inverted", "what lu's diagonal blocks hold (stored)"},                      \
     {"rewrite", "NAME[,NAME...]", "use only these ways to rewrite it: none, heuristic, policy"},   \
     {"thin", "FACTOR", "scales the cost below which its levels are rewritten (1)"}
 // clang-format on

@@ -79,13 +79,20 @@ static bool flag_orderings(const struct arguments *arguments, struct tune_reques
 
 static bool flag_parameter(const struct arguments *arguments, const struct problem_parameter *p,
                            const char *mode, struct problem *problem) {
-    int64_t count = 0;
+    int64_t count = p->first;
     int choice = 0;
     if (p->choices ? !flag_choice(arguments, p->name, p->choices, 2, &choice)
                    : !flag_integer(arguments, p->name, p->first, INT32_MAX, &count))
         return false;
     problem_set(problem, p, p->choices ? p->first + choice : (int)count);
-    return p->choices || flag_value(arguments, p->name) || fail("%s needs --%s", mode, p->name);
+    return p->choices || p->has_default || flag_value(arguments, p->name) ||
+           fail("%s needs --%s", mode, p->name);
+}
+
+static bool has_parameter(const struct operation *operation, const char *name) {
+    for (const struct problem_parameter *p = operation->parameters; p->name; p++)
+        if (strcmp(p->name, name) == 0) return true;
+    return false;
 }
 
 /* Refuses the flags that only other operations take. */
@@ -93,7 +100,8 @@ static bool flags_suit(const struct arguments *arguments, const struct operation
                        const char *mode) {
     for (int id = 0; id < OPERATIONS; id++)
         for (const struct problem_parameter *p = operations[id]->parameters; p->name; p++)
-            if (operations[id] != own && !flags_absent(arguments, &p->name, 1, mode)) return false;
+            if (!has_parameter(own, p->name) && !flags_absent(arguments, &p->name, 1, mode))
+                return false;
     return (own->can_be_reordered || flags_absent(arguments, (const char *[]){"order"}, 1, mode)) &&
            (own->can_be_rewritten ||
             flags_absent(arguments, (const char *[]){"rewrite", "thin"}, 2, mode));

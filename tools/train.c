@@ -95,6 +95,8 @@ static bool run(struct arguments *arguments) {
     if (operation == OPERATION_SPTRSV)
         return fail(
             "solves have no model to fit here; models/train_rewriting.py trains their policy");
+    if (operation != OPERATION_SPMV && operation != OPERATION_SPMM)
+        return fail("--op %s has no model to fit", operations[operation]->name);
     double minutes = operation == OPERATION_SPMM ? 5 : 30;
     struct validation validation = {5, flag_value(arguments, "ablation") != NULL};
     int step = STEP_BOTH, timed = 0;

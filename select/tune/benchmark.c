@@ -32,6 +32,7 @@ bool benchmark_open(struct benchmark *b, const struct csr *a, const struct candi
                                     .columns = columns,
                                     .x_stride = by_columns ? a->cols : columns,
                                     .y_stride = by_columns ? a->rows : columns,
+                                    .iterations = 1,
                                     .zero_row = pool_take(&b->pool, 1, sizeof(int32_t))};
     if (b->pool.failed || !on_gpu) return !b->pool.failed;
     if (!gpu_open(&(int){0}) || !gpu_matrix_from_host(a, &b->matrix)) return false;

@@ -1,0 +1,99 @@
+#include "select/sweep/method.h"
+
+#include "select/sweep/locality.h"
+#include "select/sweep/residual.h"
+#include "select/tune/tune.h"
+#include "sweep/operation.h"
+#include "sweep/pass.h"
+
+/* A kernel is timed unless it is predicted to take this many times as long as the best. */
+static const double HOPELESS = 2.5;
+/* An ordering is tried if x misses L2 this often for each row, which repays moving it twice. */
+static const double SCATTERED_MISSES = 1.5;
+
+struct analysis {
+    struct splitting splitting;
+    void *scratch; /* for sweeps_are_right */
+};
+
+static bool enter(struct tuning *t, struct candidates *all, const struct reordered *reordered,
+                  int index) {
+    const struct analysis *analysis = all->space;
+    const struct kernel *kernel = request_registry(t->request)->kernels[index];
+    const struct side_format *format = kernel->format;
+    if ((t->request->kernel && t->request->kernel != kernel) ||
+        (reordered->old_index && !format->can_be_reordered))
+        return true;
+    if (format->takes && !format->takes(&analysis->splitting)) {
+        error_set(LARTUNE_INVALID_INPUT, "kernel %s declines these diagonal blocks or pivots",
+                  kernel->name);
+        save_error(&all->declined);
+        return true;
+    }
+    if (index == BASELINE_INDEX) return candidates_admit(all, all->baseline, t->a), true;
+    struct candidate *c = tuning_new_candidate(t, reordered, index, all->values);
+    if (!c) return false;
+    c->penalties = reordered->old_index != NULL;
+    return !candidates_admit(all, c, t->a) || t->predictor->predict(t, c);
+}
+
+/* The matrix under the topological order that follows an ordering. */
+static const struct reordered *follow_ordering(struct tuning *t, int index) {
+    const struct reordered *wanted = tuning_reorder(t, index);
+    if (!wanted || !wanted->old_index) return wanted;
+    struct reordered *own = pool_copy(&t->pool, wanted, 1, sizeof *own);
+    if (own) own->old_index = topological_order(t->a, wanted->old_index, &t->pool);
+    return own && own->old_index ? own : NULL;
+}
+
+static bool enter_baseline(struct tuning *t, struct candidates *all) {
+    struct analysis *analysis = all->space = pool_take(&t->pool, 1, sizeof *analysis);
+    struct reordered *original = tuning_reorder(t, ORDERING_NONE_INDEX);
+    if (!analysis || !original) return false;
+    original->analysis = analysis;
+    analysis->scratch = pool_take(&t->pool, t->a->rows, 2 * sizeof(double));
+    all->baseline = tuning_new_candidate(t, original, BASELINE_INDEX, all->values);
+    return analysis->scratch && all->baseline &&
+           splitting_take(t->a, sweep_form_of(&t->request->problem), &t->pool,
+                          &analysis->splitting) &&
+           t->predictor->predict(t, all->baseline);
+}
+
+static bool enumerate(struct tuning *t, struct candidates *all) {
+    int64_t misses = 0;
+    if (!enter_baseline(t, all) || !count_misses(t->a, NULL, t->request->machine.l2_bytes, &misses))
+        return false;
+    bool may_gain = tiles_format.takes(&((struct analysis *)all->space)->splitting) &&
+                    (t->request->is_exhaustive || (double)misses > SCATTERED_MISSES * t->a->rows);
+    all->verdict = may_gain ? VERDICT_UNCERTAIN : VERDICT_SKIP;
+    for (int ordering = 0; ordering < ordering_count; ordering++) {
+        if (!tuning_wants_ordering(t, ordering, all->values, may_gain)) continue;
+        const struct reordered *reordered = follow_ordering(t, ordering);
+        if (!reordered) return false;
+        for (int index = 0; index < SWEEP_KERNELS; index++)
+            if (!enter(t, all, reordered, index)) return false;
+    }
+    return true;
+}
+
+static bool search(struct tuning *t, struct candidates *all) {
+    struct candidate *timed[MAX_CANDIDATES + 1] = {all->baseline};
+    int count = 1;
+    for (int i = 0; i < all->count; i++)
+        if (all->list[i] != all->baseline &&
+            (i == 0 || all->list[i]->predicted < HOPELESS * all->list[0]->predicted))
+            timed[count++] = all->list[i];
+    if (!candidates_verify(t, timed, count, MEASURE_TOGETHER)) return false;
+    candidates_rank(all->list, all->count, t->request->calls);
+    return true;
+}
+
+static bool is_right(const struct tuning *t, const struct candidate *c, const void *b,
+                     const void *x) {
+    (void)c;
+    const struct analysis *analysis = t->reordered[ORDERING_NONE_INDEX]->analysis;
+    return sweeps_are_right(&analysis->splitting, b, x, analysis->scratch);
+}
+
+const struct tuning_method sweep_method = {
+    .enumerate = enumerate, .search = search, .is_right = is_right};

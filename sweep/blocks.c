@@ -1,0 +1,147 @@
+#include "sweep/blocks.h"
+
+#include <string.h>
+
+#include "kernel/lanes/count.h"
+#include "kernel/store.h"
+
+struct builder {
+    const struct splitting *s;
+    struct blocks_side laid;
+    int64_t index_count;
+    struct store values;
+};
+
+/* Whether the row's columns are those of the row before it in the sweep, and that row. */
+static bool extends_node(const struct splitting *s, enum side side, int32_t before, int32_t row) {
+    struct half_row earlier = half_row(s, side, before), h = half_row(s, side, row);
+    return h.length == earlier.length + 1 &&
+           h.columns[in_sweep_order(side, earlier.length, h.length)] == before &&
+           memcmp(h.columns + (side == SIDE_UPPER), earlier.columns,
+                  earlier.length * sizeof *h.columns) == 0;
+}
+
+static int32_t node_rows(const struct builder *b, int32_t step, int32_t node) {
+    const struct splitting *s = b->s;
+    enum side side = b->laid.side;
+    if (s->starts) {
+        int32_t block = in_sweep_order(side, node, s->blocks);
+        return s->starts[block + 1] - s->starts[block];
+    }
+    int32_t rows = 1;
+    while (rows < LANES && rows < s->a.rows - step &&
+           extends_node(s, side, in_sweep_order(side, step + rows - 1, s->a.rows),
+                        in_sweep_order(side, step + rows, s->a.rows)))
+        rows++;
+    return rows;
+}
+
+static void write_indices(struct builder *b, struct half_row h, struct node *node) {
+    int32_t rows = node->rows;
+    node->is_square = h.length % rows == 0;
+    for (int32_t k = 0; node->is_square && k < h.length; k += rows)
+        node->is_square = h.columns[k + rows - 1] == h.columns[k] + rows - 1;
+    int64_t width = node->is_square ? rows : 1;
+    node->indices = (int32_t)(h.length / width);
+    for (int32_t i = 0; i < node->indices; i++)
+        b->laid.indices[b->index_count++] =
+            h.columns[in_sweep_order(b->laid.side, i, node->indices) * width];
+}
+
+static inline __attribute__((always_inline)) void write_columns(const struct builder *b,
+                                                                const struct node *node,
+                                                                int32_t lowest,
+                                                                lartune_value_type type, void *to) {
+    const struct splitting *s = b->s;
+    const enum side side = b->laid.side;
+    const int64_t rows = node->rows, width = node->is_square ? rows : 1;
+    for (int32_t i = 0; i < rows; i++) {
+        struct half_row h = half_row(s, side, lowest + i);
+        int64_t first = h.first + (side == SIDE_LOWER ? 0 : h.length - node->indices * width);
+        for (int32_t index = 0; index < node->indices; index++) {
+            int64_t from = first + in_sweep_order(side, index, node->indices) * width;
+            for (int64_t j = 0; j < width; j++)
+                value_set(to, type, (index * width + j) * rows + i,
+                          -value_get(s->a.values, type, from + j));
+        }
+    }
+}
+
+/* Returns the number of values. */
+static int64_t write_substitution(const struct builder *b, int32_t lowest, int32_t rows, void *to) {
+    const struct splitting *s = b->s;
+    enum side side = b->laid.side;
+    int64_t at = 0;
+    for (int32_t step = 0; step < rows; step++) {
+        int32_t row = lowest + in_sweep_order(side, step, rows);
+        struct half_row h = half_row(s, side, row);
+        for (int32_t k = h.length - step; k < h.length; k++)
+            value_set(to, s->a.type, at++,
+                      -csr_value(&s->a, h.first + in_sweep_order(side, k, h.length)));
+        if (b->laid.has_pivots)
+            value_set(to, s->a.type, at++, value_get(s->pivots, s->a.type, row));
+    }
+    return at;
+}
+
+static bool write_node(struct builder *b, int32_t step, struct node *node) {
+    const struct splitting *s = b->s;
+    enum side side = b->laid.side;
+    int32_t rows = node_rows(b, step, b->laid.count), first = in_sweep_order(side, step, s->a.rows);
+    int32_t lowest = side == SIDE_LOWER ? first : first - rows + 1;
+    struct half_row h = half_row(s, side, first);
+    size_t size = value_size(s->a.type), count = (size_t)h.length * rows;
+    size_t square = (size_t)rows * rows;
+    char *values = store_room(&b->values, (count + square) * size);
+    if (!values) return false;
+    node->rows = (int16_t)rows;
+    write_indices(b, h, node);
+    if (s->a.type == LARTUNE_F64)
+        write_columns(b, node, lowest, LARTUNE_F64, values);
+    else
+        write_columns(b, node, lowest, LARTUNE_F32, values);
+    if (!s->starts) {
+        count += write_substitution(b, lowest, rows, values + count * size);
+    } else if (b->laid.has_pivots) {
+        int64_t at = s->pivot_starts[in_sweep_order(side, b->laid.count, s->blocks)];
+        memcpy(values + count * size, (const char *)s->pivots + at * size, square * size);
+        count += square;
+    }
+    node->values = store_keep(&b->values, count * size);
+    return true;
+}
+
+static bool lay_out(const struct side_job *job, struct laid_side *laid) {
+    SCOPED_POOL(scratch);
+    const struct splitting *s = job->splitting;
+    struct builder *b = pool_take_zeroed(&scratch, 1, sizeof *b);
+    if (!b) return false;
+    struct blocks_side *side = &b->laid;
+    *side = (struct blocks_side){job->side,
+                                 s->form.has_pivots[job->side],
+                                 .substitutes = !s->starts,
+                                 .rows = s->a.rows,
+                                 .nodes = pool_take(&scratch, s->blocks, sizeof *side->nodes),
+                                 .indices = pool_take(&scratch, s->a.nnz, sizeof *side->indices)};
+    if (scratch.failed) return false;
+    b->s = s;
+    b->values.pool = job->pool;
+    for (int32_t step = 0; step < s->a.rows; step += side->nodes[side->count++].rows) {
+        struct node *node = &side->nodes[side->count];
+        if (!write_node(b, step, node)) return false;
+        laid->pieces +=
+            step > 0 && (node->indices != node[-1].indices || node->rows != node[-1].rows);
+    }
+    laid->links = side->count;
+    side->nodes = pool_copy(job->pool, side->nodes, side->count, sizeof *side->nodes);
+    side->indices = pool_copy(job->pool, side->indices, b->index_count, sizeof *side->indices);
+    laid->loop = PASS_LOOP_FOR(blocks_pass, s->a.type, job->setup->isa);
+    laid->layout = pool_copy(job->pool, side, 1, sizeof *side);
+    return !job->pool->failed;
+}
+
+static bool takes(const struct splitting *s) {
+    return !s->is_ragged && !s->must_divide;
+}
+
+const struct side_format blocks_format = {.takes = takes, .lay_out = lay_out};

@@ -1,0 +1,26 @@
+/* What the sweep kernels share: the sides of a splitting, the vectors' ordering, and the passes
+ * that make up a solve or a relaxation. They run on one thread. */
+#pragma once
+
+#include "kernel/product.h"
+#include "sweep/pass.h"
+
+struct sweeper {
+    struct laid_side sides[SIDES]; /* with no loop, if the problem lacks that side */
+    size_t vector_bytes;
+    void *sums;  /* for a relaxation */
+    void *b, *x; /* scratch in the plan's order, if it has one */
+    struct shuffle to_plan, from_plan;
+};
+
+/* A kernel's build, for one whose `format` is a struct side_format. */
+void *sweeper_build(const struct csr *a, struct sweep_form form, const struct kernel_setup *setup,
+                    struct pool *pool);
+/* A kernel's `accepts`. */
+bool sweeper_accepts(const struct csr *a, const struct kernel_setup *setup);
+/* The ordering must leave every entry on its own side of the diagonal. */
+product_builder sweeper_product_build;
+
+/* Solves with each side that there is, the lower first. */
+void sweeper_solve(const void *state, const struct operands *operands);
+void sweeper_relax(const void *state, const struct operands *operands);
