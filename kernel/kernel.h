@@ -72,6 +72,7 @@ struct kernel {
     bool is_rival;      /* a peer that programs call by default, which a timed plan must beat */
     bool can_be_live;
     bool stores_pairs_once; /* where a_ij equals a_ji */
+    bool rebuilds_cheaply;  /* so new values are never written in place */
     bool only_unordered;    /* it is meant for live plans, so is not tried on an ordering unasked */
     const char *parameter_names[MAX_PARAMETERS];
     /* Sets the parameters that suit a machine. NULL if there are none. */

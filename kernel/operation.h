@@ -31,6 +31,7 @@ struct operation {
     struct registry registries[2];                                   /* by lartune_target */
     bool can_be_reordered, can_be_rewritten, is_never_transposed;
     bool can_be_refreshed; /* as kernel/refresh.h does it */
+    bool holds_factors;    /* its matrix may have another's pattern, and yet be another matrix */
 
     /* Optional. Writes the parameters for people, in PROBLEM_TEXT_LENGTH. */
     void (*describe)(const struct problem *problem, char *text);

@@ -101,6 +101,7 @@ const struct operation operation_lu = {
                    {lu_kernels, SWEEP_KERNELS, &solve_csr, "plain CSR"}},
     .can_be_reordered = true,
     .is_never_transposed = true,
+    .holds_factors = true,
     .describe = describe,
     .check_use = check_use,
     .check_operands = check_solve_operands,

@@ -17,7 +17,7 @@ foreach(source ${unit_tests})
 endforeach()
 # The kernel tests count lartune's own allocations.
 set(count_allocations -Wl,--wrap=posix_memalign,--wrap=malloc,--wrap=calloc)
-set(kernel_tests test_kernels test_spmm_kernels)
+set(kernel_tests test_kernels test_spmm_kernels test_sweep_kernels)
 foreach(name ${kernel_tests} test_sptrsv_kernels)
   target_link_options(${name} PRIVATE ${count_allocations})
   set_tests_properties(${name} PROPERTIES COST 100) # the longest start first
