@@ -17,17 +17,6 @@ enum { MAX_REPORTED = 1024 };
 static struct call_stats *all_stats[MAX_REPORTED];
 static int stats_count;
 
-const char *stats_note(struct call_stats *stats, const char *message, bool lacks_manifest) {
-    stats->lacks_manifest = lacks_manifest;
-    snprintf(stats->note, NOTE_LENGTH, "%s", message);
-    return stats->note;
-}
-
-void stats_move(struct call_stats *to, const struct call_stats *from) {
-    memcpy(to, from, sizeof *to);
-    if (from->reason == from->note) to->reason = to->note;
-}
-
 bool report_is_wanted(void) {
     return settings()->report || settings()->summary;
 }

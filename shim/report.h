@@ -5,19 +5,58 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { NOTE_LENGTH = 512 };
+#include "kernel/kernel.h"
+
+enum { NOTE_LENGTH = 512, MAX_TIMED_CLASSES = 6, KEPT_LAPS = 9 };
+
+/* The operations, as a user knows them. */
+enum work { WORK_PRODUCTS, WORK_SOLVES, WORK_SWEEPS, WORKS };
+
+/* One plan class's calls since its structure last changed. A pass is one vector, or one sweep. */
+struct class_times {
+    int plan_class;
+    int64_t laps;                    /* 0, with plan_passes, if this is not in use */
+    float library_passes[KEPT_LAPS]; /* the seconds of a pass, in the library's latest calls */
+    double plan_passes, plan_seconds;
+};
 
 struct call_stats {
     const char *library;
     _Atomic int64_t rows, cols;
     _Atomic long long tuned_calls, forwarded_calls, nanoseconds;
+    _Atomic long long work_calls[WORKS], work_nanoseconds[WORKS];
+    _Atomic long long overhead_nanoseconds; /* in loading, checking and recording */
+    _Atomic long long plan_bytes, most_plan_bytes;
     long long refreshes;
+    double gained_seconds;  /* by the classes that have ended, before the overhead */
+    bool is_gain_unknown;   /* a plan took calls that the library was never timed on */
+    _Atomic bool is_on_gpu; /* so its times are only those of queueing calls */
     bool recorded;
     const char *_Atomic reason; /* the latest fallback reason: the note, or a literal */
     char plan[NOTE_LENGTH], note[NOTE_LENGTH];
     int kernel_length;   /* of the start of `plan`, which names the kernel and the ordering */
     bool lacks_manifest; /* is what the note says */
+    struct class_times classes[MAX_TIMED_CLASSES];
 };
+
+/* These three may be called from any thread, with no lock. The first is for each of the program's
+ * calls, whoever computed it. The second is for all other time that lartune takes. */
+void stats_count_call(struct call_stats *stats, enum operation_id operation, double seconds);
+void stats_count_overhead(struct call_stats *stats, double seconds);
+/* Plans have taken so much more memory, or less. */
+void stats_hold_bytes(struct call_stats *stats, int64_t change);
+
+/* These two find what a plan saves, under the entry's lock. The second is for a new structure. */
+void stats_time_class(struct call_stats *stats, int plan_class, const struct operands *operands,
+                      bool by_plan, double seconds);
+void stats_end_class(struct call_stats *stats, int plan_class);
+/* Ends every class. */
+void stats_close(struct call_stats *stats);
+
+/* All that this thread has counted, as calls or as overhead. */
+int64_t thread_counted_nanoseconds(void);
+/* The most that this process's plans have held at once. */
+int64_t process_most_plan_bytes(void);
 
 /* Keeps a message that will not last, and returns the copy. */
 const char *stats_note(struct call_stats *stats, const char *message, bool lacks_manifest);
