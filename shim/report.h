@@ -12,6 +12,11 @@ enum { NOTE_LENGTH = 512, MAX_TIMED_CLASSES = 6, KEPT_LAPS = 9 };
 /* The operations, as a user knows them. */
 enum work { WORK_PRODUCTS, WORK_SOLVES, WORK_SWEEPS, WORKS };
 
+static inline enum work work_of(enum operation_id operation) {
+    if (operation == OPERATION_SPMV || operation == OPERATION_SPMM) return WORK_PRODUCTS;
+    return operation == OPERATION_RELAX ? WORK_SWEEPS : WORK_SOLVES;
+}
+
 /* One plan class's calls since its structure last changed. A pass is one vector, or one sweep. */
 struct class_times {
     int plan_class;
@@ -50,23 +55,31 @@ void stats_hold_bytes(struct call_stats *stats, int64_t change);
 void stats_time_class(struct call_stats *stats, int plan_class, const struct operands *operands,
                       bool by_plan, double seconds);
 void stats_end_class(struct call_stats *stats, int plan_class);
-/* Ends every class. */
-void stats_close(struct call_stats *stats);
+/* Adds the counts and times of `from`, with its classes ended. `from` is left as it is. */
+void stats_add(struct call_stats *sum, const struct call_stats *from);
 
 /* All that this thread has counted, as calls or as overhead. */
 int64_t thread_counted_nanoseconds(void);
 /* The most that this process's plans have held at once. */
 int64_t process_most_plan_bytes(void);
+/* In a forked child, which has added no plans. */
+void process_forget_plan_bytes(void);
 
 /* Keeps a message that will not last, and returns the copy. */
 const char *stats_note(struct call_stats *stats, const char *message, bool lacks_manifest);
 void stats_move(struct call_stats *to, const struct call_stats *from);
 
 bool report_is_wanted(void);
+/* Tells `lartune record` that a library has been seen, in case the process is killed. */
+void report_start(void);
 void report_add(const struct call_stats *stats);
+/* Time in something that lartune cannot take, such as "hypre" "preconditioner". */
+void report_add_untaken(const char *name, const char *noun, int64_t nanoseconds);
 void report_forget(void);
-/* Writes the file and prints the summary, where they are wanted. */
+/* Writes the files and prints the summary, where they are wanted. */
 void report_finish(void);
 
-/* Prints the few matrices that took longest. Reorders them. */
-void summary_print(struct call_stats **all_stats, int count);
+/* Prints the totals, and the few matrices that took longest. Reorders them. `run_seconds` is 0 if
+ * it is not known. */
+void summary_print(struct call_stats **all_stats, int count, const struct call_stats *total,
+                   double run_seconds);

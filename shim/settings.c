@@ -29,6 +29,7 @@ static void read_variables(void) {
     values.manifests = text("LARTUNE_MANIFESTS");
     values.report = text("LARTUNE_REPORT");
     values.record = text("LARTUNE_RECORD");
+    values.shares = values.record ? text("LARTUNE_SHARES") : NULL;
     values.summary = number("LARTUNE_SUMMARY", 0, 1, 0);
     values.repeatable = number("LARTUNE_REPEATABLE", 0, 1, 0);
     values.assume_constant = number("LARTUNE_ASSUME_CONSTANT", 0, 1, 0);

@@ -3,9 +3,11 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 struct settings {
     const char *manifests, *report, *record; /* NULL if unset */
+    const char *shares; /* where `lartune record` collects the processes' reports, or NULL */
     bool summary;
     bool repeatable;              /* nothing is decided by the clock */
     _Atomic bool assume_constant; /* cleared if the promise is seen broken */
@@ -14,3 +16,8 @@ struct settings {
 };
 
 struct settings *settings(void);
+
+/* As mpirun gave it, or NULL. */
+static inline const char *process_rank(void) {
+    return getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
+}

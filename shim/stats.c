@@ -20,11 +20,6 @@ void stats_move(struct call_stats *to, const struct call_stats *from) {
     if (from->reason == from->note) to->reason = to->note;
 }
 
-static enum work work_of(enum operation_id operation) {
-    if (operation == OPERATION_SPMV || operation == OPERATION_SPMM) return WORK_PRODUCTS;
-    return operation == OPERATION_RELAX ? WORK_SWEEPS : WORK_SOLVES;
-}
-
 void stats_count_call(struct call_stats *stats, enum operation_id operation, double seconds) {
     long long nanoseconds = (long long)(1e9 * seconds);
     stats->nanoseconds += nanoseconds;
@@ -55,6 +50,10 @@ void stats_hold_bytes(struct call_stats *stats, int64_t change) {
 
 int64_t process_most_plan_bytes(void) {
     return most_plan_bytes;
+}
+
+void process_forget_plan_bytes(void) {
+    plan_bytes = most_plan_bytes = 0;
 }
 
 static bool is_in_use(const struct class_times *times) {
@@ -111,6 +110,22 @@ void stats_end_class(struct call_stats *stats, int plan_class) {
     if (times) settle(stats, times);
 }
 
-void stats_close(struct call_stats *stats) {
-    for (int i = 0; i < MAX_TIMED_CLASSES; i++) settle(stats, &stats->classes[i]);
+void stats_add(struct call_stats *sum, const struct call_stats *from) {
+    sum->tuned_calls += from->tuned_calls;
+    sum->forwarded_calls += from->forwarded_calls;
+    sum->nanoseconds += from->nanoseconds;
+    for (int work = 0; work < WORKS; work++) {
+        sum->work_calls[work] += from->work_calls[work];
+        sum->work_nanoseconds[work] += from->work_nanoseconds[work];
+    }
+    sum->overhead_nanoseconds += from->overhead_nanoseconds;
+    raise_to(&sum->most_plan_bytes, from->most_plan_bytes);
+    sum->refreshes += from->refreshes;
+    sum->gained_seconds += from->gained_seconds;
+    sum->is_gain_unknown |= from->is_gain_unknown || (from->is_on_gpu && from->tuned_calls > 0);
+    if (from->is_on_gpu) sum->is_on_gpu = true;
+    for (int i = 0; i < MAX_TIMED_CLASSES; i++) {
+        struct class_times times = from->classes[i];
+        settle(sum, &times);
+    }
 }

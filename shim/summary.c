@@ -4,27 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "core/plain_text.h"
 #include "shim/report.h"
 #include "shim/settings.h"
 
-enum { SHOWN = 5, START_TIME_FIELD = 22 };
-
-/* The shim runs no code at load time, so the kernel is asked for the process's age; or 0. */
-static double process_seconds(void) {
-    char line[1024] = "";
-    struct timespec now;
-    FILE *file = fopen("/proc/self/stat", "re");
-    const char *field = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
-    if (file) fclose(file);
-    for (int i = 2; field && i < START_TIME_FIELD; i++) field = strchr(field + 1, ' ');
-    if (!field || clock_gettime(CLOCK_BOOTTIME, &now)) return 0;
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec -
-           (double)strtoll(field, NULL, 10) / (double)sysconf(_SC_CLK_TCK);
-}
+enum { SHOWN = 5 };
 
 static int longest_first(const void *a, const void *b) {
     long long first = (*(struct call_stats *const *)a)->nanoseconds,
@@ -32,20 +17,56 @@ static int longest_first(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
-static void print_total(FILE *out, struct call_stats **all_stats, int count) {
-    long long tuned = 0, calls = 0, nanoseconds = 0;
-    for (int i = 0; i < count; i++) {
-        tuned += all_stats[i]->tuned_calls;
-        calls += all_stats[i]->tuned_calls + all_stats[i]->forwarded_calls;
-        nanoseconds += all_stats[i]->nanoseconds;
+/* Such as "40 products, 20 solves and 1 sweep". */
+static void print_calls(FILE *out, const struct call_stats *a) {
+    static const char *const nouns[WORKS] = {"product", "solve", "sweep"};
+    int left = 0;
+    for (int work = 0; work < WORKS; work++) left += a->work_calls[work] > 0;
+    for (int work = 0; work < WORKS; work++) {
+        long long calls = a->work_calls[work];
+        if (calls == 0) continue;
+        fprintf(out, "%lld %s%s", calls, nouns[work], calls == 1 ? "" : "s");
+        if (--left > 0) fputs(left == 1 ? " and " : ", ", out);
     }
-    const char *rank = getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
-    double run = process_seconds(), products = 1e-9 * (double)nanoseconds;
-    fprintf(out, "lartune%s%s: %lld products took %.3g s", rank ? ", rank " : "", rank ? rank : "",
-            calls, products);
-    if (run > 0) fprintf(out, ", %.0f%% of the run", 100 * products / run);
-    if (!settings()->record) fprintf(out, "; %lld were tuned", tuned);
+}
+
+/* A recording's shares are of the run as it would have been without it. */
+static void print_total(FILE *out, const struct call_stats *total, double run_seconds) {
+    const char *rank = process_rank();
+    double seconds = 1e-9 * (double)total->nanoseconds;
+    if (settings()->record) run_seconds -= 1e-9 * (double)total->overhead_nanoseconds;
+    fprintf(out, "lartune%s%s: ", rank ? ", rank " : "", rank ? rank : "");
+    print_calls(out, total);
+    fprintf(out, " took %.3g s", seconds);
+    if (run_seconds > seconds) fprintf(out, ", %.0f%% of the run", 100 * seconds / run_seconds);
+    if (!settings()->record) fprintf(out, "; %lld were tuned", (long long)total->tuned_calls);
     fputc('\n', out);
+}
+
+static void print_seconds(FILE *out, const char *before, double seconds, const char *after) {
+    if (seconds < 0.0095)
+        fprintf(out, "%s%.2g ms%s", before, 1e3 * seconds, after);
+    else
+        fprintf(out, "%s%.*f s%s", before, seconds < 10 ? 2 : seconds < 100, seconds, after);
+}
+
+static void print_savings(FILE *out, const struct call_stats *total) {
+    double overhead = 1e-9 * (double)total->overhead_nanoseconds,
+           saved = total->gained_seconds - overhead,
+           mebibytes = (double)process_most_plan_bytes() / (1 << 20);
+    if (total->tuned_calls == 0 && mebibytes == 0) {
+        print_seconds(out, "  Saved nothing, and spent ", overhead, " looking for plans.\n");
+        return;
+    }
+    if (total->is_gain_unknown) {
+        print_seconds(out, "  The time saved is not known. Loading and checking took ", overhead,
+                      ".");
+    } else {
+        print_seconds(out, saved > 0 ? "  Saved about " : "  Lost about ",
+                      saved > 0 ? saved : -saved, "");
+        print_seconds(out, ", counting ", overhead, " of loading and checking.");
+    }
+    fprintf(out, " Plans added %.*f MiB.\n", mebibytes < 10, mebibytes);
 }
 
 static void print_reason(FILE *out, const struct call_stats *a) {
@@ -58,8 +79,10 @@ static void print_matrix(FILE *out, const struct call_stats *a) {
     long long tuned = a->tuned_calls, forwarded = a->forwarded_calls;
     fprintf(out, "  %s", a->library);
     if (a->rows > 0) fprintf(out, ", %" PRId64 " x %" PRId64, a->rows, a->cols);
+    fputs(", ", out);
+    print_calls(out, a);
     if (settings()->record) {
-        fprintf(out, ", %lld products: %srecorded", forwarded, a->recorded ? "" : "not ");
+        fprintf(out, ": %srecorded", a->recorded ? "" : "not ");
         if (!a->recorded) print_reason(out, a);
         fputc('\n', out);
         return;
@@ -73,8 +96,12 @@ static void print_matrix(FILE *out, const struct call_stats *a) {
     fputc('\n', out);
 }
 
-static void print_advice(FILE *out) {
-    fputs("  To make manifests: lartune record -o seen -- ", out);
+/* A folder does not say why it lacks a plan. If it had any for this run, the run was recorded. */
+static void print_advice(FILE *out, bool had_plans) {
+    fputs("  A plan is missing where `tune` found nothing to gain, or nothing was recorded.\n",
+          out);
+    if (had_plans) return;
+    fputs("  If this problem is new: lartune record -o seen -- ", out);
     plain_text_write_word(out, program_invocation_name);
     fputs(" ... && lartune tune seen -o ", out);
     plain_text_write_word(out, settings()->manifests ? settings()->manifests : "tuned");
@@ -82,20 +109,23 @@ static void print_advice(FILE *out) {
 }
 
 /* The text is written in one piece, so that MPI ranks do not interleave. */
-void summary_print(struct call_stats **all_stats, int count) {
+void summary_print(struct call_stats **all_stats, int count, const struct call_stats *total,
+                   double run_seconds) {
     char *text = NULL;
     size_t length = 0;
-    bool untuned = false;
+    bool lacks_plans = false, had_plans = false;
     FILE *out = open_memstream(&text, &length);
     if (!out) return;
     qsort(all_stats, count, sizeof *all_stats, longest_first);
-    print_total(out, all_stats, count);
+    print_total(out, total, run_seconds);
+    if (!settings()->record) print_savings(out, total);
+    for (int i = 0; i < count; i++) had_plans |= *all_stats[i]->plan != '\0';
     for (int i = 0; i < count && i < SHOWN; i++) {
         print_matrix(out, all_stats[i]);
-        untuned |= all_stats[i]->reason == all_stats[i]->note && all_stats[i]->lacks_manifest;
+        lacks_plans |= all_stats[i]->reason == all_stats[i]->note && all_stats[i]->lacks_manifest;
     }
     if (count > SHOWN) fprintf(out, "  and %d more, which took less time\n", count - SHOWN);
-    if (untuned) print_advice(out);
+    if (lacks_plans) print_advice(out, had_plans);
     if (fclose(out) == 0) fputs(text, stderr);
     free(text);
 }

@@ -26,7 +26,7 @@ static void give_lock(void) {
  * child forwards everything, and leaves the parent's plans and counts alone. */
 static void forget(struct tracked *entry) {
     entry->plan_count = 0;
-    entry->stats.tuned_calls = entry->stats.forwarded_calls = entry->stats.nanoseconds = 0;
+    entry->stats = (struct call_stats){.library = entry->stats.library};
 }
 
 static void for_each_entry(void (*visit)(struct tracked *entry)) {
@@ -62,12 +62,23 @@ static void at_exit(void) {
 static void start(void) {
     pthread_atfork(take_lock, give_lock, after_fork_in_child);
     if (report_is_wanted() || settings()->record) atexit(at_exit);
+    report_start();
+}
+
+void tracked_start(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+}
+
+void tracked_add_untaken(const char *name, const char *noun, int64_t nanoseconds) {
+    take_lock();
+    report_add_untaken(name, noun, nanoseconds);
+    give_lock();
 }
 
 /* Takes the lock, and returns the link that points at the handle's entry or ends its bucket. */
 static struct tracked **lock_link(const struct library_kind *kind, const void *handle) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    tracked_start();
     take_lock();
     struct tracked **link =
         &buckets[(uint64_t)(uintptr_t)handle * 0x9e3779b97f4a7c15U >> (64 - BUCKET_BITS)];

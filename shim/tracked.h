@@ -40,5 +40,9 @@ void tracked_retire(const struct library_kind *kind, const void *handle);
 void tracked_reuse_retired(struct tracked *entry, const struct host_view *view);
 /* Arrays are about to be changed, which a retired plan would not hear of. */
 void tracked_drop_retired(struct tracked *changed);
+/* A library has been seen, so the process will report at exit even if it has no matrices. */
+void tracked_start(void);
+/* As report_add_untaken, from any thread. */
+void tracked_add_untaken(const char *name, const char *noun, int64_t nanoseconds);
 /* Whether this process was forked from one that had made sparse calls. */
 bool tracked_was_forked(void);

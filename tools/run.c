@@ -20,7 +20,7 @@ static bool run(struct arguments *arguments) {
 const struct command command_run = {
     "run",
     "--manifests FOLDER [OPTIONS] -- COMMAND...",
-    "Run an unmodified program with its products tuned",
+    "Run an unmodified program with its products, solves and sweeps tuned",
     -1,
     {
         {"manifests", "FOLDER", "the folder of *.lartune.json files, or one manifest"},
