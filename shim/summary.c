@@ -96,12 +96,20 @@ static void print_matrix(FILE *out, const struct call_stats *a) {
     fputc('\n', out);
 }
 
-/* A folder does not say why it lacks a plan. If it had any for this run, the run was recorded. */
-static void print_advice(FILE *out, bool had_plans) {
-    fputs("  A plan is missing where `tune` found nothing to gain, or nothing was recorded.\n",
-          out);
-    if (had_plans) return;
-    fputs("  If this problem is new: lartune record -o seen -- ", out);
+/* Small or little-used matrices are never recorded, so theirs is no reason to record again. */
+static bool lacks_manifests(struct call_stats **all_stats, int count) {
+    double work = 0, never_tuned = 0;
+    for (int i = 0; i < count; i++) {
+        const struct call_stats *a = all_stats[i];
+        double rows = (double)a->rows * (double)(a->tuned_calls + a->forwarded_calls);
+        work += rows;
+        if (a->reason == a->note && a->lacks_manifest) never_tuned += rows;
+    }
+    return never_tuned > work / 4;
+}
+
+static void print_advice(FILE *out) {
+    fputs("  To make manifests: lartune record -o seen -- ", out);
     plain_text_write_word(out, program_invocation_name);
     fputs(" ... && lartune tune seen -o ", out);
     plain_text_write_word(out, settings()->manifests ? settings()->manifests : "tuned");
@@ -113,19 +121,14 @@ void summary_print(struct call_stats **all_stats, int count, const struct call_s
                    double run_seconds) {
     char *text = NULL;
     size_t length = 0;
-    bool lacks_plans = false, had_plans = false;
     FILE *out = open_memstream(&text, &length);
     if (!out) return;
     qsort(all_stats, count, sizeof *all_stats, longest_first);
     print_total(out, total, run_seconds);
     if (!settings()->record) print_savings(out, total);
-    for (int i = 0; i < count; i++) had_plans |= *all_stats[i]->plan != '\0';
-    for (int i = 0; i < count && i < SHOWN; i++) {
-        print_matrix(out, all_stats[i]);
-        lacks_plans |= all_stats[i]->reason == all_stats[i]->note && all_stats[i]->lacks_manifest;
-    }
+    for (int i = 0; i < count && i < SHOWN; i++) print_matrix(out, all_stats[i]);
     if (count > SHOWN) fprintf(out, "  and %d more, which took less time\n", count - SHOWN);
-    if (lacks_plans) print_advice(out, had_plans);
+    if (lacks_manifests(all_stats, count)) print_advice(out);
     if (fclose(out) == 0) fputs(text, stderr);
     free(text);
 }
