@@ -67,16 +67,13 @@ static bool say_what_could_be_gained(const struct shares *shares) {
         return true;
     }
     shares_print(shares);
-    if (reach == 0) return shares->unfinished > 0;
+    if (reach == 0 || shares->unfinished > 0) return true;
     if (reach < LEAST_WORTH_TUNING)
-        fprintf(stderr, "  Tuning could save at most %.1f%% of this run.\n",
-                ceil(1e3 * reach) / 10);
+        fprintf(stderr, "  Tuning could save at most %.1f%%.\n", ceil(1e3 * reach) / 10);
     else if (reach < 0.99)
-        fprintf(stderr,
-                "  Tuning could save at most %.0f%%: if the recorded calls took no time, the run "
-                "would be %.2f times as fast.\n",
+        fprintf(stderr, "  Tuning could save at most %.0f%%, for a run %.2f times as fast.\n",
                 100 * reach, 1 / (1 - reach));
-    return reach >= LEAST_WORTH_TUNING || shares->unfinished > 0;
+    return reach >= LEAST_WORTH_TUNING;
 }
 
 static void say_what_is_next(const char *folder, const struct shares *shares) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "shim/report.h"
-#include "tests/support/test.h"
+#include "tests/support/support.h"
 
 static const struct operands ONE_VECTOR = {.columns = 1};
 

@@ -37,7 +37,7 @@ def test_the_status_and_signals_are_the_programs(tmp_path, start, script, status
 def test_record_passes_on_a_signal_and_says_when_it_saw_nothing(tmp_path):
     script = "trap 'exit 5' TERM; sleep 1; kill $PPID; for i in 1 2 3 4 5 6 7 8 9; do sleep 1; done"
     done = run(LARTUNE, "record", "-o", tmp_path, "sh", "-c", script, status=5, env=SHELL)
-    assert "no matrix was recorded" in done.stderr
+    assert "no matrix was recorded, since no library was seen" in done.stderr
 
 
 @STARTS
@@ -71,13 +71,17 @@ def test_deployments_stay_light():
     assert needed("liblartune.so") <= {"c", "m", "gomp", "omp", "jansson", "xxhash"}
 
 
+def table_named_in(header):
+    return {re.search(r"table, (lartune_\w+_\d+)", (ROOT / header).read_text())[1]}
+
+
 def test_only_the_public_names_are_exported():
     header = (ROOT / "include" / "lartune.h").read_text()
     public = set(re.findall(r"^LARTUNE_API .*?(lartune_\w+)\(", header, re.MULTILINE))
-    private = {"lartune_shim_support_2"}
+    private = table_named_in("runtime/shim_support.h")
     assert exported("liblartune.so", "-D") == exported("liblartune.a") == public | private
-    assert exported("liblartune_record.so", "-D") == {"lartune_recorder_4"}
+    assert exported("liblartune_record.so", "-D") == table_named_in("shim/record/recorder.h")
     for name in exported("liblartune_shim.so", "-D"):
         assert name.lower().startswith(
-            ("mkl_sparse_", "cusparse", "mat", "dm", "ksp", "snes", "ts")
+            ("mkl_sparse_", "cusparse", "mat", "dm", "ksp", "snes", "ts", "petsclogisactive")
         )
