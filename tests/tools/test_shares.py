@@ -5,7 +5,7 @@ import re
 
 import pytest
 from harness import LARTUNE, lartune, run
-from petscs import NAMES, SYSTEM, needs_petsc, petsc_named
+from petsc_builds import NAMES, SYSTEM, needs_petsc, petsc_named
 from shimmed import LEAKY, record
 
 
