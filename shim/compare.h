@@ -1,5 +1,7 @@
-/* Whether two results of one product or solve differ by more than rounding can explain. */
+/* Whether two results of one operation differ by more than rounding can explain. */
 #pragma once
+
+#include <math.h>
 
 #include "shim/host_view.h"
 
@@ -11,20 +13,30 @@ struct dense {
 
 struct results {
     double alpha, beta;
-    struct dense x, before; /* the inputs, which a solve's comparison does not read */
+    struct dense x, before; /* the inputs, which a triangle's comparison does not read */
     struct dense plan, library;
-    int64_t columns; /* of each */
+    int64_t columns;     /* of each */
+    lartune_sweep sweep; /* of a relaxation, as are the iterations */
+    int iterations;
 };
 
 enum verdict {
     VERDICT_AGREE,
-    VERDICT_UNPROVEN, /* both results are all zeros, or there was no memory to compare them */
+    /* Both results are all zeros, rounding swamps them, or there was no memory to compare them. */
+    VERDICT_UNPROVEN,
     VERDICT_DISAGREE
 };
 
-/* How much rounding a row may have: of y = alpha A x + beta y, or of a triangular system. */
-extern const struct error_bound product_bound, residual_bound;
+enum { CLOSE_EPSILONS = 1024 }; /* the relative error that passes at once */
 
 /* It may raise floating-point exceptions. */
-enum verdict results_compare(const struct host_view *view, const struct error_bound *bound,
-                             const struct results *results);
+typedef enum verdict results_comparison(const struct host_view *view,
+                                        const struct results *results);
+
+/* Of y = alpha A x + beta y, of a triangular system, and of a relaxation or a pair of factors. */
+extern results_comparison compare_products, compare_solutions, compare_sweeps;
+
+/* A NaN wins, so that it is not lost. */
+static inline double larger_error(double a, double b) {
+    return a > b || isnan(a) ? a : b;
+}

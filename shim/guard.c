@@ -27,7 +27,7 @@ static struct dense dense_of(const struct host_view *view, const void *values, i
 /* The gaps between strips are not touched: they may be another operand's. */
 static void *pack(const struct host_view *view, const void *from, struct strips s) {
     size_t size = value_size(view->csr.value_type), bytes = s.length * size, step = s.stride * size;
-    void *packed = malloc(s.count * bytes + 1);
+    void *packed = temporary_memory(s.count * bytes);
     struct transfer t = {packed, from, bytes, s.count, .to_stride = bytes, .from_stride = step};
     if (packed && view_copy(view, t)) return packed;
     free(packed);
@@ -76,13 +76,15 @@ enum verdict guard_judge(const struct guard *guard) {
                               .x = on_host(view, o->x, x, &memory[0]),
                               .before = dense_of(view, guard->before, y.length),
                               .plan = dense_of(view, guard->planned, y.length),
-                              .library = on_host(view, o->y, y, &memory[1])};
-    const struct error_bound *bound = shim_operations[view->problem.operation].bound;
+                              .library = on_host(view, o->y, y, &memory[1]),
+                              .sweep = o->sweep,
+                              .iterations = o->iterations};
+    if (o->x == o->y) results.x = results.before;
     enum verdict verdict = VERDICT_UNPROVEN;
     fenv_t callers; /* whose traps a comparison with NaN would spring */
     runtime_open()->feholdexcept(&callers);
     if (results.x.values && results.library.values)
-        verdict = results_compare(view, bound, &results);
+        verdict = shim_operations[view->problem.operation].compare(view, &results);
     runtime_open()->fesetenv(&callers);
     free(memory[0]);
     free(memory[1]);

@@ -2,11 +2,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define XXH_INLINE_ALL /* since the shim links libc alone */
 #include <xxhash.h>
 
 #define OUT_OF_MEMORY "out of memory"
+
+void *temporary_memory(size_t bytes) {
+    enum { HUGE_PAGE = 2 << 20 };
+    void *memory = NULL;
+    if (bytes < 2 * (size_t)HUGE_PAGE) return malloc(bytes + 1);
+    if (posix_memalign(&memory, HUGE_PAGE, bytes)) return NULL;
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
 
 bool view_copy(const struct host_view *view, struct transfer t) {
     if (t.to_stride == t.bytes && t.from_stride == t.bytes) {
@@ -32,11 +42,20 @@ static void sample_array(const void *array, int64_t count, size_t size, uint64_t
     }
 }
 
+static int64_t offset_count(const struct host_view *view) {
+    return view->csr.rows / view_block_size(view) + 1;
+}
+
+static int64_t index_count(const struct host_view *view) {
+    return view->stored.storage ? view->stored.blocks : view->nnz;
+}
+
 void view_sample(const struct host_view *view, struct sample *sample) {
     const lartune_csr *v = &view->csr;
-    sample_array(v->offsets, v->rows + 1, index_size(v->offset_type), sample->structure[0]);
-    sample_array(v->indices, view->nnz, index_size(v->index_type), sample->structure[1]);
-    sample_array(v->values, view->nnz, value_size(v->value_type), sample->values);
+    int64_t values = index_count(view) * view_block_size(view) * view_block_size(view);
+    sample_array(v->offsets, offset_count(view), index_size(v->offset_type), sample->structure[0]);
+    sample_array(v->indices, index_count(view), index_size(v->index_type), sample->structure[1]);
+    sample_array(v->values, values, value_size(v->value_type), sample->values);
 }
 
 static int64_t offset_at(const lartune_csr *v, int64_t row) {
@@ -48,7 +67,7 @@ static int64_t column_at(const lartune_csr *v, int64_t k) {
 }
 
 bool view_is_sorted(const struct host_view *view) {
-    for (int64_t row = 0; row < view->csr.rows; row++)
+    for (int64_t row = 0; row < offset_count(view) - 1; row++)
         for (int64_t k = offset_at(&view->csr, row) + 1, end = offset_at(&view->csr, row + 1);
              k < end; k++)
             if (column_at(&view->csr, k - 1) > column_at(&view->csr, k)) return false;
@@ -57,8 +76,10 @@ bool view_is_sorted(const struct host_view *view) {
 
 uint64_t view_hash_structure(const struct host_view *view) {
     const lartune_csr *v = &view->csr;
-    uint64_t seed = XXH3_64bits(v->offsets, (v->rows + 1) * index_size(v->offset_type));
-    return XXH3_64bits_withSeed(v->indices, view->nnz * index_size(v->index_type), seed);
+    size_t offset_bytes = offset_count(view) * index_size(v->offset_type);
+    uint64_t seed = XXH3_64bits(v->offsets, offset_bytes);
+    if (view->stored.pivots) seed = XXH3_64bits_withSeed(view->stored.pivots, offset_bytes, seed);
+    return XXH3_64bits_withSeed(v->indices, index_count(view) * index_size(v->index_type), seed);
 }
 
 /* A symmetric matrix being written out in full, in two passes. In the first there are no indices,
@@ -100,13 +121,14 @@ static bool put_entries(const struct host_view *view, const struct expansion *e)
 
 /* One allocation holds the offsets, the values and the indices. Untouched room costs nothing. */
 static const char *expand(const struct host_view *view, lartune_csr *csr, void **memory) {
-    int64_t n = view->csr.rows, room = 2 * view->nnz + n;
+    int64_t n = view->csr.rows, room = view_whole_nnz(view);
     size_t size = value_size(view->csr.value_type);
     if (n != view->csr.cols || n > INT32_MAX)
         return "a symmetric matrix must be square, with under 2^31 rows";
     int64_t *offsets = *memory =
-        calloc(1, (n + 2) * sizeof *offsets + room * (size + sizeof(int32_t)));
+        temporary_memory((n + 2) * sizeof *offsets + room * (size + sizeof(int32_t)));
     if (!offsets) return OUT_OF_MEMORY;
+    memset(offsets, 0, (n + 2) * sizeof *offsets);
     if (!put_entries(view, &(struct expansion){.next = offsets + 2, .size = size}))
         return "an index is out of range";
     for (int64_t i = 2; i <= n; i++) offsets[i] += offsets[i - 1];
@@ -138,6 +160,7 @@ const char *view_whole_matrix(const struct host_view *view, bool on_host, lartun
                               void **memory) {
     *csr = view->csr;
     *memory = NULL;
+    if (view->stored.storage) return view_assemble(view, csr, memory);
     if (view->symmetric.triangle) return expand(view, csr, memory);
     return on_host && view->device ? fetch(view, csr, memory) : NULL;
 }

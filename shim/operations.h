@@ -4,11 +4,13 @@
 #include "shim/compare.h"
 
 static const struct {
-    const struct error_bound *bound; /* for checking a new plan against the library */
-    const char *refusal;             /* the fallback reason if a plan fails at a call */
+    results_comparison *compare; /* for checking a new plan against the library */
+    const char *refusal;         /* the fallback reason if a plan fails at a call */
 } shim_operations[OPERATIONS] = {
-    [OPERATION_SPMV] = {&product_bound, "the plan refused x or y"},
-    [OPERATION_SPMM] = {&product_bound, "the plan refused x or y"},
-    [OPERATION_SPTRSV] = {&residual_bound,
+    [OPERATION_SPMV] = {compare_products, "the plan refused x or y"},
+    [OPERATION_SPMM] = {compare_products, "the plan refused x or y"},
+    [OPERATION_SPTRSV] = {compare_solutions,
                           "the plan refused x or y, or met a zero on the diagonal"},
+    [OPERATION_RELAX] = {compare_sweeps, "the plan refused b, x or omega"},
+    [OPERATION_LU] = {compare_sweeps, "the plan refused b or x"},
 };

@@ -1,95 +1,179 @@
-/* The shim's operations hold no state, and each stands for one function of PETSc's. So they stay
- * right wherever PETSc or the program copies or moves them. */
+/* Puts the stand-ins in place: through the constructors of PETSc's types and of its factors, and
+ * again after each function that rewrites a matrix's table. */
 #include "shim/petsc/petsc.h"
 
-static int construct(struct petsc_host *host, petsc_object a);
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-/* PETSc passes an operation no context, so each copy of it has a set of its own. */
-#define DEFINE_OPERATIONS(i)                                                                       \
-    static int construct_##i(petsc_object a) {                                                     \
-        return construct(&petsc_hosts[i], a);                                                      \
-    }                                                                                              \
-    DEFINE_PRODUCTS(i, mult, MATOP_MULT)                                                           \
-    DEFINE_PRODUCTS(i, mult_transpose, MATOP_MULT_TRANSPOSE)
-#define DEFINE_PRODUCTS(i, name, operation)                                                        \
-    static int name##_##i(petsc_object a, petsc_object x, petsc_object y) {                        \
-        return petsc_multiply(&petsc_hosts[i], operation, a, x, NULL, y);                          \
-    }                                                                                              \
-    static int name##_add_##i(petsc_object a, petsc_object x, petsc_object addend,                 \
-                              petsc_object y) {                                                    \
-        return petsc_multiply(&petsc_hosts[i], (operation) + 1, a, x, addend, y);                  \
-    }
-#define OPERATIONS(i)                                                                              \
-    {                                                                                              \
-        construct_##i, {                                                                           \
-            mult_##i, mult_add_##i, mult_transpose_##i, mult_transpose_add_##i                     \
-        }                                                                                          \
-    }
+static const int served[] = {MATOP_MULT, MATOP_MULT_ADD, MATOP_MULT_TRANSPOSE,
+                             MATOP_MULT_TRANSPOSE_ADD, MATOP_SOR};
 
-DEFINE_OPERATIONS(0)
-DEFINE_OPERATIONS(1)
-DEFINE_OPERATIONS(2)
-DEFINE_OPERATIONS(3)
+static petsc_effect *effect_of(int operation) {
+    return operation == MATOP_SOR ? petsc_relax : petsc_multiply;
+}
 
-static const struct {
-    petsc_constructor *constructor;
-    void *products[PETSC_PRODUCTS];
-} operations[] = {OPERATIONS(0), OPERATIONS(1), OPERATIONS(2), OPERATIONS(3)};
+/* For a table that only PETSc has written. */
+static void wrap_served(struct petsc_host *host, petsc_object block) {
+    for (int i = 0; i < COUNT(served); i++)
+        stand_in_wrap(host, block, served[i], effect_of(served[i]));
+}
 
-_Static_assert(sizeof operations / sizeof *operations == MAX_PETSC_HOSTS, "a set for each copy");
+/* A new matrix shows which functions are a type's own, at a block size. SBAIJ's assembly may choose
+ * others; it is called directly, since MatAssemblyEnd would obey -mat_view. */
+static void learn(struct petsc_host *host, petsc_object block, enum petsc_format format) {
+    static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    static _Thread_local bool is_learning;
+    int64_t size = 1;
+    if (format != FORMAT_AIJ && PETSC_CALL(host, MatGetBlockSize, block, &size)) return;
+    uint64_t bit = (uint64_t)1 << (size < 63 ? size : 63); /* all large blocks share functions */
+    if (is_learning || size < 1 || host->learnt[format] & bit) return;
+    pthread_mutex_lock(&lock);
+    is_learning = true;
+    petsc_object fresh = petsc_new_matrix(host, block, format, size < 63 ? size : 63);
+    void *assemble = NULL;
+    if (fresh) wrap_served(host, fresh);
+    if (fresh && format == FORMAT_SBAIJ &&
+        !PETSC_CALL(host, MatGetOperation, fresh, MATOP_ASSEMBLY_END, &assemble) && assemble &&
+        !((int (*)(petsc_object, int))assemble)(fresh, MAT_FINAL_ASSEMBLY))
+        wrap_served(host, fresh);
+    if (fresh) PETSC_CALL(host, MatDestroy, &fresh);
+    is_learning = false;
+    host->learnt[format] |= bit;
+    pthread_mutex_unlock(&lock);
+}
 
 /* Any other function in the table may mean anything, even if it is PETSc's, and is left. */
-static void replace_products(struct petsc_host *host, petsc_object block) {
-    for (int i = 0; i < PETSC_PRODUCTS; i++) {
+static void replace_served(struct petsc_host *host, petsc_object block, enum petsc_format format) {
+    for (int i = 0; i < COUNT(served); i++) {
         void *present = NULL;
-        if (!PETSC_CALL(host, MatGetOperation, block, MATOP_MULT + i, &present) && present &&
-            present == host->products[i])
-            PETSC_CALL(host, MatSetOperation, block, MATOP_MULT + i,
-                       operations[host - petsc_hosts].products[i]);
+        if (PETSC_CALL(host, MatGetOperation, block, served[i], &present) ||
+            !petsc_owns_code(host, present))
+            continue;
+        learn(host, block, format);
+        PETSC_CALL(host, MatSetOperation, block, served[i],
+                   stand_in_find(host, present, served[i], effect_of(served[i])));
     }
 }
 
-/* A new matrix shows which functions are SeqAIJ's own, unless an option has made it a subtype. */
-static int construct(struct petsc_host *host, petsc_object a) {
-    int status = host->constructor(a);
-    if (status || !petsc_has_type(host, a, "seqaij")) return status;
-    for (int i = 0; i < PETSC_PRODUCTS; i++) {
-        void *own = NULL;
-        if (!host->products[i] && !PETSC_CALL(host, MatGetOperation, a, MATOP_MULT + i, &own) &&
-            petsc_owns_code(host, own))
-            host->products[i] = own;
+/* Preallocation and assembly choose the functions of a matrix of blocks. */
+static int assembles(const struct stand_in *s, const struct petsc_arguments *arguments) {
+    int status = stand_in_pass_on(s, arguments);
+    enum petsc_format format = petsc_format_of(s->host, arguments->words[0], sequential_types);
+    if (!status && format) replace_served(s->host, arguments->words[0], format);
+    return status;
+}
+
+static int edits(const struct stand_in *s, const struct petsc_arguments *arguments) {
+    int status = stand_in_pass_on(s, arguments);
+    petsc_note_edit(s->host, arguments->words[s->operation == MATOP_COPY]);
+    return status;
+}
+
+/* Its layout is not that of other factors. */
+static int factors_in_place(const struct stand_in *s, const struct petsc_arguments *arguments) {
+    int status = stand_in_pass_on(s, arguments);
+    if (!status) stand_in_wrap(s->host, arguments->words[0], MATOP_SOLVE, petsc_solve_in_place);
+    return status;
+}
+
+/* Before 3.25, SeqAIJ keeps its old inverse diagonal after a copy. */
+static void watch_block(struct petsc_host *host, petsc_object block, enum petsc_format format) {
+    if (format != FORMAT_AIJ) stand_in_wrap(host, block, MATOP_ASSEMBLY_END, assembles);
+    if (format == FORMAT_AIJ && host->minor_version < 25)
+        stand_in_wrap(host, block, MATOP_COPY, edits);
+    stand_in_wrap(host, block, format == FORMAT_SBAIJ ? MATOP_ICCFACTOR : MATOP_ILUFACTOR,
+                  factors_in_place);
+}
+
+/* These write to the blocks of MPIBAIJ and MPISBAIJ, and move only the outer matrix's counter. */
+static void watch_outer(struct petsc_host *host, petsc_object a) {
+    static const int editors[] = {MATOP_DIAGONAL_SCALE, MATOP_ZERO_ROWS, MATOP_AXPY,
+                                  MATOP_ZERO_ROWS_COLUMNS};
+    if (petsc_format_of(host, a, parallel_types) <= FORMAT_AIJ) return;
+    for (int i = 0; i < COUNT(editors); i++) stand_in_wrap(host, a, editors[i], edits);
+}
+
+/* An option may have made it a subtype. */
+static int constructs(const struct stand_in *s, const struct petsc_arguments *arguments) {
+    petsc_object a = arguments->words[0];
+    int status = stand_in_pass_on(s, arguments);
+    if (status) return status;
+    enum petsc_format format = petsc_format_of(s->host, a, sequential_types);
+    if (format == FORMAT_AIJ) {
+        wrap_served(s->host, a);
+        s->host->learnt[format] = UINT64_MAX;
     }
-    replace_products(host, a);
+    if (format) watch_block(s->host, a, format);
+    watch_outer(s->host, a);
     return 0;
 }
 
-/* PetscFinalize empties the list of types, and the program may initialize PETSc again. */
+static int factors_numerically(const struct stand_in *s, const struct petsc_arguments *arguments) {
+    int status = stand_in_pass_on(s, arguments);
+    struct tracked *entry = petsc_entry(s->host, arguments->words[0]);
+    if (entry) entry->value_edits++;
+    stand_in_wrap(s->host, arguments->words[0], MATOP_SOLVE, petsc_solve);
+    return status;
+}
+
+static petsc_effect factors_symbolically;
+
+/* Each step of a factorization chooses the next one's function. */
+static void watch_factor(struct petsc_host *host, petsc_object factor) {
+    static const int symbolic[] = {MATOP_LUFACTOR_SYMBOLIC, MATOP_CHOLESKY_FACTOR_SYMBOLIC,
+                                   MATOP_ILUFACTOR_SYMBOLIC, MATOP_ICCFACTOR_SYMBOLIC};
+    if (!petsc_format_of(host, factor, sequential_types)) return;
+    for (int i = 0; i < COUNT(symbolic); i++)
+        stand_in_wrap(host, factor, symbolic[i], factors_symbolically);
+    stand_in_wrap(host, factor, MATOP_LUFACTOR_NUMERIC, factors_numerically);
+    stand_in_wrap(host, factor, MATOP_CHOLESKY_FACTOR_NUMERIC, factors_numerically);
+}
+
+static int factors_symbolically(const struct stand_in *s, const struct petsc_arguments *arguments) {
+    int status = stand_in_pass_on(s, arguments);
+    struct tracked *entry = petsc_entry(s->host, arguments->words[0]);
+    if (entry) entry->structure_edits++;
+    if (!status) watch_factor(s->host, arguments->words[0]);
+    return status;
+}
+
+static int makes_factor(const struct stand_in *s, const struct petsc_arguments *arguments) {
+    int status = stand_in_pass_on(s, arguments);
+    if (!status) watch_factor(s->host, *(petsc_object *)arguments->words[2]);
+    return status;
+}
+
+/* PetscFinalize empties the lists of types, and the program may initialize PETSc again. */
 static int forget_registrations(void) {
     for (int i = 0; i < MAX_PETSC_HOSTS; i++) petsc_hosts[i].is_registered = false;
     return 0;
 }
 
-static void register_constructor(struct petsc_host *host) {
-    petsc_constructor *present = NULL, *ours = operations[host - petsc_hosts].constructor;
-    void **types = library_variable(host->library, "MatList");
-    if (!types || PETSC_CALL(host, MatInitializePackage, ) ||
-        PETSC_CALL(host, PetscFunctionListFind_Private, *types, "seqaij", &present) ||
-        !petsc_owns_code(host, present))
-        return;
-    host->constructor = present;
-    if (!PETSC_CALL(host, PetscRegisterFinalize, forget_registrations))
-        PETSC_CALL(host, MatRegister, "seqaij", ours);
+static void register_constructor(struct petsc_host *host, void *types, const char *type) {
+    void *own = NULL;
+    if (!PETSC_CALL(host, PetscFunctionListFind_Private, types, type, &own) &&
+        petsc_owns_code(host, own))
+        PETSC_CALL(host, MatRegister, type, stand_in_make(host, own, 0, constructs));
 }
 
-/* For a matrix that was made before the constructor was registered. */
-static void learn_products(struct petsc_host *host, petsc_object sequential) {
-    uintptr_t comm = 0;
-    petsc_object fresh = NULL;
-    if (PETSC_CALL(host, PetscObjectGetComm, sequential, &comm) ||
-        PETSC_CALL(host, MatCreate, comm, &fresh))
+static void register_factor(struct petsc_host *host, const char *type, int factor) {
+    void *own = NULL;
+    if (!PETSC_CALL(host, MatSolverTypeGet, "petsc", type, factor, NULL, NULL, &own) &&
+        petsc_owns_code(host, own))
+        PETSC_CALL(host, MatSolverTypeRegister, "petsc", type, factor,
+                   stand_in_make(host, own, 0, makes_factor));
+}
+
+static void register_all(struct petsc_host *host) {
+    void **types = library_variable(host->library, "MatList");
+    if (!types || PETSC_CALL(host, MatInitializePackage, ) ||
+        PETSC_CALL(host, PetscRegisterFinalize, forget_registrations))
         return;
-    PETSC_CALL(host, MatSetType, fresh, "seqaij");
-    PETSC_CALL(host, MatDestroy, &fresh);
+    for (int format = FORMAT_AIJ; format < PETSC_FORMATS; format++) {
+        register_constructor(host, *types, sequential_types[format]);
+        if (format != FORMAT_AIJ) register_constructor(host, *types, parallel_types[format]);
+        for (int factor = MAT_FACTOR_LU; factor <= MAT_FACTOR_ICC; factor++)
+            register_factor(host, sequential_types[format], factor);
+    }
 }
 
 /* Nothing here is collective: ranks may come at different times, or run without the shim. */
@@ -97,15 +181,17 @@ void petsc_adopt(struct petsc_host *host, petsc_object a) {
     static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     petsc_object blocks[2];
     if (!host->minor_version) return;
-    int count = petsc_blocks(host, a, blocks);
-    if (!host->is_registered || (count > 0 && !host->has_learnt)) {
+    if (!host->is_registered) {
         pthread_mutex_lock(&lock);
-        if (!host->is_registered) register_constructor(host);
+        if (!host->is_registered) register_all(host);
         host->is_registered = true;
-        if (count > 0 && !host->has_learnt && !host->products[0]) learn_products(host, blocks[0]);
-        host->has_learnt |= count > 0;
         pthread_mutex_unlock(&lock);
     }
-    for (int b = 0; b < count; b++)
-        if (petsc_has_type(host, blocks[b], "seqaij")) replace_products(host, blocks[b]);
+    watch_outer(host, a);
+    for (int count = petsc_blocks(host, a, blocks), b = 0; b < count; b++) {
+        enum petsc_format format = petsc_format_of(host, blocks[b], sequential_types);
+        if (!format) continue;
+        watch_block(host, blocks[b], format);
+        replace_served(host, blocks[b], format);
+    }
 }

@@ -1,7 +1,13 @@
 #include "shim/petsc/host.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "shim/petsc/internals.h"
+
+const char *const sequential_types[] = {NULL, "seqaij", "seqbaij", "seqsbaij"};
+const char *const parallel_types[] = {NULL, "mpiaij", "mpibaij", "mpisbaij"};
 
 struct petsc_host petsc_hosts[MAX_PETSC_HOSTS];
 static _Atomic int host_count;
@@ -119,6 +125,8 @@ void petsc_log_flops(const struct petsc_host *host, double flops) {
 }
 
 static int retire(void *container) {
+    struct tracked *entry = tracked_find(&petsc_kind, container);
+    if (entry) free(petsc_state_of(entry)->orderings.work);
     tracked_retire(&petsc_kind, container);
     return 0;
 }
@@ -157,16 +165,59 @@ struct tracked *petsc_entry(struct petsc_host *host, petsc_object block) {
     return entry;
 }
 
-bool petsc_has_type(const struct petsc_host *host, petsc_object a, const char *type) {
+enum petsc_format petsc_format_of(const struct petsc_host *host, petsc_object a,
+                                  const char *const *types) {
     const char *own = NULL;
-    return a && !PETSC_CALL(host, MatGetType, a, &own) && own && strcmp(own, type) == 0;
+    if (!a || PETSC_CALL(host, MatGetType, a, &own) || !own) return FORMAT_OTHER;
+    for (int format = FORMAT_AIJ; format < PETSC_FORMATS; format++)
+        if (strcmp(own, types[format]) == 0) return format;
+    return FORMAT_OTHER;
 }
 
-int petsc_blocks(const struct petsc_host *host, petsc_object a, petsc_object blocks[2]) {
+int petsc_blocks(struct petsc_host *host, petsc_object a, petsc_object blocks[2]) {
     blocks[0] = a;
-    if (petsc_has_type(host, a, "seqaij")) return 1;
-    if (!petsc_has_type(host, a, "mpiaij") ||
-        PETSC_CALL(host, MatMPIAIJGetSeqAIJ, a, &blocks[0], &blocks[1], NULL))
-        return 0;
+    blocks[1] = NULL;
+    if (petsc_format_of(host, a, sequential_types)) return 1;
+    enum petsc_format format = petsc_format_of(host, a, parallel_types);
+    if (format == FORMAT_AIJ) PETSC_CALL(host, MatMPIAIJGetSeqAIJ, a, &blocks[0], &blocks[1], NULL);
+    if (format == FORMAT_BAIJ)
+        PETSC_CALL(host, MatMPIBAIJGetSeqBAIJ, a, &blocks[0], &blocks[1], NULL);
+    if (format == FORMAT_SBAIJ && host->minor_version &&
+        !PETSC_CALL(host, MatGetDiagonalBlock, a, &blocks[0]) && blocks[0])
+        blocks[1] = petsc_second_block(host, a, blocks[0]);
     return blocks[0] && blocks[1] ? 2 : 0;
+}
+
+void petsc_note_edit(struct petsc_host *host, petsc_object a) {
+    petsc_object blocks[2];
+    for (int count = petsc_blocks(host, a, blocks), b = 0; b < count; b++) {
+        struct tracked *entry = petsc_entry(host, blocks[b]);
+        if (!entry) continue;
+        entry->value_edits++;
+        petsc_state_of(entry)->quiet_edits++;
+    }
+}
+
+static int preallocate(const struct petsc_host *host, petsc_object a, enum petsc_format format,
+                       int64_t block_size) {
+    if (format == FORMAT_AIJ) return PETSC_CALL(host, MatSeqAIJSetPreallocation, a, 1, NULL);
+    return format == FORMAT_BAIJ
+               ? PETSC_CALL(host, MatSeqBAIJSetPreallocation, a, block_size, 1, NULL)
+               : PETSC_CALL(host, MatSeqSBAIJSetPreallocation, a, block_size, 1, NULL);
+}
+
+petsc_object petsc_new_matrix(const struct petsc_host *host, petsc_object sequential,
+                              enum petsc_format format, int64_t block_size) {
+    uintptr_t comm = 0;
+    petsc_object a = NULL;
+    if (PETSC_CALL(host, PetscObjectGetComm, sequential, &comm) ||
+        PETSC_CALL(host, MatCreate, comm, &a))
+        return NULL;
+    if (!PETSC_CALL(host, MatSetSizes, a, block_size, block_size, block_size, block_size) &&
+        !PETSC_CALL(host, MatSetType, a, sequential_types[format]) &&
+        petsc_format_of(host, a, sequential_types) == format &&
+        !preallocate(host, a, format, block_size))
+        return a;
+    PETSC_CALL(host, MatDestroy, &a);
+    return NULL;
 }

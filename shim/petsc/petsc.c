@@ -1,12 +1,9 @@
-/* PETSc's products: the public functions, and the operation on a SeqAIJ block. */
+/* PETSc's products: the public functions, and the operation on a sequential block. */
 #include "shim/petsc/petsc.h"
 
 #include <stdatomic.h>
 
-#include "shim/call.h"
-
-/* No plan gains on fewer, and solvers have many such matrices. */
-enum { LEAST_NONZEROS = 1000 };
+#include "shim/petsc/call.h"
 
 /* A public product that this thread is within. */
 struct outer_product {
@@ -24,92 +21,57 @@ static void take_outer_state(const struct petsc_host *host, petsc_object block,
     if (current && current->count == 2 &&
         (block == current->blocks[0] || block == current->blocks[1]) &&
         !PETSC_CALL(host, PetscObjectStateGet, current->matrix, &state) &&
-        atomic_exchange(&((struct petsc_state *)entry->host_state)->outer_state, state) != state)
+        atomic_exchange(&petsc_state_of(entry)->outer_state, state) != state)
         entry->value_edits++;
 }
 
-/* Reusing a submatrix can give it another pattern of the same size, and move only the counter of
- * its values. */
-static const char *fill_view(const struct petsc_host *host, petsc_object block,
-                             struct host_view *view) {
-    petsc_csr_getter *get_csr =
-        LIBRARY_FIND(host->library, petsc_csr_getter, MatSeqAIJGetCSRAndMemType);
-    lartune_csr *v = &view->csr;
-    *v = (lartune_csr){.size = sizeof *v,
-                       .offset_type = host->index_type,
-                       .index_type = host->index_type,
-                       .value_type = host->value_type};
-    view->edits_may_restructure = true;
-    if (host->is_embedded) view->values = LARTUNE_VALUES_LIVE;
-    if (!get_csr || PETSC_CALL(host, MatGetLocalSize, block, &v->rows, &v->cols) ||
-        get_csr(block, &v->offsets, &v->indices, &v->values, &(int){0}) ||
-        PETSC_CALL(host, PetscObjectStateGet, block, &view->values_stamp) ||
-        PETSC_CALL(host, MatGetNonzeroState, block, &view->structure_stamp) || !v->offsets)
-        return "PETSc does not give the matrix's arrays";
-    view->nnz = index_get(v->offsets, v->offset_type, v->rows);
-    view->structure_stamp = (int64_t)((uint64_t)view->structure_stamp << 40) ^ view->nnz;
-    if (view->nnz < LEAST_NONZEROS) return "it has under 1,000 nonzeros";
-    return view->nnz < v->rows / 2 ? "most rows are empty, and PETSc skips them" : NULL;
-}
-
-struct petsc_call {
-    struct call call; /* first, so that the next two functions find the rest */
-    const struct petsc_host *host;
-    petsc_object x, y;
-    petsc_object addend; /* until it has been copied to y */
-    int status;
+struct product_call {
+    struct petsc_call base; /* first, so that its hook finds the rest */
+    petsc_object addend;    /* until it has been copied to y */
 };
 
-static const char *get_arrays(struct call *call) {
-    struct petsc_call *p = (struct petsc_call *)call;
-    bool failed =
-        (p->addend && p->addend != p->y && PETSC_CALL(p->host, VecCopy, p->addend, p->y)) ||
-        PETSC_CALL(p->host, VecGetArrayRead, p->x, &call->operands.x) ||
-        PETSC_CALL(p->host, VecGetArray, p->y, &call->operands.y);
+static const char *open_with_addend(struct call *call) {
+    struct product_call *p = (struct product_call *)call;
+    bool failed = p->addend && p->addend != p->base.y &&
+                  PETSC_CALL(p->base.host, VecCopy, p->addend, p->base.y);
     p->addend = NULL;
-    return failed ? "PETSc does not give the vectors' arrays" : NULL;
+    return failed ? "PETSc does not give the vectors' arrays" : petsc_open_vectors(call);
 }
 
-static void restore_arrays(struct call *call) {
-    struct petsc_call *p = (struct petsc_call *)call;
-    struct operands *o = &call->operands;
-    if (o->x && !p->status) p->status = PETSC_CALL(p->host, VecRestoreArrayRead, p->x, &o->x);
-    if (o->y && !p->status) p->status = PETSC_CALL(p->host, VecRestoreArray, p->y, &o->y);
-    o->x = o->y = NULL;
+/* As PETSc counts them, which for some multiply-adds is not as they are. */
+static double product_flops(const struct petsc_call *p, bool adds) {
+    const struct host_view *view = &p->call.view;
+    double size = view_block_size(view), area = size * size,
+           blocks = (double)petsc_survey_of(p)->blocks,
+           rows = (double)petsc_survey_of(p)->filled_rows;
+    if (p->format == FORMAT_SBAIJ) {
+        bool is_undercounted = adds && p->host->minor_version < 26 && (size == 2 || size > 7);
+        double per_block = !is_undercounted ? 2 * area : size == 2 ? 4 : 2;
+        return per_block * (2 * blocks - rows) - (adds ? 0 : rows);
+    }
+    if (view->problem.transposed) return 2 * area * blocks;
+    if (adds && size == 2) return area * blocks;
+    return 2 * area * blocks - (adds && size != 12 ? 0 : size * rows);
 }
 
-/* A subtype inherits some of SeqAIJ's operations, and may keep its values elsewhere. */
-int petsc_multiply(struct petsc_host *host, int operation, petsc_object block, petsc_object x,
-                   petsc_object addend, petsc_object y) {
-    void *own = host->products[operation - MATOP_MULT];
-    struct petsc_call p = {
-        .call = {.entry = petsc_has_type(host, block, "seqaij") ? petsc_entry(host, block) : NULL,
-                 .view = {.problem.transposed = operation >= MATOP_MULT_TRANSPOSE},
-                 .operands = {.alpha = 1,
-                              .beta = addend != NULL,
-                              .columns = 1,
-                              .x_stride = 1,
-                              .y_stride = 1},
-                 .open_operands = get_arrays,
-                 .close_operands = restore_arrays},
-        .host = host,
-        .x = x,
-        .y = y,
-        .addend = addend};
-    struct host_view *view = &p.call.view;
-    if (p.call.entry) {
-        take_outer_state(host, block, p.call.entry);
-        view->fallback_reason =
-            host->fallback_reason ? host->fallback_reason : fill_view(host, block, view);
+int petsc_multiply(const struct stand_in *s, const struct petsc_arguments *arguments) {
+    void *const *words = arguments->words;
+    bool adds = s->operation == MATOP_MULT_ADD || s->operation == MATOP_MULT_TRANSPOSE_ADD;
+    struct product_call product = {.addend = adds ? words[2] : NULL};
+    struct petsc_call *p = &product.base;
+    double flops = 0;
+    bool may_take =
+        petsc_call_start(p, s->host, OPERATION_SPMV, words[0], words[1], words[2 + adds]);
+    p->call.view.problem.transposed =
+        s->operation >= MATOP_MULT_TRANSPOSE && p->format != FORMAT_SBAIJ;
+    if (may_take) {
+        p->call.operands.beta = adds;
+        p->call.open_operands = open_with_addend;
+        take_outer_state(s->host, p->matrix, p->call.entry);
+        p->call.view.fallback_reason = petsc_call_view(p);
+        flops = product_flops(p, adds);
     }
-    if (call_tuned(&p.call)) {
-        int64_t saved_additions = addend || view->problem.transposed ? 0 : view->csr.rows;
-        petsc_log_flops(host, (double)(2 * view->nnz - saved_additions));
-        return p.status;
-    }
-    int status = call_forwarded(&p.call, addend ? ((petsc_mult_add *)own)(block, x, addend, y)
-                                                : ((petsc_mult *)own)(block, x, y));
-    return status ? status : p.status;
+    return petsc_call_finish(p, s, arguments, flops);
 }
 
 static int multiply(struct route route, petsc_object a, petsc_object x, bool adds,

@@ -36,12 +36,11 @@ static int pass_on(const struct watched_call *c) {
                                                    a[8], a[9], a[10], a[11], a[12]);
 }
 
-static void mark_blocks(struct petsc_host *host, petsc_object a, bool is_exposed) {
+static void expose_blocks(struct petsc_host *host, petsc_object a) {
     petsc_object blocks[2];
     for (int count = petsc_blocks(host, a, blocks), b = 0; b < count; b++) {
         struct tracked *entry = petsc_entry(host, blocks[b]);
-        if (entry && is_exposed) entry->exposed = true;
-        if (entry && !is_exposed) entry->value_edits++;
+        if (entry) entry->exposed = true;
     }
 }
 
@@ -62,15 +61,20 @@ static int will_make_matrices(const struct watched_call *c) {
 }
 
 static int edits_values(const struct watched_call *c) {
-    mark_blocks(c->host, object_argument(c, 0), false);
+    petsc_note_edit(c->host, object_argument(c, 0));
     return pass_on(c);
 }
 
 /* The program may keep the array, and write to it at any time. PETSc's own callers give it back,
  * which moves the counter. */
 static int gives_values(const struct watched_call *c) {
-    if (!c->is_petscs_own) mark_blocks(c->host, object_argument(c, 0), true);
+    if (!c->is_petscs_own) expose_blocks(c->host, object_argument(c, 0));
     return pass_on(c);
+}
+
+/* Giving these back moves no counter. */
+static int gives_block_values(const struct watched_call *c) {
+    return c->is_petscs_own ? edits_values(c) : gives_values(c);
 }
 
 static int may_give_values(const struct watched_call *c) {
@@ -84,13 +88,17 @@ static int makes_on_arrays(const struct watched_call *c, int result_place) {
     if (c->is_petscs_own || (c->is_fortran ? *(const int *)c->arguments[result_place + 1] : status))
         return status;
     petsc_object made = *(petsc_object *)c->arguments[result_place];
-    mark_blocks(c->host, made, true);
+    expose_blocks(c->host, made);
     petsc_adopt(c->host, made);
     return status;
 }
 
 static int makes_on_csr(const struct watched_call *c) {
     return makes_on_arrays(c, 6);
+}
+
+static int makes_on_block_csr(const struct watched_call *c) {
+    return makes_on_arrays(c, 7);
 }
 
 static int makes_on_split_csr(const struct watched_call *c) {
@@ -136,12 +144,17 @@ WATCH(SNESSolve, snessolve_, will_make_matrices)
 WATCH(TSSolve, tssolve_, will_make_matrices)
 
 WATCH(MatRetrieveValues, matretrievevalues_, edits_values)
+WATCH(MatImaginaryPart, matimaginarypart_, edits_values)
 WATCH(MatSeqAIJGetArray, matseqaijgetarray_, gives_values)
 WATCH(MatSeqAIJGetArrayWrite, matseqaijgetarraywrite_, gives_values)
 WATCH_FORTRAN(matseqaijgetarrayf90_, gives_values)
 WATCH_C(MatSeqAIJGetCSRAndMemType, may_give_values)
+WATCH_C(MatSeqBAIJGetArray, gives_block_values)
+WATCH_C(MatSeqSBAIJGetArray, gives_block_values)
 
 WATCH_MAKER(MatCreateSeqAIJWithArrays, matcreateseqaijwitharrays_, makes_on_csr)
+WATCH_MAKER(MatCreateSeqBAIJWithArrays, matcreateseqbaijwitharrays_, makes_on_block_csr)
+WATCH_MAKER(MatCreateSeqSBAIJWithArrays, matcreateseqsbaijwitharrays_, makes_on_block_csr)
 WATCH_MAKER(MatCreateMPIAIJWithSplitArrays, matcreatempiaijwithsplitarrays_, makes_on_split_csr)
 WATCH_MAKER(MatCreateMPIAIJWithSeqAIJ, matcreatempiaijwithseqaij_, makes_on_blocks)
 WATCH_NAME(MatCreateFromParCSR, makes_on_hypre, false, NULL)
