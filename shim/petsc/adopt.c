@@ -1,6 +1,7 @@
 /* Puts the stand-ins in place: through the constructors of PETSc's types and of its factors, and
  * again after each function that rewrites a matrix's table. */
 #include "shim/petsc/petsc.h"
+#include "shim/petsc/untaken.h"
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
@@ -180,6 +181,7 @@ static void register_all(struct petsc_host *host) {
 void petsc_adopt(struct petsc_host *host, petsc_object a) {
     static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     petsc_object blocks[2];
+    petsc_watch_untaken(host);
     if (!host->minor_version) return;
     if (!host->is_registered) {
         pthread_mutex_lock(&lock);

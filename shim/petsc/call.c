@@ -144,8 +144,10 @@ static const char *view_private(struct petsc_call *p, struct petsc_survey *surve
                              p->call.entry->value_edits};
     uint64_t key = mixed(words, sizeof words / sizeof *words);
     if (survey->key != key) {
+        double start = clock_seconds();
         survey->is_sound = take_survey(p, survey);
         survey->key = key;
+        stats_count_overhead(&p->call.entry->stats, clock_seconds() - start);
     }
     view->stored.blocks = survey->blocks;
     view->nnz = survey->nnz;

@@ -126,7 +126,11 @@ void petsc_log_flops(const struct petsc_host *host, double flops) {
 
 static int retire(void *container) {
     struct tracked *entry = tracked_find(&petsc_kind, container);
-    if (entry) free(petsc_state_of(entry)->orderings.work);
+    if (entry) {
+        const struct petsc_orderings *orderings = &petsc_state_of(entry)->orderings;
+        stats_hold_bytes(&entry->stats, -(int64_t)orderings->work_bytes);
+        free(orderings->work);
+    }
     tracked_retire(&petsc_kind, container);
     return 0;
 }

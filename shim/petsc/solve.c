@@ -36,6 +36,7 @@ static bool examine_order(const struct petsc_call *p, petsc_object order, int64_
 /* Some factors in the natural ordering keep no index set. */
 static void examine_orderings(const struct petsc_call *p, struct petsc_orderings *o) {
     int64_t rows = p->call.view.csr.rows / view_block_size(&p->call.view);
+    double start = clock_seconds();
     bool *seen = calloc(2, rows);
     o->key = petsc_survey_of(p)->key;
     o->are_natural = true;
@@ -43,6 +44,7 @@ static void examine_orderings(const struct petsc_call *p, struct petsc_orderings
                    (seen && examine_order(p, p->arrays.row_order, rows, seen, &o->are_natural) &&
                     examine_order(p, column_order(p), rows, seen + rows, &o->are_natural));
     free(seen);
+    stats_count_overhead(&p->call.entry->stats, clock_seconds() - start);
 }
 
 static inline __attribute__((always_inline)) void
@@ -72,7 +74,9 @@ static bool has_work(struct tracked *entry, size_t bytes) {
     if (o->work_bytes >= bytes) return true;
     free(o->work);
     o->work = temporary_memory(bytes);
-    o->work_bytes = o->work ? bytes : 0;
+    if (!o->work) bytes = 0;
+    stats_hold_bytes(&entry->stats, (int64_t)bytes - (int64_t)o->work_bytes);
+    o->work_bytes = bytes;
     return o->work != NULL;
 }
 

@@ -64,6 +64,9 @@ static const char *choose_blocks(struct sweep_call *sweep) {
     const void *sizes = NULL;
     bool by_inodes = false;
     if (p->format == FORMAT_BAIJ && sweep->omega != 1) return "PETSc has no omega for BAIJ";
+    if (p->format == FORMAT_BAIJ && view_block_size(view) == 1 && sweep->flags & SOR_BACKWARD &&
+        sweep->flags & SOR_ZERO_INITIAL_GUESS)
+        return "PETSc's first backward sweep on BAIJ blocks of 1 takes the next row's diagonal";
     if (p->format == FORMAT_SBAIJ && view_block_size(view) > 1)
         return "PETSc has no sweeps for SBAIJ's blocks";
     if (p->format == FORMAT_AIJ && sweep->omega == 1 &&
