@@ -70,7 +70,7 @@ def test_products_are_right_and_tuned_again_after_each_change(tuned, tmp_path, r
         live_blocks = before == "keep_array"  # whose transposes are forwarded
         before_change = MV * ranks - MV // 2 * live_blocks
         assert sum(m["tuned_calls"] for m in matrices) > before_change, change
-    assert sum(sum(calls(m)) for m in sum(cases, [])) == 2 * MV * ranks**2 * len(CHANGES)
+    assert sum(sum(calls(m)) for case in cases for m in case) == 2 * MV * ranks**2 * len(CHANGES)
 
 
 def test_a_block_that_is_multiplied_alone_hears_of_each_change(tuned, tmp_path, petsc):

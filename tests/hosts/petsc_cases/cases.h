@@ -26,7 +26,12 @@ extern struct subject {
     PetscScalar *own_values;
 } subject;
 
-void require(bool holds, const char *what);
+_Noreturn void stop(const char *what_failed);
+
+static inline void require(bool holds, const char *what) {
+    if (!holds) stop(what);
+}
+
 #define OK(call) require((call) == 0, #call)
 
 PetscInt integer_option(const char *name, PetscInt otherwise);

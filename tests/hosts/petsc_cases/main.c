@@ -22,10 +22,9 @@ const char *argument;
 static FILE *results;
 static int case_number, word_number;
 
-void require(bool holds, const char *what) {
-    if (holds) return;
+void stop(const char *what_failed) {
     fprintf(stderr, "petsc_cases: line %d, word %d: %s failed\n", case_number + 1, word_number + 1,
-            what);
+            what_failed);
     exit(1);
 }
 
@@ -63,7 +62,7 @@ static void take_word(char *word) {
             step->take();
             return;
         }
-    require(false, name);
+    stop(name);
 }
 
 /* A product with one row, and a column for each case so far, parts the cases in a report. */
