@@ -232,6 +232,7 @@ bool mkl_tuned(struct call *call, mkl_handle handle, lartune_value_type type,
     bool is_tunable = take_request(entry, product, &request);
     /* Making the view would add 3% to a product of 20 us. */
     if (is_tunable && state_of(entry)->is_left[class_of(&request)]) {
+        view->problem = request.problem;
         call_declined(call);
         return false;
     }
