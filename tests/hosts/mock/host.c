@@ -57,6 +57,10 @@ int main(int argc, char **argv) {
     for (int i = 1; i + 1 < argc; i += 2) {
         double number = strtod(argv[i + 1], NULL);
         if (!strcmp(argv[i], "mv")) multiply(a, (int)number);
+        if (!strcmp(argv[i], "renew") &&
+            (mkl_sparse_destroy(a) ||
+             mkl_sparse_d_create_csr(&a, 0, N, N, offsets, offsets + 1, indices, values)))
+            return 1;
         if (!strcmp(argv[i], "threads")) mock->threads = (int)number;
         if (!strcmp(argv[i], "status")) mock->status = (int)number;
         if (!strcmp(argv[i], "error")) mock->error = number;
