@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "shim/mkl/symmetry.h"
+
 typedef int thread_counter(int domain);
 typedef double double_dot(int64_t n, const void *x, int64_t x_step, const void *y, int64_t y_step);
 typedef float float_dot(int64_t n, const void *x, int64_t x_step, const void *y, int64_t y_step);
@@ -22,7 +24,8 @@ struct mkl_state {
     int hint_count;
     struct request hints[MAX_CACHED_PLANS];
     const void *frozen_values; /* oneMKL's own copy, once mkl_sparse_optimize has made one */
-    _Atomic bool is_left[PLAN_CLASSES]; /* to oneMKL, until the structure changes */
+    _Atomic int64_t symmetric_at, asymmetric_at; /* 1 + the count of edits when it was found so */
+    _Atomic bool is_left[PLAN_CLASSES];          /* to oneMKL, until the structure changes */
 };
 
 const struct library_kind mkl_kind = {"oneMKL", "mkl_sparse_destroy", tracked_maker,
@@ -85,9 +88,20 @@ static int host_threads(const struct library *mkl) {
     return count ? count(MKL_BLAS_DOMAIN) : 1;
 }
 
+/* symgs mirrors a triangle and reads the stored diagonal, whatever else the descriptor says. */
+static bool take_sweep_request(struct mkl_product p, struct request *request) {
+    struct mkl_descriptor d = p.descriptor;
+    *request = (struct request){
+        relax_problem(1, false),
+        {d.mode == MKL_LOWER ? LARTUNE_TRIANGLE_LOWER : LARTUNE_TRIANGLE_UPPER, false}};
+    return p.operation == MKL_NON_TRANSPOSE && d.type == MKL_SYMMETRIC && d.mode >= MKL_LOWER &&
+           d.mode <= MKL_FULL && d.diag == MKL_NON_UNIT;
+}
+
 /* False for a product that lartune does not have. */
 static bool take_request(const struct tracked *entry, struct mkl_product p,
                          struct request *request) {
+    if (p.kind == OPERATION_RELAX) return take_sweep_request(p, request);
     int64_t columns = read_integer(entry, p.columns, p.wide);
     struct mkl_descriptor d = p.descriptor;
     bool solves = p.kind == OPERATION_SPTRSV;
@@ -220,6 +234,29 @@ int mkl_after_optimizing(int status, mkl_handle handle, const void *values_befor
     return status;
 }
 
+static bool is_symmetric(const struct tracked *entry, const struct host_view *view) {
+    struct mkl_state *h = state_of(entry);
+    int64_t now = 1 + entry->structure_edits + entry->value_edits;
+    if (h->symmetric_at != now && h->asymmetric_at != now)
+        *(entries_are_symmetric(&view->csr) ? &h->symmetric_at : &h->asymmetric_at) = now;
+    return h->symmetric_at == now;
+}
+
+/* With SPARSE_FILL_MODE_FULL, oneMKL mirrors the upper triangle or reads both, by its hints. */
+static const char *sweep_refusal(const struct call *call, struct mkl_descriptor descriptor) {
+    double guess_scale = call->operands.beta;
+    if (guess_scale != 0 && guess_scale != 1) return "symgs is tuned only with an alpha of 0 or 1";
+    return descriptor.mode == MKL_FULL && !is_symmetric(call->entry, &call->view)
+               ? "the fill mode is FULL, and the matrix is not exactly symmetric"
+               : NULL;
+}
+
+static const char *untuned_form(enum operation_id kind) {
+    if (kind == OPERATION_SPTRSV) return "only triangular solves are tuned, with valid arguments";
+    if (kind == OPERATION_RELAX) return "only symmetric, non-unit, untransposed sweeps are tuned";
+    return "only general and symmetric products are tuned, with valid arguments";
+}
+
 bool mkl_tuned(struct call *call, mkl_handle handle, lartune_value_type type,
                struct mkl_product product, void *dot) {
     struct tracked *entry = call->entry = handle ? tracked_get(&mkl_kind, handle) : NULL;
@@ -241,15 +278,13 @@ bool mkl_tuned(struct call *call, mkl_handle handle, lartune_value_type type,
     o->x_stride = is_block ? read_integer(entry, product.ldx, product.wide) : 1;
     o->y_stride = is_block ? read_integer(entry, product.ldy, product.wide) : 1;
     *view = view_of(entry, handle, request);
-    if (!is_tunable && state_of(entry)->known)
-        view->fallback_reason =
-            product.kind == OPERATION_SPTRSV
-                ? "only triangular solves are tuned, with valid arguments"
-                : "only general and symmetric products are tuned, with valid arguments";
+    if (!is_tunable && state_of(entry)->known) view->fallback_reason = untuned_form(product.kind);
     if (!view->fallback_reason && type != view->csr.value_type)
         view->fallback_reason = "the handle has another value type";
     if (!view->fallback_reason && dot && (!ddot || !sdot || view->csr.rows != view->csr.cols))
         view->fallback_reason = "dotmv needs a square matrix, and oneMKL's cblas_ddot_64";
+    if (!view->fallback_reason && product.kind == OPERATION_RELAX)
+        view->fallback_reason = sweep_refusal(call, product.descriptor);
     if (!call_tuned(call)) {
         if (call->is_left) state_of(entry)->is_left[class_of(&request)] = true;
         return false;

@@ -4,7 +4,7 @@
 #include "shim/call.h"
 #include "shim/mkl/abi.h"
 
-/* A product or a solve, as a call or a hint gives it. */
+/* A product, a solve or a sweep, as a call or a hint gives it. */
 struct mkl_product {
     enum operation_id kind;
     int operation; /* oneMKL's word for whether to transpose */

@@ -38,6 +38,20 @@ static inline struct mkl_product on_block(int operation, struct mkl_descriptor d
                                 columns,        ldx,       ldy,        WIDE};
 }
 
+static inline struct mkl_product on_sweep(int operation, struct mkl_descriptor descriptor) {
+    return (struct mkl_product){OPERATION_RELAX, operation, .descriptor = descriptor};
+}
+
+/* symgs scales x by alpha, and then sweeps forward and back. */
+static inline struct operands symgs_operands(real alpha, const void *b, void *x) {
+    return (struct operands){.alpha = 1,
+                             .beta = alpha,
+                             .x = b,
+                             .y = x,
+                             .sweep = LARTUNE_SWEEP_SYMMETRIC,
+                             .iterations = 1};
+}
+
 static inline struct mkl_product on_triangle(int operation, struct mkl_descriptor descriptor) {
     return (struct mkl_product){OPERATION_SPTRSV, operation, .descriptor = descriptor};
 }

@@ -58,6 +58,19 @@ SHIM_EXPORT int FORTRAN_NAME(SET_SV_HINT)(mkl_handle *handle, int *operation,
     return mkl_hinted(status, *handle, on_triangle(*operation, *descriptor));
 }
 
+SHIM_EXPORT int C_NAME(set_symgs_hint)(mkl_handle handle, int operation,
+                                       struct mkl_descriptor descriptor, int64_t calls) {
+    int status = MKL_FORWARD(C_NAME(set_symgs_hint), handle, handle, operation, descriptor, calls);
+    return mkl_hinted(status, handle, on_sweep(operation, descriptor));
+}
+
+SHIM_EXPORT int FORTRAN_NAME(SET_SYMGS_HINT)(mkl_handle *handle, int *operation,
+                                             struct mkl_descriptor *descriptor, void *calls) {
+    int status =
+        MKL_FORWARD(FORTRAN_NAME(SET_SYMGS_HINT), *handle, handle, operation, descriptor, calls);
+    return mkl_hinted(status, *handle, on_sweep(*operation, *descriptor));
+}
+
 SHIM_EXPORT int C_NAME(set_memory_hint)(mkl_handle handle, int policy) {
     int status = MKL_FORWARD(C_NAME(set_memory_hint), handle, handle, policy);
     return mkl_memory_hinted(status, handle, policy);

@@ -133,3 +133,22 @@ SHIM_EXPORT int FORTRAN_TYPED(TRSV)(int *operation, real *alpha, mkl_handle *han
     return call_forwarded(&call, MKL_FORWARD(FORTRAN_TYPED(TRSV), *handle, operation, alpha, handle,
                                              descriptor, x, y));
 }
+
+SHIM_EXPORT int C_TYPED(symgs)(int operation, mkl_handle handle, struct mkl_descriptor descriptor,
+                               real alpha, const void *b, void *x) {
+    struct call call = {.operands = symgs_operands(alpha, b, x)};
+    if (mkl_tuned(&call, handle, REAL_TYPE, on_sweep(operation, descriptor), NULL))
+        return MKL_SUCCESS;
+    return call_forwarded(
+        &call, MKL_FORWARD(C_TYPED(symgs), handle, operation, handle, descriptor, alpha, b, x));
+}
+
+SHIM_EXPORT int FORTRAN_TYPED(SYMGS)(int *operation, mkl_handle *handle,
+                                     struct mkl_descriptor *descriptor, real *alpha, const void *b,
+                                     void *x) {
+    struct call call = {.operands = symgs_operands(*alpha, b, x)};
+    if (mkl_tuned(&call, *handle, REAL_TYPE, on_sweep(*operation, *descriptor), NULL))
+        return MKL_SUCCESS;
+    return call_forwarded(&call, MKL_FORWARD(FORTRAN_TYPED(SYMGS), *handle, operation, handle,
+                                             descriptor, alpha, b, x));
+}

@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 PLAIN, GENERAL, TRIANGULAR, LOWER, NON_UNIT, AGGRESSIVE, ROW_MAJOR = 10, 20, 23, 40, 50, 81, 101
-N = 500
+SYMMETRIC, N = 21, 500
 
 ctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL)
 program = ctypes.CDLL(None)
@@ -82,10 +82,14 @@ def exercise(letter, wide, fortran):
     )
     lower, solution = Descriptor(TRIANGULAR, LOWER, NON_UNIT), np.zeros(N, real)
     call("set_sv_hint", handle, operation, lower, integer(1000))
+    mirrored = Descriptor(SYMMETRIC, LOWER, NON_UNIT)
+    call("set_symgs_hint", handle, operation, mirrored, integer(1000))
     call("optimize", handle)
     call("?_trsv", operation, real(2), handle, lower, x, solution)
     triangle = sp.tril(sp.csr_matrix((values, a.indices, a.indptr)))
     np.testing.assert_allclose(triangle @ solution, 2 * x, atol=1e-3)
+    call("?_symgs", operation, handle, mirrored, real(0), x, solution)
+    np.testing.assert_allclose(triangle @ (triangle.T @ solution / a.diagonal()), x, atol=1e-3)
     multiply_block()
     multiply(1)
     values[1] = 5

@@ -146,7 +146,7 @@ def test_every_name_of_every_routine(tmp_path):
     env = environment(threading="SEQUENTIAL") | LEAKY
     manifests = record_and_tune(tmp_path, *host, env=env)
     matrices, _ = under_run(manifests, tmp_path / "report", *host, env=env)
-    assert [(*calls(m), m["refreshes"]) for m in matrices] == [(140, 2, 2)] * 8
+    assert [(*calls(m), m["refreshes"]) for m in matrices] == [(141, 2, 2)] * 8
 
 
 def test_a_promise_carries_a_plan_from_handle_to_handle_until_it_is_broken(manifests, tmp_path):

@@ -3,7 +3,8 @@
  * usage: mock_host [STEP NUMBER]...
  *
  * "mv" makes that many products, and prints the last one's status and sum, and the process's
- * threads. "x" fills x, "traps" turns floating-point traps on, and the rest set the mock. */
+ * threads. "x" fills x, "traps" turns floating-point traps on, "renew" makes a new handle on the
+ * same arrays, and the rest set the mock. */
 #include <dirent.h>
 #include <fenv.h>
 #include <stdio.h>
