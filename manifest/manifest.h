@@ -15,6 +15,8 @@ struct manifest {
     struct matrix_identity matrix;
     struct plan_entry *plans;
     int plan_count;
+    struct plan_key *gainless; /* the uses for which tuning found that no plan would gain */
+    int gainless_count;
     struct pool pool;
 };
 
@@ -30,8 +32,9 @@ json_t *identity_to_json(const struct matrix_identity *matrix);
 /* From the root's "matrix". */
 bool identity_from_json(json_t *root, struct matrix_identity *matrix);
 
-/* The index of the plan with this key, or -1. */
+/* The index of the plan, or of the gainless use, with this key; or -1. */
 int manifest_find_plan(const struct manifest *manifest, const struct plan_key *key);
+int manifest_find_gainless(const struct manifest *manifest, const struct plan_key *key);
 
 /* The lengths of y and x. */
 static inline int32_t plan_rows(const struct matrix_identity *matrix, const struct plan_key *key) {
@@ -54,7 +57,8 @@ struct new_plan {
     struct plan_entry entry; /* its files' names are filled in when it is stored */
     const int32_t *old_index;
     struct rewrites rewrites;
-    json_t *pattern; /* a picture of the matrix as stored, or NULL */
+    json_t *pattern;  /* a picture of the matrix as stored, or NULL */
+    bool is_gainless; /* so only its key is stored, and any plan with that key is removed */
 };
 
 /* Fails if storing would destroy something: a damaged manifest, or another matrix's. */

@@ -68,6 +68,11 @@ json_t *plan_entry_to_json(const struct plan_entry *plan) {
     json_put(&object, "measured", times_to_json(&plan->measured));
     if (plan->expected_calls)
         json_put(&object, "expected_calls", json_integer(plan->expected_calls));
+    if (plan->recorded.library_seconds > 0)
+        json_put(&object, "recorded",
+                 json_pack("{s:f, s:I, s:I}", "library_seconds", plan->recorded.library_seconds,
+                           "fewest_calls", (json_int_t)plan->recorded.fewest_calls,
+                           "break_even_calls", (json_int_t)plan->recorded.break_even_calls));
     json_put(&object, "memory_bytes", json_integer(plan->memory_bytes));
     json_put(&object, "runners_up", runners_up_to_json(plan));
     json_put(&object, "machine", json_incref(plan->machine));
@@ -76,6 +81,26 @@ json_t *plan_entry_to_json(const struct plan_entry *plan) {
          at = json_object_iter_next(plan->details, at))
         json_put(&object, json_object_iter_key(at), json_incref(json_object_iter_value(at)));
     return object;
+}
+
+json_t *gainless_entry_to_json(const struct plan_entry *plan) {
+    json_t *object = plan_key_to_json(&plan->key);
+    json_put(&object, "calls", json_integer(plan->expected_calls));
+    json_put(&object, "library_seconds", json_real(plan->recorded.library_seconds));
+    json_put(&object, "seconds", json_real(plan->measured.seconds));
+    json_put(&object, "load_seconds", json_real(plan->measured.load_seconds));
+    return object;
+}
+
+static bool recorded_gain_from_json(json_t *object, struct recorded_gain *gain) {
+    json_int_t fewest = 0, break_even = 0;
+    if (object &&
+        !json_take(object, "recorded", "{s:F, s:I, s:I}", "library_seconds", &gain->library_seconds,
+                   "fewest_calls", &fewest, "break_even_calls", &break_even))
+        return false;
+    gain->fewest_calls = fewest;
+    gain->break_even_calls = break_even;
+    return true;
 }
 
 static bool choice_from_json(json_t *object, struct plan_choice *choice) {
@@ -144,6 +169,7 @@ bool plan_entry_from_json(json_t *object, struct plan_entry *plan) {
         !json_take(object, "gate", "{s:{s:s, s:o}}", "gate", "verdict", &plan->gate_verdict,
                    "predicted_speedup", &speedup) ||
         !json_take(object, "memory_bytes", "{s:I}", "memory_bytes", &memory) ||
+        !recorded_gain_from_json(json_object_get(object, "recorded"), &plan->recorded) ||
         !times_from_json(object, "predicted", &plan->predicted) ||
         !times_from_json(object, "measured", &plan->measured))
         return false;

@@ -20,6 +20,13 @@ struct plan_times {
     double seconds, csr_seconds, load_seconds;
 };
 
+/* How a plan stands against the library in the recording that it was tuned for. */
+struct recorded_gain {
+    double library_seconds;   /* of a pass; 0 if the plan was not weighed against a library */
+    int64_t fewest_calls;     /* that one load had */
+    int64_t break_even_calls; /* that repay a load */
+};
+
 struct plan_entry {
     struct plan_key key;
     struct plan_choice choices[MAX_CHOICES]; /* the winner, and then the runners-up */
@@ -33,6 +40,7 @@ struct plan_entry {
     double gate_speedup;
     struct plan_times predicted, measured;
     int64_t expected_calls; /* 0 if not given */
+    struct recorded_gain recorded;
     int64_t memory_bytes;
     json_t *machine; /* kept as JSON: other targets describe theirs with other fields */
     const char *model;
@@ -45,6 +53,8 @@ static inline json_t *plan_detail(const struct plan_entry *plan, const char *nam
 }
 
 json_t *plan_entry_to_json(const struct plan_entry *plan);
+/* An element of "gainless": the key, and the times by which the plan was left out. */
+json_t *gainless_entry_to_json(const struct plan_entry *plan);
 bool plan_entry_from_json(json_t *object, struct plan_entry *plan);
 
 /* The strategy whose rewrites it replays. One that is unknown counts as none. */

@@ -27,6 +27,24 @@ int manifest_find_plan(const struct manifest *manifest, const struct plan_key *k
     return -1;
 }
 
+int manifest_find_gainless(const struct manifest *manifest, const struct plan_key *key) {
+    for (int i = 0; i < manifest->gainless_count; i++)
+        if (plan_key_equal(&manifest->gainless[i], key)) return i;
+    return -1;
+}
+
+static bool parse_gainless(struct manifest *m) {
+    json_t *list = json_object_get(m->root, "gainless");
+    if (!list) return true;
+    if (!json_is_array(list)) return fail("gainless must be a list");
+    m->gainless = pool_take(&m->pool, json_array_size(list), sizeof *m->gainless);
+    for (; m->gainless && (size_t)m->gainless_count < json_array_size(list); m->gainless_count++)
+        if (!plan_key_from_json(json_array_get(list, m->gainless_count),
+                                &m->gainless[m->gainless_count]))
+            return fail_at("gainless[%d]", m->gainless_count);
+    return m->gainless != NULL;
+}
+
 static bool parse(struct manifest *m) {
     if (!json_check_version(m->root, MANIFEST_VERSION) || !identity_from_json(m->root, &m->matrix))
         return false;
@@ -41,7 +59,7 @@ static bool parse(struct manifest *m) {
         if (earlier >= 0) return fail("plans[%zu] has the same key as plans[%d]", i, earlier);
         m->plan_count++;
     }
-    return true;
+    return parse_gainless(m);
 }
 
 bool manifest_read(const char *path, struct manifest *manifest) {

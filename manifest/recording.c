@@ -14,6 +14,18 @@ const char *recording_path(const char *matrix_path, struct pool *pool) {
     return pool_print(pool, "%.*s" RECORDING_SUFFIX, length, matrix_path);
 }
 
+/* Without them, each call was one pass, and each load had as many. */
+static bool finer_counts_from_json(json_t *object, struct recorded_use *use) {
+    json_int_t brief = 0, fewest = json_object_get(object, "passes") ? 0 : use->calls / use->loads;
+    use->passes = (double)use->calls;
+    if (!json_take(object, "counts", "{s?I, s?I, s?F}", "brief_changes", &brief, "fewest_calls",
+                   &fewest, "passes", &use->passes))
+        return false;
+    use->brief_changes = brief;
+    use->fewest_calls = fewest;
+    return (brief >= 0 && fewest >= 0 && use->passes >= 0) || fail("a count is negative");
+}
+
 static bool use_from_json(json_t *object, struct recorded_use *use) {
     json_int_t calls = 0, loads = 0, changes = 0;
     if (!json_is_object(object)) return fail("a use must be an object");
@@ -24,7 +36,8 @@ static bool use_from_json(json_t *object, struct recorded_use *use) {
     use->calls = calls;
     use->loads = loads;
     use->value_changes = changes;
-    return (calls > 0 && loads > 0 && changes >= 0) || fail("calls and loads must be positive");
+    if (calls <= 0 || loads <= 0 || changes < 0) return fail("calls and loads must be positive");
+    return finer_counts_from_json(object, use);
 }
 
 static bool parse(struct recording *r) {
@@ -63,11 +76,15 @@ bool recording_add(const char *path, const struct recorded_use *use) {
     int at = 0;
     while (at < r.use_count && !plan_key_equal(&r.uses[at].key, &use->key)) at++;
     struct recorded_use sum = at < r.use_count ? r.uses[at] : (struct recorded_use){0};
+    if (use->fewest_calls && (!sum.fewest_calls || use->fewest_calls < sum.fewest_calls))
+        sum.fewest_calls = use->fewest_calls;
     json_t *counts =
-        json_pack("{s:s, s:I, s:I, s:I, s:f}", "library", use->library, "calls",
+        json_pack("{s:s, s:I, s:I, s:I, s:I, s:I, s:f, s:f}", "library", use->library, "calls",
                   (json_int_t)sum.calls + use->calls, "loads", (json_int_t)sum.loads + use->loads,
-                  "value_changes", (json_int_t)sum.value_changes + use->value_changes, "seconds",
-                  sum.seconds + use->seconds);
+                  "fewest_calls", (json_int_t)sum.fewest_calls, "value_changes",
+                  (json_int_t)sum.value_changes + use->value_changes, "brief_changes",
+                  (json_int_t)sum.brief_changes + use->brief_changes, "seconds",
+                  sum.seconds + use->seconds, "passes", sum.passes + use->passes);
     if (at == r.use_count) json_array_append_new(uses, plan_key_to_json(&use->key));
     return (json_object_update_new(json_array_get(uses, at), counts) == 0 || fail_memory()) &&
            json_file_write(path, r.root);

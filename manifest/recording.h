@@ -7,6 +7,7 @@
 
 #define RECORDING_SUFFIX ".recording.json"
 #define RECORDED_MATRIX_SUFFIX ".petsc"
+#define RECORDED_FACTORS_MARK "-factors" /* ends the NAME of an LU */
 
 enum { RECORDING_VERSION = 1 };
 
@@ -14,7 +15,9 @@ struct recorded_use {
     struct plan_key key;
     const char *library;
     int64_t calls, loads, value_changes;
-    double seconds;
+    int64_t brief_changes;  /* of those, the ones that came within a call or two of the last */
+    int64_t fewest_calls;   /* that one load had; 0 until one has ended */
+    double seconds, passes; /* the library's time, and the work that it did in that time */
 };
 
 struct recording {

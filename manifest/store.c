@@ -26,13 +26,29 @@ bool manifest_check_replaceable(const char *path, const struct matrix_identity *
     return read_earlier(path, matrix, &earlier);
 }
 
-/* The other plans stay as the JSON that was read, with any fields that this version does not know.
- */
-static bool put_plan(json_t *list, const struct manifest *earlier, const struct plan_entry *plan) {
-    json_t *object = plan_entry_to_json(plan);
-    int index = manifest_find_plan(earlier, &plan->key);
+/* The list's other elements stay as the JSON that was read, with any fields that this version does
+ * not know. `index` is that of the one to replace, or -1. */
+static bool put(json_t *list, int index, json_t *object) {
     if (index >= 0) return json_array_set_new(list, index, object) == 0;
     return json_array_append_new(list, object) == 0;
+}
+
+static bool put_plan(json_t *root, const struct manifest *earlier, const struct plan_entry *plan) {
+    json_t *gainless = json_object_get(root, "gainless");
+    int outdated = manifest_find_gainless(earlier, &plan->key);
+    if (outdated >= 0) json_array_remove(gainless, outdated);
+    if (json_array_size(gainless) == 0) json_object_del(root, "gainless");
+    return put(json_object_get(root, "plans"), manifest_find_plan(earlier, &plan->key),
+               plan_entry_to_json(plan));
+}
+
+static bool put_gainless(json_t *root, const struct manifest *earlier,
+                         const struct plan_entry *plan) {
+    int outdated = manifest_find_plan(earlier, &plan->key);
+    if (outdated >= 0) json_array_remove(json_object_get(root, "plans"), outdated);
+    if (!json_object_get(root, "gainless")) json_object_set_new(root, "gainless", json_array());
+    return put(json_object_get(root, "gainless"), manifest_find_gainless(earlier, &plan->key),
+               gainless_entry_to_json(plan));
 }
 
 json_t *identity_to_json(const struct matrix_identity *matrix) {
@@ -55,6 +71,9 @@ static bool write_files(struct storing *s, const struct manifest *earlier,
                             : json_pack("{s:i, s:o, s:[]}", "format_version", MANIFEST_VERSION,
                                         "matrix", identity_to_json(s->matrix), "plans");
     struct plan_entry entry = plan->entry;
+    if (plan->is_gainless)
+        return put_gainless(root, earlier, &entry) ? json_file_write(s->path, root)
+                                                   : fail_memory() || fail_at("%s", s->path);
     const int32_t *order = plan->old_index;
     int32_t rows = plan_rows(s->matrix, &entry.key), cols = plan_cols(s->matrix, &entry.key);
     entry.permutation = order ? s->names[0] : NULL;
@@ -71,7 +90,7 @@ static bool write_files(struct storing *s, const struct manifest *earlier,
         return false;
     /* So that a power cut cannot keep the manifest alone. */
     if (order || entry.rewrites) fsync(s->lock->descriptor);
-    if (!put_plan(json_object_get(root, "plans"), earlier, &entry) ||
+    if (!put_plan(root, earlier, &entry) ||
         (plan->pattern && json_object_set(root, "pattern", plan->pattern)))
         return fail_memory() || fail_at("%s", s->path);
     return json_file_write(s->path, root);

@@ -29,14 +29,14 @@ static void release_scratch(void *scratch) {
     gpu()->release(scratch);
 }
 
-LARTUNE_API const struct shim_support lartune_shim_support_2 = {plan_forecast,
-                                                                plan_create,
-                                                                apply,
-                                                                take_sample,
-                                                                release_scratch,
-                                                                lartune_plan_update,
-                                                                lartune_plan_destroy,
-                                                                lartune_plan_description,
-                                                                lartune_last_error,
-                                                                feholdexcept,
-                                                                fesetenv};
+static int64_t plan_bytes(const lartune_plan *plan) {
+    const struct built *b = &plan->built;
+    return (int64_t)(plan->pool.bytes + b->product.pool.bytes + b->gpu.memory.bytes +
+                     b->converted.bytes + b->refresh.pool.bytes);
+}
+
+LARTUNE_API const struct shim_support lartune_shim_support_3 = {
+    plan_forecast,       plan_create,          apply,
+    take_sample,         release_scratch,      plan_bytes,
+    lartune_plan_update, lartune_plan_destroy, lartune_plan_description,
+    lartune_last_error,  feholdexcept,         fesetenv};

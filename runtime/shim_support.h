@@ -1,5 +1,5 @@
 /* All that the shim needs of liblartune.so. It is private to one release: change the name of the
- * table, lartune_shim_support_2, with anything in this file or in struct operands. */
+ * table, lartune_shim_support_3, with anything in this file or in struct operands. */
 #pragma once
 
 #include <fenv.h>
@@ -8,9 +8,13 @@
 
 /* What a manifest says of a plan that has not been built. */
 struct forecast {
-    bool library_won;    /* its kernel is cuSPARSE's own */
-    double seconds;      /* of a call, if it was timed for this use on this kind of GPU; or 0 */
+    bool has_the_nnz;    /* the manifest has as many entries as were given, and not fewer */
+    bool library_won;    /* its kernel is cuSPARSE's own, or no plan would gain */
+    double seconds;      /* of a call, if it was timed for this use on such hardware; or 0 */
     double load_seconds; /* as timed, or else as predicted */
+    /* If it was timed so against a recording; or else zero. */
+    double library_seconds; /* of a pass */
+    int64_t fewest_calls, break_even_calls;
 };
 
 /* What the shim acts on, once it has asked for a plan. */
@@ -28,8 +32,8 @@ struct sample {
 
 /* A failure's cause is left for last_error. */
 struct shim_support {
-    /* For a GPU. It reads only the matrix's size, so `create` may still find no plan. If this finds
-     * none, it returns LARTUNE_NOT_TUNED, and `create` would find none either. */
+    /* It reads only the matrix's size, so `create` may still find no plan. If this finds none, it
+     * returns LARTUNE_NOT_TUNED, and `create` would find none either. `nnz` may be too high. */
     lartune_status (*forecast)(const lartune_csr *view, int64_t nnz, const lartune_options *options,
                                struct forecast *forecast);
     /* As lartune_plan_create. It sets the facts even if it fails. */
@@ -42,6 +46,7 @@ struct shim_support {
     bool (*sample)(const lartune_csr *view, int64_t nnz, void *stream, void **scratch,
                    struct sample *sample);
     void (*release_scratch)(void *scratch);
+    int64_t (*plan_bytes)(const lartune_plan *plan); /* all that it keeps, here or on a GPU */
     __typeof__(lartune_plan_update) *plan_update;
     __typeof__(lartune_plan_destroy) *plan_destroy;
     __typeof__(lartune_plan_description) *plan_description;

@@ -1,28 +1,15 @@
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "shim/cached_plan.h"
+#include "shim/loading.h"
 #include "shim/runtime.h"
 #include "shim/settings.h"
 
-/* A handle that is made for a product or two would never repay its plan. */
-enum { FIRST_WAIT = 3 };
-/* A check proves nothing while x is 0, as a solver's first guess often is. */
-enum { MOST_CHECKS = 4 };
-/* Round guesses at what a manifest's load time leaves out on a GPU: fetching the structure, hashing
- * it, and the check. */
-static const double FETCH_SECONDS = 1e-3, FETCH_SECONDS_PER_ENTRY = 2e-9;
+/* A stale copy is freed once its matrix has had this many calls without it. */
+enum { STALE_CALLS = 64 };
 
-static const char *const NO_RUNTIME = "liblartune.so cannot be opened from the shim's folder";
-static const char *const UNREADABLE = "the GPU's arrays cannot be read";
-static const char *const TOO_FEW =
-    "too few products have followed the latest change to repay a plan";
-
-static void destroy_plan(struct cached_plan *cached) {
-    if (cached->plan) runtime_open()->plan_destroy(cached->plan);
-    cached->plan = NULL;
-}
+static const char *const TOO_OFTEN = "the values change too often for refreshing to pay";
 
 bool same_arrays(const lartune_csr *a, const lartune_csr *b) {
     return a->rows == b->rows && a->cols == b->cols && a->base == b->base &&
@@ -44,7 +31,9 @@ bool cached_sample(struct cached_plan *cached, const struct host_view *view,
 
 void cached_end(struct cached_plan *cached) {
     cached_store_counts(cached);
-    destroy_plan(cached);
+    cached_note_if_wasted(cached);
+    cached_destroy_plan(cached);
+    stats_end_class(cached->stats, cached->plan_class);
     stopwatch_release(&cached->stopwatch);
     if (cached->sample_scratch) runtime_open()->release_scratch(cached->sample_scratch);
     cached->costs.refresh = 0;
@@ -56,7 +45,7 @@ void cached_end(struct cached_plan *cached) {
 }
 
 void cached_hand_back(struct cached_plan *cached, const char *reason) {
-    destroy_plan(cached);
+    cached_destroy_plan(cached);
     stopwatch_release(&cached->stopwatch);
     cached->stats->reason = cached->fallback_reason = reason;
 }
@@ -72,6 +61,8 @@ void cached_record_time(struct cached_plan *cached, enum racer racer, double sec
         cost_keep_least(&cached->costs.plan, seconds, TYPICAL_COSTS.plan);
     else
         cost_keep_least(&cached->costs.library, seconds, TYPICAL_COSTS.library);
+    double recorded = cached->forecast.library_seconds, seen = cached->costs.library;
+    cached->race.time_to_beat = recorded < seen ? recorded : seen;
     if (!is_raced || !cached->plan || race_record(&cached->race, racer, seconds) != RACE_LOST)
         return;
     char reason[NOTE_LENGTH];
@@ -80,24 +71,21 @@ void cached_record_time(struct cached_plan *cached, enum racer racer, double sec
     cached_hand_back(cached, stats_note(cached->stats, reason, false));
 }
 
-/* Refreshing a copy checks its structure, but a live plan has nothing to refresh. */
-static bool hashes_structure(const struct host_view *view) {
-    return view->edits_may_restructure && view->values == LARTUNE_VALUES_LIVE;
-}
-
 static void take_announced_changes(struct cached_plan *cached, const struct host_view *view) {
     bool restructured = !cached->is_reused && view->structure_stamp != cached->structure_stamp;
     bool edited = !cached->is_reused && view->values_stamp != cached->values_stamp &&
                   (view->values == LARTUNE_VALUES_COPY || view->edits_may_restructure);
     bool moved = view->csr.values != cached->csr.values;
     if (restructured || view->values != cached->values || !cached_has_arrays_of(cached, view) ||
-        (moved && hashes_structure(view))) {
+        (moved && view_needs_hashing(view))) {
         cached_end(cached);
     } else if (edited || moved) {
         cached->stale = true;
         cached->calls_before = cached->calls;
         cached->calls = 0;
-        cached->counts.value_changes += view->values == LARTUNE_VALUES_COPY;
+        bool is_copy = view->values == LARTUNE_VALUES_COPY;
+        cached->counts.value_changes += is_copy;
+        cached->counts.brief_changes += is_copy && cached->calls_before < FIRST_WAIT;
     }
     cached->csr = view->csr;
     cached->nnz = view->nnz;
@@ -133,7 +121,7 @@ static const char *spot_check(struct cached_plan *cached, const struct host_view
     cached->may_be_another |= cached->is_reused && cached->sampled;
     cached->is_reused = false;
     if (!cached->sampled || !is_time_to_check(cached, view)) return NULL;
-    if (!cached_sample(cached, view, &now)) return UNREADABLE;
+    if (!cached_sample(cached, view, &now)) return GPU_UNREADABLE;
     bool is_reused = cached->may_be_another;
     cached->owes_spot_check = cached->may_be_another = false;
     bool restructured = memcmp(now.structure, cached->sample.structure, sizeof now.structure) != 0;
@@ -149,66 +137,6 @@ static const char *spot_check(struct cached_plan *cached, const struct host_view
     return cached->fallback_reason = "the structure was changed in place";
 }
 
-/* A build or a refresh is done at once if enough calls followed the previous change to repay it.
- * If not, it waits for that many, which loses at most its own cost. */
-static int64_t calls_expected(const struct cached_plan *cached) {
-    return cached->calls > cached->calls_before ? cached->calls : cached->calls_before;
-}
-
-static lartune_options options_of(const struct cached_plan *cached, const struct host_view *view) {
-    lartune_options options = {.size = sizeof options,
-                               .manifest = settings()->manifests ? settings()->manifests : "",
-                               .threads = cached->threads,
-                               .values = view->values,
-                               .require_tuned = 1,
-                               .target = view->device ? LARTUNE_TARGET_CUDA : LARTUNE_TARGET_CPU,
-                               .stream = view->stream};
-    problem_set_options(&view->problem, &options);
-    return options;
-}
-
-/* Builds the plan, or gives it the present values. Returns the fallback reason, or NULL. */
-static const char *load(struct cached_plan *cached, const struct host_view *view) {
-    const struct shim_support *runtime = runtime_open();
-    if (!runtime) return NO_RUNTIME;
-    lartune_options options = options_of(cached, view);
-    lartune_csr csr;
-    void *memory = NULL;
-    const char *reason = view_whole_matrix(view, false, &csr, &memory);
-    if (!reason && (cached->plan ? runtime->plan_update(cached->plan, &csr)
-                                 : runtime->create(&cached->plan, &csr, &options, &cached->facts)))
-        reason = stats_note(cached->stats, runtime->last_error(), cached->facts.lacks_manifest);
-    free(memory);
-    if (reason) return reason;
-    if (view->device && cached->facts.library_won) return view->device->library_won;
-    /* Sorting would move the values under a live plan. */
-    if (view->may_be_sorted && view->values == LARTUNE_VALUES_LIVE && !view_is_sorted(view))
-        return "the values may change, and the rows are not sorted";
-    cached->sampled = cached_sample(cached, view, &cached->sample);
-    if (!cached->sampled) return UNREADABLE;
-    if (hashes_structure(view)) cached->structure_hash = view_hash_structure(view);
-    snprintf(cached->stats->plan, NOTE_LENGTH, "%s", runtime->plan_description(cached->plan));
-    cached->stats->kernel_length = cached->facts.kernel_length;
-    return NULL;
-}
-
-static const char *timed_load(struct cached_plan *cached, const struct host_view *view) {
-    bool refreshes = cached->plan != NULL, lays_out = !refreshes || !cached->was_refreshed;
-    double start = clock_seconds();
-    cached->fallback_reason = load(cached, view);
-    cached->stale = false;
-    cached->was_refreshed = refreshes;
-    cached->stats->refreshes += refreshes;
-    /* The first refresh also lays the plan out for the others, so it says little about them. */
-    if (!refreshes)
-        cost_keep_least(&cached->costs.build, clock_seconds() - start, TYPICAL_COSTS.build);
-    if (!lays_out)
-        cost_keep_least(&cached->costs.refresh, clock_seconds() - start, TYPICAL_COSTS.refresh);
-    if (lays_out) cached->checks_left = MOST_CHECKS;
-    if (cached->fallback_reason) destroy_plan(cached);
-    return cached->fallback_reason;
-}
-
 static int threads_of(const struct host_view *view) {
     return view->threads ? view->threads(view->library) : view->device ? 1 : settings()->threads;
 }
@@ -220,6 +148,7 @@ static void restart(struct cached_plan *cached, const struct host_view *view) {
     take_announced_changes(cached, view);
     cached->calls = calls;
     cached->calls_before = calls_before;
+    cached->age = 1; /* this call */
     cached->threads = threads_of(view);
 }
 
@@ -227,7 +156,8 @@ static void restart(struct cached_plan *cached, const struct host_view *view) {
 static void compare_structure(struct cached_plan *cached, const struct host_view *view) {
     double start = clock_seconds();
     cached->stale = view_hash_structure(view) != cached->structure_hash;
-    cost_keep_least(&cached->costs.refresh, clock_seconds() - start, TYPICAL_COSTS.refresh);
+    cost_keep_least(&cached->costs.refresh, count_overhead(cached->stats, start),
+                    TYPICAL_COSTS.refresh);
     if (cached->stale) restart(cached, view);
 }
 
@@ -243,63 +173,45 @@ static bool has_its_threads(struct cached_plan *cached, const struct host_view *
     return cached->other_count_calls == 0;
 }
 
-/* Looks for a manifest by the matrix's size alone. Returns the fallback reason, or NULL. */
-static const char *take_forecast(struct cached_plan *cached, const struct host_view *view) {
-    const struct shim_support *runtime = runtime_open();
-    lartune_options options = options_of(cached, view);
-    cached->has_forecast = true;
-    if (!runtime) return NO_RUNTIME;
-    lartune_status status = runtime->forecast(&view->csr, view->nnz, &options, &cached->forecast);
-    if (status)
-        return stats_note(cached->stats, runtime->last_error(), status == LARTUNE_NOT_TUNED);
-    return cached->forecast.library_won ? view->device->library_won : NULL;
-}
-
-/* The manifest's times stand in for those that this run has not measured. */
-static struct costs expected_costs(const struct cached_plan *cached) {
-    struct costs costs = cached->costs;
-    if (settings()->repeatable) return costs;
-    if (costs.plan == 0) costs.plan = cached->forecast.seconds;
-    if (costs.build == 0)
-        costs.build = cached->forecast.load_seconds + FETCH_SECONDS +
-                      FETCH_SECONDS_PER_ENTRY * (double)cached->nnz;
-    return costs;
-}
-
-/* A plan is rebuilt, since an update would use the stream it was made on, which may be gone. */
-static const char *load_on_gpu(struct cached_plan *cached, const struct host_view *view,
-                               bool at_once) {
-    destroy_plan(cached);
+/* If such a plan is wanted again after all, the next is kept four times as long. */
+static void pass_over_stale(struct cached_plan *cached) {
+    if (cached->values != LARTUNE_VALUES_COPY ||
+        ++cached->stale_calls < (int64_t)STALE_CALLS << 2 * cached->times_freed)
+        return;
+    cached_destroy_plan(cached);
     cached->sampled = false;
-    if (!at_once && view->no_late_plan) return view->no_late_plan;
-    if (!at_once && cached->calls < FIRST_WAIT) return TOO_FEW;
-    if (!cached->has_forecast) cached->fallback_reason = take_forecast(cached, view);
-    if (cached->fallback_reason) return cached->fallback_reason;
-    struct costs costs = expected_costs(cached);
-    if (!at_once && !costs_repay_on_gpu(&costs, calls_expected(cached))) return TOO_FEW;
-    return timed_load(cached, view);
+    cached->times_freed++;
+}
+
+void cached_see_other_call(struct cached_plan *cached, const struct host_view *view) {
+    if (cached->plan && !view->device && !cached->is_reused &&
+        (cached->stale || view->values_stamp != cached->values_stamp))
+        pass_over_stale(cached);
+}
+
+static const char *refresh_on_cpu(struct cached_plan *cached, const struct host_view *view,
+                                  bool at_once) {
+    if (!at_once && !costs_repay(&cached->costs, calls_expected(cached), cached->costs.refresh))
+        return pass_over_stale(cached), TOO_OFTEN;
+    if (view_needs_hashing(view)) compare_structure(cached, view);
+    if (!cached->plan) return cached_build_on_cpu(cached, view, at_once);
+    return cached->stale ? cached_load(cached, view) : NULL;
 }
 
 const char *cached_prepare(struct cached_plan *cached, const struct host_view *view, bool at_once,
                            _Atomic bool *exposed) {
     take_announced_changes(cached, view);
     cached->calls += !at_once;
+    cached->age += !at_once;
     if (cached->fallback_reason) return cached->fallback_reason;
     const char *change = spot_check(cached, view, exposed);
     if (change) return change;
     bool has_threads = has_its_threads(cached, view);
     if (settings()->record) return at_once ? "" : cached_record(cached, view);
     if (!has_threads) return "the library's thread count differed from the plan's";
-    if (cached->plan && !cached->stale) return NULL;
-    if (view->device) return load_on_gpu(cached, view, at_once);
-    if (cached->plan && !at_once &&
-        !costs_repay(&cached->costs, calls_expected(cached), cached->costs.refresh))
-        return "the values change too often for refreshing to pay";
-    if (cached->plan && hashes_structure(view)) compare_structure(cached, view);
-    if (cached->plan && !cached->stale) return NULL;
-    if (!cached->plan && !at_once &&
-        (cached->calls < FIRST_WAIT ||
-         !costs_repay(&cached->costs, calls_expected(cached), cached->costs.build)))
-        return TOO_FEW;
-    return timed_load(cached, view);
+    if (cached->plan && !cached->stale) return cached->stale_calls = 0, NULL;
+    if (view->device) return cached_build_on_gpu(cached, view, at_once);
+    if (cached->plan) return refresh_on_cpu(cached, view, at_once);
+    const char *reason = cached_build_on_cpu(cached, view, at_once);
+    return reason && cached->times_freed && !cached->fallback_reason ? TOO_OFTEN : reason;
 }

@@ -10,6 +10,8 @@
 #include "shim/report.h"
 #include "shim/stopwatch.h"
 
+/* A handle that is made for a product or two would never repay its plan. */
+enum { FIRST_WAIT = 3 };
 /* On a GPU, this many of the library's calls are timed, to judge whether a plan would pay. */
 enum { LIBRARY_LAPS = 4 };
 
@@ -25,6 +27,9 @@ struct cached_plan {
 
     lartune_plan *plan;
     struct plan_facts facts;
+    int64_t bytes, loads; /* that it holds; its builds and refreshes */
+    bool has_forecast;
+    struct forecast forecast;
     struct sample sample; /* of the arrays, when the plan or the recording took them */
     bool sampled;
     bool stale;                  /* the plan has older values */
@@ -38,16 +43,16 @@ struct cached_plan {
     int64_t other_count_calls; /* the latest calls in a row with another thread count */
     int checks_left;           /* calls on which the plan may yet be checked against the library */
     bool was_refreshed;
+    int64_t stale_calls; /* that the matrix has had since the plan was last current */
+    int times_freed;     /* for having been stale too long */
     struct race race;
 
     /* These are for a GPU. */
     struct stopwatch stopwatch;
     int library_laps;
-    bool has_forecast;
-    struct forecast forecast;
 
-    /* Products since the latest change, and between the two before. */
-    int64_t calls, calls_before;
+    /* Calls since the latest change, between the two before, and since the structure changed. */
+    int64_t calls, calls_before, age;
     struct costs costs;
 
     char recording[RECORDING_NAME_LENGTH]; /* empty until it is saved */
@@ -58,6 +63,22 @@ static inline double clock_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Counts the time since `start` as lartune's own, and returns it. */
+static inline double count_overhead(struct call_stats *stats, double start) {
+    double seconds = clock_seconds() - start;
+    stats_count_overhead(stats, seconds);
+    return seconds;
+}
+
+/* For what is remembered of all matrices of one size and plan class. Those that share a slot by
+ * chance only wait a little longer for their plans. */
+enum { SIZE_SLOT_BITS = 10, SIZE_SLOTS = 1 << SIZE_SLOT_BITS };
+static inline int size_slot(const struct cached_plan *cached) {
+    const uint64_t golden = 0x9e3779b97f4a7c15U;
+    uint64_t size = ((uint64_t)cached->csr.rows * golden + (uint64_t)cached->nnz) * golden;
+    return (int)((size + (uint64_t)cached->plan_class) * golden >> (64 - SIZE_SLOT_BITS));
 }
 
 /* Whether two matrices have the same shape, types and structure arrays. */
@@ -73,9 +94,11 @@ bool cached_sample(struct cached_plan *cached, const struct host_view *view, str
  * not wait to see whether building will pay. */
 const char *cached_prepare(struct cached_plan *cached, const struct host_view *view, bool at_once,
                            _Atomic bool *exposed);
+/* The matrix has a call of another plan class, whose view may show that this plan is stale. */
+void cached_see_other_call(struct cached_plan *cached, const struct host_view *view);
 /* On a GPU, after cached_prepare has declined: whether to time the library's call. */
 bool cached_wants_library_lap(const struct cached_plan *cached);
-/* Takes the time of a call that the plan or the library made. It may end in cached_hand_back. */
+/* Takes the time of a pass that the plan or the library made. It may end in cached_hand_back. */
 void cached_record_time(struct cached_plan *cached, enum racer racer, double seconds,
                         bool is_raced);
 /* Destroys the plan, and leaves the matrix to its library until the structure changes. */
@@ -83,7 +106,8 @@ void cached_hand_back(struct cached_plan *cached, const char *reason);
 /* Stores its counts and destroys its plan. Only its times remain. */
 void cached_end(struct cached_plan *cached);
 
-/* These two are for `lartune record`. The first returns why the product is forwarded. */
+/* These two are for `lartune record`. The first returns why the call is forwarded. The second is
+ * for the end of the matrix, or of the process. */
 const char *cached_record(struct cached_plan *cached, const struct host_view *view);
 void cached_store_counts(struct cached_plan *cached);
 

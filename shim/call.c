@@ -53,10 +53,6 @@ static void close_operands(struct call *call) {
     if (call->close_operands) call->close_operands(call);
 }
 
-static void add_seconds(struct call_stats *stats, double seconds) {
-    stats->nanoseconds += (long long)(1e9 * seconds);
-}
-
 /* A GPU's calls return before they are done, so the host's clock cannot time them. */
 static bool is_timed_by_events(const struct call *call) {
     return call->view.device && !settings()->repeatable;
@@ -71,9 +67,11 @@ static const char *run_plan(const struct call *call) {
 
 /* Leaves the plan's result in the guard, and y as it was, for the library. */
 static const char *apply_for_check(struct call *call) {
+    double start = clock_seconds();
     const char *reason = guard_save(&call->guard, &call->view, &call->operands);
     if (!reason) reason = run_plan(call);
     if (!reason) reason = guard_rewind(&call->guard);
+    count_overhead(&call->entry->stats, start);
     call->is_checked = !reason;
     if (reason) guard_release(&call->guard);
     return reason ? reason : "the library failed at a call that the plan took";
@@ -87,11 +85,22 @@ static const char *apply(struct call *call) {
 }
 
 /* Returns the call's seconds. */
-static double count_tuned_call(struct call_stats *stats, double start) {
+static double count_tuned_call(const struct call *call, double start) {
     double seconds = clock_seconds() - start;
-    add_seconds(stats, seconds);
-    stats->tuned_calls++;
+    stats_count_call(&call->entry->stats, call->view.problem.operation, seconds);
+    call->entry->stats.tuned_calls++;
     return seconds;
+}
+
+/* Under the entry's lock. */
+static void record_time(const struct call *call, enum racer racer, double seconds, bool is_raced) {
+    struct cached_plan *cached = call->cached;
+    double passes = passes_of(&call->operands);
+    if (!call->view.device)
+        stats_time_class(cached->stats, cached->plan_class, &call->operands, racer == RACER_PLAN,
+                         seconds);
+    if (!settings()->repeatable) cached->costs.passes = passes;
+    cached_record_time(cached, racer, seconds / passes, is_raced);
 }
 
 static const char *const LIBRARYS_TURN = "the library was being timed against the plan";
@@ -99,15 +108,16 @@ static const char *const LIBRARYS_TURN = "the library was being timed against th
 static const char *attempt_by_clock(struct call *call, struct cached_plan *cached) {
     struct tracked *entry = call->entry;
     bool was_ready = cached->plan && !cached->stale, may_race = !settings()->repeatable;
+    int64_t loads = cached->loads;
     double start = was_ready ? clock_seconds() : 0; /* so that the plan pays for the spot check */
     const char *reason = cached_prepare(cached, &call->view, false, &entry->exposed);
     if (reason) return reason;
     call->is_raced = may_race && !cached->checks_left && race_turn(&cached->race) == RACER_LIBRARY;
     if (call->is_raced) return LIBRARYS_TURN;
-    if (!was_ready) start = clock_seconds();
+    if (!was_ready || cached->loads != loads) start = clock_seconds();
     reason = apply(call);
     if (reason) return reason;
-    cached_record_time(cached, RACER_PLAN, count_tuned_call(&entry->stats, start), may_race);
+    record_time(call, RACER_PLAN, count_tuned_call(call, start), may_race);
     return NULL;
 }
 
@@ -138,7 +148,7 @@ static const char *attempt_by_events(struct call *call, struct cached_plan *cach
         stopwatch_stop(&cached->stopwatch, RACER_PLAN, true, stream);
     else
         gpu_race_pass(cached);
-    count_tuned_call(&entry->stats, start);
+    count_tuned_call(call, start);
     return NULL;
 }
 
@@ -146,6 +156,9 @@ static const char *attempt_by_events(struct call *call, struct cached_plan *cach
 static const char *attempt(struct call *call) {
     struct cached_plan *cached = call->cached = cached_plan_for(call->entry, &call->view);
     if (!cached) return "the matrix is used in too many forms";
+    for (int i = 0; i < call->entry->plan_count; i++)
+        if (&call->entry->plans[i] != cached)
+            cached_see_other_call(&call->entry->plans[i], &call->view);
     return is_timed_by_events(call) ? attempt_by_events(call, cached)
                                     : attempt_by_clock(call, cached);
 }
@@ -161,6 +174,7 @@ bool call_tuned(struct call *call) {
         atomic_store_explicit(&entry->stats.rows, call->view.csr.rows, memory_order_relaxed);
         atomic_store_explicit(&entry->stats.cols, call->view.csr.cols, memory_order_relaxed);
     }
+    if (call->view.device) entry->stats.is_on_gpu = true;
     const char *reason = settle(entry, &call->view);
     /* Products on one plan take turns, where the library's could run together. */
     if (!reason && pthread_mutex_trylock(&entry->lock))
@@ -195,8 +209,10 @@ static void warn_of_disagreement(const struct call_stats *stats) {
 /* Under the entry's lock. Returns why the call counts as the library's, or NULL. */
 static const char *finish_check(struct call *call) {
     struct cached_plan *cached = call->cached;
+    double start = clock_seconds();
     enum verdict verdict = open_operands(call) ? VERDICT_UNPROVEN : guard_judge(&call->guard);
     close_operands(call);
+    count_overhead(cached->stats, start);
     cached->checks_left = verdict == VERDICT_UNPROVEN ? cached->checks_left - 1 : 0;
     if (verdict != VERDICT_DISAGREE) return NULL;
     warn_of_disagreement(&call->entry->stats);
@@ -208,7 +224,7 @@ int call_forwarded(struct call *call, int status) {
     if (!call->entry) return status;
     struct call_stats *stats = &call->entry->stats;
     double seconds = clock_seconds() - call->start;
-    add_seconds(stats, seconds);
+    stats_count_call(stats, call->view.problem.operation, seconds);
     const char *reason = call->is_checked && status == 0 ? finish_check(call) : call->reason;
     if (reason) stats->reason = reason;
     ++*(reason ? &stats->forwarded_calls : &stats->tuned_calls);
@@ -216,8 +232,8 @@ int call_forwarded(struct call *call, int status) {
     if (!keeps_lock(call) && (!call->cached || pthread_mutex_trylock(&call->entry->lock)))
         return status;
     call->cached->counts.seconds += seconds;
-    if (!is_timed_by_events(call))
-        cached_record_time(call->cached, RACER_LIBRARY, seconds, call->is_raced);
+    call->cached->counts.passes += passes_of(&call->operands);
+    if (!is_timed_by_events(call)) record_time(call, RACER_LIBRARY, seconds, call->is_raced);
     if (call->has_lap && status == 0) {
         stopwatch_stop(&call->cached->stopwatch, RACER_LIBRARY, call->is_raced, call->view.stream);
         call->cached->library_laps += !call->is_raced;

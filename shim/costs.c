@@ -13,6 +13,7 @@ void cost_keep_least(double *least, double seconds, double typical) {
 bool costs_repay(const struct costs *costs, int64_t calls, double seconds) {
     double gain = costs->plan > 0 ? costs->library - costs->plan : 0;
     if (gain < costs->library / 4) gain = costs->library / 4;
+    if (costs->passes > 0) gain *= costs->passes;
     return calls >= LONGEST_WAIT || (calls > 1 && (double)calls * gain >= seconds);
 }
 

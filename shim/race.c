@@ -1,5 +1,6 @@
 #include "shim/race.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 /* Short calls are timed for about this long in a run, so that one interruption does not decide. */
@@ -12,6 +13,9 @@ enum { SHORTEST_RUN = 3 };
 static const struct {
     double won, lost;
 } limits[RACE_MOST_ROUNDS] = {{0.45, 1e9}, {0.8, 1.15}, {0.85, 1.05}, {0.9, 1.0}, {0.97, 0.97}};
+
+/* The share of race.time_to_beat under which the plan has won. */
+static const double WALKOVER = 0.85;
 
 /* The first rematch comes after this many calls for each that the library took. */
 enum { FIRST_INTERVAL = 64, INTERVAL_GROWTH = 4 };
@@ -35,6 +39,15 @@ enum racer race_turn(const struct race *race) {
     return race->run_length > 0 && race->position >= race->run_length ? RACER_LIBRARY : RACER_PLAN;
 }
 
+static enum race_result win(struct race *race) {
+    int64_t interval = (int64_t)FIRST_INTERVAL * race->rounds * race->run_length;
+    if (interval < INTERVAL_GROWTH * race->last_interval)
+        interval = INTERVAL_GROWTH * race->last_interval;
+    *race = (struct race){
+        .calls_to_rematch = interval, .last_interval = interval, .ratio = race->ratio};
+    return RACE_WON;
+}
+
 static enum race_result end_round(struct race *race) {
     double plan = median(race->seconds[RACER_PLAN] + 1, race->run_length - 1),
            library = median(race->seconds[RACER_LIBRARY] + 1, race->run_length - 1);
@@ -45,12 +58,17 @@ static enum race_result end_round(struct race *race) {
     if (race->ratio >= limits[round].lost) return RACE_LOST;
     /* The upper of two middle ratios, so that a round in which the library stalled cannot win. */
     if (race->ratios[race->rounds / 2] >= limits[round].won) return RACE_UNDECIDED;
-    int64_t interval = (int64_t)FIRST_INTERVAL * race->rounds * race->run_length;
-    if (interval < INTERVAL_GROWTH * race->last_interval)
-        interval = INTERVAL_GROWTH * race->last_interval;
-    *race = (struct race){
-        .calls_to_rematch = interval, .last_interval = interval, .ratio = race->ratio};
-    return RACE_WON;
+    return win(race);
+}
+
+static bool is_walkover(struct race *race) {
+    if (race->position != race->run_length || race->rounds > 0 || race->last_interval > 0)
+        return false;
+    double plan = median(race->seconds[RACER_PLAN] + 1, race->run_length - 1);
+    if (plan >= WALKOVER * race->time_to_beat) return false;
+    race->rounds = 1;
+    race->ratio = plan / race->time_to_beat;
+    return true;
 }
 
 enum race_result race_record(struct race *race, enum racer racer, double seconds) {
@@ -61,5 +79,6 @@ enum race_result race_record(struct race *race, enum racer racer, double seconds
     }
     if (race->run_length == 0) race->run_length = run_length_for(seconds);
     race->seconds[racer][race->position++ % race->run_length] = seconds;
+    if (is_walkover(race)) return win(race);
     return race->position == 2 * race->run_length ? end_round(race) : RACE_UNDECIDED;
 }

@@ -5,40 +5,11 @@
 #include "shim/runtime.h"
 #include "shim/settings.h"
 
-static const char *save(struct cached_plan *cached, const struct host_view *view) {
-    const struct recorder *recorder = recorder_open();
-    if (!recorder) return "liblartune_record.so cannot be opened from the shim's folder";
-    lartune_csr csr;
-    void *memory = NULL;
-    const char *reason = view_whole_matrix(view, true, &csr, &memory);
-    if (!reason &&
-        !recorder->save_matrix(settings()->record, &csr, settings()->most_bytes, cached->recording))
-        reason = stats_note(cached->stats, recorder->last_error(), false);
-    free(memory);
-    if (reason) return reason;
-    cached->counts.target = view->device ? LARTUNE_TARGET_CUDA : LARTUNE_TARGET_CPU;
-    cached->counts.threads = cached->threads;
-    cached->counts.loads = 1;
-    cached->sampled = cached_sample(cached, view, &cached->sample);
-    cached->stale = false;
-    cached->stats->recorded = true;
-    cached_store_counts(cached); /* so that a program which is killed leaves something to tune */
-    return NULL;
-}
+/* By size_slot: the matrices that have had calls, but too few to be saved. */
+static _Atomic int64_t unsaved[SIZE_SLOTS];
 
-const char *cached_record(struct cached_plan *cached, const struct host_view *view) {
-    cached->counts.calls++;
-    if (*cached->recording) return "it is being recorded";
-    if (view->nnz < settings()->least_nonzeros) return "it has fewer nonzeros than --min-nonzeros";
-    if (cached->counts.calls < settings()->least_calls)
-        return "it had fewer products than --min-calls";
-    cached->fallback_reason = save(cached, view);
-    return cached->fallback_reason ? cached->fallback_reason : "it is being recorded";
-}
-
-void cached_store_counts(struct cached_plan *cached) {
+static void store_counts(struct cached_plan *cached) {
     struct recorded_counts *counts = &cached->counts;
-    if (!*cached->recording) return;
     counts->library = cached->stats->library;
     counts->problem = cached->problem;
     counts->type = cached->csr.value_type;
@@ -48,4 +19,47 @@ void cached_store_counts(struct cached_plan *cached) {
         cached->stats->recorded = false;
     }
     *counts = (struct recorded_counts){.target = counts->target, .threads = counts->threads};
+}
+
+static const char *save(struct cached_plan *cached, const struct host_view *view) {
+    const struct recorder *recorder = recorder_open();
+    if (!recorder) return "liblartune_record.so cannot be opened from the shim's folder";
+    lartune_csr csr;
+    void *memory = NULL;
+    const char *reason = view_whole_matrix(view, true, &csr, &memory);
+    if (!reason && !recorder->save_matrix(settings()->record, &csr, &cached->problem,
+                                          settings()->most_bytes, cached->recording))
+        reason = stats_note(cached->stats, recorder->last_error(), false);
+    free(memory);
+    if (reason) return reason;
+    cached->counts.target = view->device ? LARTUNE_TARGET_CUDA : LARTUNE_TARGET_CPU;
+    cached->counts.threads = cached->threads;
+    cached->counts.loads = 1;
+    cached->sampled = cached_sample(cached, view, &cached->sample);
+    cached->stale = false;
+    cached->stats->recorded = true;
+    store_counts(cached); /* so that a program which is killed leaves something to tune */
+    return NULL;
+}
+
+const char *cached_record(struct cached_plan *cached, const struct host_view *view) {
+    cached->counts.calls++;
+    if (*cached->recording) return "it is being recorded";
+    if (view->nnz < settings()->least_nonzeros) return "it has fewer nonzeros than --min-nonzeros";
+    if (cached->counts.calls == 1) unsaved[size_slot(cached)]++;
+    if (cached->counts.calls < settings()->least_calls)
+        return "it had fewer calls than --min-calls";
+    unsaved[size_slot(cached)]--;
+    double start = clock_seconds();
+    cached->fallback_reason = save(cached, view);
+    count_overhead(cached->stats, start);
+    return cached->fallback_reason ? cached->fallback_reason : "it is being recorded";
+}
+
+/* A matrix that was not saved may have the same pattern, and so would be given the same plan. */
+void cached_store_counts(struct cached_plan *cached) {
+    if (!*cached->recording) return;
+    bool may_have_brief_twin = unsaved[size_slot(cached)] > 0 && cached->age >= FIRST_WAIT;
+    cached->counts.fewest_calls = may_have_brief_twin ? FIRST_WAIT - 1 : cached->age;
+    store_counts(cached);
 }

@@ -21,7 +21,7 @@ static void *table_beside_shim(const char *name, const char *table) {
 }
 
 static void load_runtime(void) {
-    runtime = table_beside_shim("liblartune.so.0", "lartune_shim_support_2");
+    runtime = table_beside_shim("liblartune.so.0", "lartune_shim_support_3");
 }
 
 const struct shim_support *runtime_open(void) {
@@ -31,7 +31,7 @@ const struct shim_support *runtime_open(void) {
 }
 
 static void load_recorder(void) {
-    recorder = table_beside_shim("liblartune_record.so", "lartune_recorder_4");
+    recorder = table_beside_shim("liblartune_record.so", "lartune_recorder_5");
 }
 
 const struct recorder *recorder_open(void) {

@@ -13,6 +13,7 @@
 #include "select/tune/tune.h"
 #include "tools/command.h"
 #include "tools/manifest_name.h"
+#include "tools/recorded_flags.h"
 
 struct job {
     const struct arguments *arguments;
@@ -21,14 +22,17 @@ struct job {
     const char *folder;   /* for the manifests; empty for the current one */
     const char *manifest; /* if -o names one file; otherwise NULL */
     struct sweep sweep;
-    json_t *written; /* the set of this run's manifests */
-    json_t *results; /* for --json; otherwise NULL */
+    json_t *written;      /* the set of this run's manifests */
+    bool has_passed_over; /* a recorded use that no plan can take */
+    json_t *results;      /* for --json; otherwise NULL */
 };
 
 /* One matrix file. */
 struct item {
     const char *input, *output; /* the second is set once the matrix is known */
-    bool is_dispensable;        /* it failed, but it is probably not a matrix to be tuned */
+    bool is_stored;
+    bool has_plan;       /* and not only uses that gain nothing */
+    bool is_dispensable; /* it failed, but it is probably not a matrix to be tuned */
     struct pool *pool;
 };
 
@@ -63,30 +67,16 @@ static bool task_from_flags(const struct arguments *arguments, struct job *job, 
                                                       &request->machine, &job->pool, predictor);
 }
 
-/* A recorded use supplies each flag that was not given. */
 static bool task_from_use(struct job *job, const struct recorded_use *use, struct task *task) {
     struct arguments own = *job->arguments;
-    const struct problem *problem = &use->key.problem;
-    const struct problem_parameter *parameters = operation_of(problem)->parameters;
-    char threads[32], calls[32], counts[MAX_PROBLEM_PARAMETERS][32];
-    snprintf(threads, sizeof threads, "%d", use->key.threads);
-    snprintf(calls, sizeof calls, "%lld", (long long)max64(use->calls / use->loads, 1));
-    flag_default(&own, "op", plan_key_operation(&use->key));
-    bool is_same_operation = strcmp(flag_value(&own, "op"), plan_key_operation(&use->key)) == 0;
-    for (int i = 0; is_same_operation && parameters[i].name; i++) {
-        const struct problem_parameter *p = &parameters[i];
-        snprintf(counts[i], sizeof counts[i], "%d", problem_get(problem, p));
-        flag_default(&own, p->name,
-                     p->choices ? p->choices[problem_get(problem, p) - p->first] : counts[i]);
-    }
-    flag_default(&own, "target", use->key.target);
-    flag_default(&own, "type", type_names[use->key.type]);
-    flag_default(&own, "values", values_names[use->key.values]);
-    flag_default(&own, "calls", calls);
-    if (strcmp(flag_value(&own, "target"), target_names[LARTUNE_TARGET_CPU]) == 0)
-        flag_default(&own, "threads", threads);
-    if (problem->transposed) flag_default(&own, "transposed", "");
-    return task_from_flags(&own, job, task);
+    struct flag_texts texts;
+    flags_follow_use(&own, use, &texts);
+    if (!task_from_flags(&own, job, task)) return false;
+    lartune_values values =
+        task->wanted[LARTUNE_VALUES_COPY] ? LARTUNE_VALUES_COPY : LARTUNE_VALUES_LIVE;
+    struct plan_key key = request_key(&task->request, task->type, values);
+    request_follow(&task->request, usage_of(use, &key, task->request.calls));
+    return true;
 }
 
 /* The identity is of the matrix as stored. Only the transpose is kept, if that is wanted. */
@@ -128,6 +118,28 @@ static bool choose_output(const struct job *job, struct item *item,
     return item->output && manifest_check_replaceable(item->output, matrix);
 }
 
+static void explain_gainless(struct remarks *remarks, const struct plan_entry *plan) {
+    char key[KEY_TEXT_LENGTH];
+    remark(remarks, ESSENTIAL, NULL,
+           "no plan for %s: it gains nothing in %s call%s, at %s against the library's %s, and %s "
+           "to load",
+           plan_key_text(&plan->key, key), count_text((double)plan->expected_calls).text,
+           plan->expected_calls == 1 ? "" : "s", seconds_text(plan->measured.seconds).text,
+           seconds_text(plan->recorded.library_seconds).text,
+           seconds_text(plan->measured.load_seconds).text);
+}
+
+/* A program may make a call that no plan can take. That must not cost its other uses their plans.
+ */
+static bool pass_over(struct job *job, const struct tuning *tuning, const struct item *item) {
+    if (!tuning->request->usage.calls || !tune_is_impossible(tuning))
+        return fail_at("%s", item->input);
+    progress_note("no plan for %s on %s: %s", operation_of(&tuning->request->problem)->name,
+                  item->input, error_message());
+    job->has_passed_over = true;
+    return true;
+}
+
 static bool do_task(struct job *job, const struct task *task, struct item *item) {
     SCOPED_POOL(pool);
     struct csr a;
@@ -148,25 +160,29 @@ static bool do_task(struct job *job, const struct task *task, struct item *item)
     int count = 0;
     for (lartune_values values = 0; values <= LARTUNE_VALUES_LIVE; values++) {
         if (!task->wanted[values]) continue;
-        if (!tune_plan(&tuning, values, &plans[count])) return fail_at("%s", item->input);
+        if (!tune_plan(&tuning, values, &plans[count])) return pass_over(job, &tuning, item);
+        item->is_stored = true;
+        item->has_plan |= !plans[count].is_gainless;
         if (!manifest_store_among(&job->sweep, item->output, &identity, &plans[count++]))
             return false;
     }
     progress_clear();
     if (job->results) return true;
     SCOPED_REMARKS(remarks);
-    for (int i = 0; i < count; i++) explain_decision(&remarks, &plans[i].entry);
+    for (int i = 0; i < count; i++)
+        (plans[i].is_gainless ? explain_gainless : explain_decision)(&remarks, &plans[i].entry);
     if (!clock) explain_warnings(&remarks, &plans[0].entry);
     return screen_print(&remarks, true);
 }
 
-static bool announce(struct job *job, const char *manifest) {
+static bool announce(struct job *job, const struct item *item) {
+    const char *manifest = item->output;
     if (json_object_set_new_nocheck(job->written, manifest, json_null())) return fail_memory();
     if (job->results) {
         json_t *root = json_file_read(manifest);
         return root && (json_array_append_new(job->results, root) == 0 || fail_memory());
     }
-    fputs("Wrote ", stdout);
+    fputs(item->has_plan ? "Wrote " : "Noted that in ", stdout);
     plain_text_write(stdout, manifest, strlen(manifest));
     putchar('\n');
     return true;
@@ -184,7 +200,7 @@ static bool tune_file(struct job *job, struct item *item) {
         if (!task_from_use(job, &recording.uses[i], &task)) return fail_at("%s: uses[%d]", path, i);
         if (!do_task(job, &task, item)) return false;
     }
-    return item->output && announce(job, item->output);
+    return !item->is_stored || announce(job, item);
 }
 
 /* Keeps the cause under the name of the manifest that the file would have had. */
@@ -216,7 +232,8 @@ static bool tune_folder(struct job *job, const char *folder) {
         if (!tune_file(job, &item) && !(item.is_dispensable && leave_out(job, &item, causes)))
             return false;
     }
-    return none_is_outdated(job, causes) && json_object_size(job->written) > 0;
+    return none_is_outdated(job, causes) &&
+           (json_object_size(job->written) > 0 || job->has_passed_over);
 }
 
 static bool tune_paths(struct job *job, const char *input, const char *output) {
@@ -241,6 +258,11 @@ static void job_release(struct job *job) {
     json_decref(job->results);
 }
 
+static bool print_results(const json_t *results, bool as_list) {
+    const json_t *first = json_array_get(results, 0);
+    return json_print(stdout, as_list ? results : first ? first : json_null());
+}
+
 static bool run(struct arguments *arguments) {
     __attribute__((cleanup(job_release))) struct job job = {
         .arguments = arguments,
@@ -248,8 +270,7 @@ static bool run(struct arguments *arguments) {
         .results = flag_value(arguments, "json") ? json_array() : NULL};
     const char *input = arguments->operands[0], *output = flag_value(arguments, "output");
     return tune_paths(&job, input, output ? output : "") &&
-           (!job.results ||
-            json_print(stdout, is_folder(input) ? job.results : json_array_get(job.results, 0)));
+           (!job.results || print_results(job.results, is_folder(input)));
 }
 
 const struct command command_tune = {

@@ -6,13 +6,19 @@
 #include "core/numeric.h"
 #include "core/random.h"
 
-bool reference_compute(const struct csr *a, struct pool *pool, struct reference *r) {
-    *r = (struct reference){pool_take(pool, a->cols, value_size(a->type)),
-                            pool_take(pool, a->rows, sizeof *r->expected),
-                            pool_take(pool, a->rows, sizeof *r->within)};
-    if (pool->failed) return false;
+bool reference_draw_x(const struct csr *a, struct pool *pool, struct reference *r) {
+    *r = (struct reference){.x = pool_take(pool, a->cols, value_size(a->type))};
     uint64_t seed = 1;
-    for (int32_t j = 0; j < a->cols; j++) value_set(r->x, a->type, j, random_unit(&seed) - 0.5);
+    for (int32_t j = 0; r->x && j < a->cols; j++)
+        value_set(r->x, a->type, j, random_unit(&seed) - 0.5);
+    return r->x != NULL;
+}
+
+bool reference_compute(const struct csr *a, struct pool *pool, struct reference *r) {
+    if (!reference_draw_x(a, pool, r)) return false;
+    r->expected = pool_take(pool, a->rows, sizeof *r->expected);
+    r->within = pool_take(pool, a->rows, sizeof *r->within);
+    if (pool->failed) return false;
     bool narrow = a->type == LARTUNE_F32;
     double epsilon = narrow ? FLT_EPSILON : DBL_EPSILON, tiny = narrow ? FLT_MIN : DBL_MIN;
     double huge = (narrow ? FLT_MAX : DBL_MAX) / 2;

@@ -9,6 +9,9 @@ struct reference {
 };
 
 bool reference_compute(const struct csr *a, struct pool *pool, struct reference *reference);
+/* Only x, which is all that reference_fill_x needs. */
+bool reference_draw_x(const struct csr *a, struct pool *pool, struct reference *reference);
+
 /* Each column of X is the reference's x times a power of two. Of a large Y, only some
  * rows are read. Row i of a block is the matrix's row old_index[i], or row i if that is NULL. */
 struct dense_block {

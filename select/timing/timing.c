@@ -10,7 +10,8 @@
 
 enum { MAX_ROUNDS = 15, MAX_CALLS = 1 << 20 };
 static const double SAMPLE_SECONDS = 1e-3; /* long enough for the clock, and for caches to settle */
-static const double FAR_BEHIND = 1.25;     /* its best sample, over another's median */
+static const double COLD_SAMPLE_SECONDS = 1e-4; /* where they are not meant to settle */
+static const double FAR_BEHIND = 1.25;          /* its best sample, over another's median */
 
 static bool run_subject(const struct subject *subject, int calls, double *seconds) {
     return subject->time(subject->state, calls, seconds);
@@ -23,6 +24,7 @@ struct effort {
     int qualifying_rounds, least_rounds;
     double seconds_per_subject;
     double cold_seconds; /* a call that takes this long needs no other to warm the caches */
+    double sample_seconds;
 };
 
 struct samples {
@@ -36,7 +38,7 @@ static bool take_sample(const struct subject *subject, const struct effort *effo
     /* This also warms the caches, which the subject before has taken over. */
     for (;; *calls *= 2) {
         if (!effort->clock->time(subject, *calls, seconds)) return false;
-        if (*seconds >= SAMPLE_SECONDS || *calls == MAX_CALLS) break;
+        if (*seconds >= effort->sample_seconds || *calls == MAX_CALLS) break;
     }
     if (*seconds < effort->cold_seconds && !effort->clock->time(subject, *calls, seconds))
         return false;
@@ -122,9 +124,16 @@ static bool run_rounds(const struct subject *subjects, int count, const struct e
 
 bool time_subjects(const struct clock *clock, const struct subject *subjects, int count,
                    struct placement *placement) {
-    return run_rounds(subjects, count, &(struct effort){clock, 3, 5, 0.3, INFINITY}, placement);
+    struct effort effort = {clock, 3, 5, 0.3, INFINITY, SAMPLE_SECONDS};
+    return run_rounds(subjects, count, &effort, placement);
 }
 
 bool time_subjects_briefly(const struct clock *clock, const struct subject *subjects, int count) {
-    return run_rounds(subjects, count, &(struct effort){clock, 2, 3, 0.04, 0.01}, NULL);
+    struct effort effort = {clock, 2, 3, 0.04, 0.01, SAMPLE_SECONDS};
+    return run_rounds(subjects, count, &effort, NULL);
+}
+
+bool time_subjects_cold(const struct clock *clock, const struct subject *subjects, int count) {
+    struct effort effort = {clock, 3, 5, 0.04, 0, COLD_SAMPLE_SECONDS};
+    return run_rounds(subjects, count, &effort, NULL);
 }

@@ -31,3 +31,5 @@ bool time_subjects(const struct clock *clock, const struct subject *subjects, in
                    struct placement *placement);
 /* The same in fewer rounds, for a search with many comparisons, of products that may be long. */
 bool time_subjects_briefly(const struct clock *clock, const struct subject *subjects, int count);
+/* The same with no warming calls, for timers that disturb the caches. */
+bool time_subjects_cold(const struct clock *clock, const struct subject *subjects, int count);

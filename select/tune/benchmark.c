@@ -106,3 +106,15 @@ bool benchmark_time_kernel(const void *state, int calls, double *seconds) {
                                     gpu_product_kernel_alone(&p->gpu)};
     return benchmark_time(&alone, calls, seconds);
 }
+
+bool benchmark_time_disturbed(const void *state, int calls, double *seconds) {
+    const struct benchmark *b = ((const struct built_candidate *)state)->benchmark;
+    *seconds = 0;
+    for (int call = 0; call < calls; call++) {
+        double one = 0;
+        disturb(&b->disturbance, b->x, b->a->cols * value_size(b->a->type) * b->columns);
+        if (!benchmark_time(state, 1, &one)) return false;
+        *seconds += one;
+    }
+    return true;
+}

@@ -3,6 +3,7 @@
 
 #include "kernel/cuda/product.h"
 #include "kernel/product.h"
+#include "select/timing/disturbance.h"
 #include "select/timing/timing.h"
 #include "select/tune/candidate.h"
 
@@ -14,8 +15,9 @@ struct benchmark {
     lartune_layout layout;
     void *x, *y; /* on the host */
     bool has_x;
-    const int32_t *x_order;   /* that x was last filled in */
-    struct operands operands; /* x and y, or their copies on the GPU */
+    const int32_t *x_order;         /* that x was last filled in */
+    struct operands operands;       /* x and y, or their copies on the GPU */
+    struct disturbance disturbance; /* only benchmark_time_disturbed needs it */
     struct gpu_matrix matrix;
     void *start, *end; /* events */
     struct pool pool;
@@ -39,5 +41,6 @@ bool benchmark_build(struct benchmark *benchmark, struct candidate *candidate,
 void built_candidate_release(struct built_candidate *product);
 /* Fills the benchmark's y from its x. The timers go on using those vectors, so call this first. */
 bool benchmark_apply(const struct built_candidate *product);
-/* Their state is a struct built_candidate. The second leaves out the permuting of x and y. */
-call_timer benchmark_time, benchmark_time_kernel;
+/* Their state is a struct built_candidate. The second leaves out the permuting of x and y. The
+ * third, for a CPU, disturbs the caches before each call. */
+call_timer benchmark_time, benchmark_time_kernel, benchmark_time_disturbed;

@@ -11,7 +11,8 @@ struct measurement {
     struct benchmark benchmark;
     struct reference reference;
     enum measuring how;
-    double room; /* for the plans that are held together */
+    bool is_disturbed; /* as a recorded program will meet the plan */
+    double room;       /* for the plans that are held together */
 };
 
 static bool check(struct measurement *m, struct candidate *c,
@@ -77,7 +78,7 @@ static void keep_leader(struct batch *batch) {
 enum comparison_group { GROUP_NONE, GROUP_UNORDERED, GROUP_REORDERED, GROUP_KERNEL_ALONE };
 
 static int group_of(struct measurement *m, const struct candidate *c) {
-    if (m->how == MEASURE_BRIEFLY) return GROUP_UNORDERED;
+    if (m->how == MEASURE_BRIEFLY || m->is_disturbed) return GROUP_UNORDERED;
     if (m->how != MEASURE_WITH_PARTS || c->kernel->role == ROLE_PEER) return GROUP_NONE;
     if (c->reordered->old_index) return GROUP_REORDERED;
     return c->index == BASELINE_INDEX ? GROUP_NONE : GROUP_UNORDERED;
@@ -90,16 +91,24 @@ static struct placement *placement_for(struct measurement *m, const struct machi
                                                                                         : NULL;
 }
 
+static bool time_together(struct measurement *m, const struct subject *subjects, int count) {
+    const struct clock *clock = m->tuning->clock;
+    if (m->is_disturbed) return time_subjects_cold(clock, subjects, count);
+    if (m->how == MEASURE_BRIEFLY) return time_subjects_briefly(clock, subjects, count);
+    return time_subjects(clock, subjects, count, placement_for(m, subjects->candidate->machine));
+}
+
 static bool time_batch(struct measurement *m, struct batch *batch) {
     if (batch->count == batch->has_leader) return true;
     struct subject subjects[2 * (MAX_CANDIDATES + 1)] = {0};
     struct candidate *leader = batch->members->candidate;
+    call_timer *timer = m->is_disturbed ? benchmark_time_disturbed : benchmark_time;
     double leaders_time = 0;
     int count = 0;
     for (int i = 0; i < batch->count; i++) {
         struct built_candidate *e = &batch->members[i];
         bool is_new = i >= batch->has_leader;
-        subjects[count++] = (struct subject){benchmark_time, e, e->candidate,
+        subjects[count++] = (struct subject){timer, e, e->candidate,
                                              is_new ? &e->candidate->measured : &leaders_time,
                                              is_new ? group_of(m, e->candidate) : GROUP_NONE};
         if (is_new && m->how == MEASURE_WITH_PARTS && candidate_shuffles(e->candidate))
@@ -107,10 +116,7 @@ static bool time_batch(struct measurement *m, struct batch *batch) {
                 (struct subject){benchmark_time_kernel, e, e->candidate,
                                  &e->candidate->measured_kernel, GROUP_KERNEL_ALONE};
     }
-    if (!(m->how == MEASURE_BRIEFLY ? time_subjects_briefly(m->tuning->clock, subjects, count)
-                                    : time_subjects(m->tuning->clock, subjects, count,
-                                                    placement_for(m, leader->machine))))
-        return false;
+    if (!time_together(m, subjects, count)) return false;
     for (int i = 1; leaders_time > 0 && i < count; i++)
         *subjects[i].seconds *= leader->measured / leaders_time;
     keep_leader(batch);
@@ -143,8 +149,13 @@ bool candidates_measure(struct tuning *tuning, struct candidate *const *candidat
     struct measurement m = {.tuning = tuning, .how = how};
     struct batch *batch = pool_take_zeroed(&scratch, 1, sizeof *batch);
     if (!batch) return false;
+    const struct machine *machine = candidates[0]->machine;
+    m.is_disturbed = tuning->request->usage.calls > 0 && machine->target == LARTUNE_TARGET_CPU;
     bool ok = benchmark_open(&m.benchmark, a, candidates[0]) &&
-              reference_compute(a, &scratch, &m.reference);
+              (tuning->method->is_right ? reference_draw_x : reference_compute)(a, &scratch,
+                                                                                &m.reference) &&
+              (!m.is_disturbed ||
+               disturbance_prepare(&m.benchmark.disturbance, machine, csr_bytes(a), &scratch));
     m.room = m.benchmark.memory_bytes / 3;
     if (how == MEASURE_SPARINGLY && !m.benchmark.on_gpu)
         m.room = fmin(m.room, 2.25 * csr_bytes(a) + (128 << 20));

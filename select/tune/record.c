@@ -8,9 +8,9 @@
 bool record_choice(struct tuning *tuning, const struct candidates *all, struct new_plan *plan) {
     const struct tune_request *request = tuning->request;
     const struct candidate *winner = all->list[0];
-    bool forced = request->kernel || request->orderings || request->strategies;
-    plan->old_index = winner->reordered->old_index;
-    plan->rewrites = winner->setup.rewrites;
+    bool forced = request_is_forced(request);
+    *plan = (struct new_plan){.old_index = winner->reordered->old_index,
+                              .rewrites = winner->setup.rewrites};
     plan->entry = (struct plan_entry){
         .key = request_key(request, tuning->a->type, all->values),
         .chosen_by = forced          ? "user"
@@ -20,7 +20,7 @@ bool record_choice(struct tuning *tuning, const struct candidates *all, struct n
         .gate_speedup = all->gate_speedup,
         .predicted = {winner->predicted, all->baseline->predicted, winner->predicted_load},
         .measured = {winner->measured, all->baseline->measured, winner->measured_load},
-        .expected_calls = request->calls,
+        .expected_calls = request->usage.calls ? request->usage.calls : request->calls,
         .memory_bytes = llround(winner->bytes),
         .machine = tuning_keep(tuning, machine_to_json(&request->machine)),
         .model = tuning->predictor->id,

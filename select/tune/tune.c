@@ -61,6 +61,44 @@ static bool race_rivals(struct tuning *t, struct candidates *all) {
     return true;
 }
 
+static double break_even_of(const struct tune_request *request, const struct plan_times *times) {
+    return usage_break_even(&request->usage, &request->problem, times);
+}
+
+/* One stall can spoil a build's only timing, and a noisy spell a close result. So a plan that would
+ * gain with better luck is timed again, and keeps the better of its two results. */
+static bool take_second_opinion(struct tuning *t, const struct candidates *all,
+                                struct plan_times *times) {
+    struct plan_times lucky = {0.8 * times->seconds, times->csr_seconds, times->load_seconds / 3};
+    if (break_even_of(t->request, &lucky) > t->request->usage.steady_calls) return true;
+    struct candidate winner = *all->list[0], baseline = *all->baseline;
+    struct candidate *both[] = {&winner, &baseline};
+    int count = all->list[0] == all->baseline ? 1 : 2;
+    if (!candidates_verify(t, both, count, MEASURE_TOGETHER)) return false;
+    times->load_seconds = fmin(times->load_seconds, winner.measured_load);
+    struct plan_times again = {winner.measured, both[count - 1]->measured, times->load_seconds};
+    if (break_even_of(t->request, &again) < break_even_of(t->request, times)) *times = again;
+    return true;
+}
+
+/* A forced plan is kept even if it gains nothing, and then promises nothing. */
+static bool weigh_against_library(struct tuning *t, const struct candidates *all,
+                                  struct new_plan *plan) {
+    const struct tune_request *request = t->request;
+    const struct usage *usage = &request->usage;
+    struct plan_times *times = &plan->entry.measured;
+    if (usage->library_seconds == 0 || isnan(times->seconds)) return true;
+    if (break_even_of(request, times) > usage->steady_calls && !take_second_opinion(t, all, times))
+        return false;
+    double break_even = break_even_of(request, times);
+    bool gains = break_even <= usage->steady_calls;
+    plan->is_gainless = !gains && !request_is_forced(request);
+    if (gains || plan->is_gainless)
+        plan->entry.recorded = (struct recorded_gain){usage->library_seconds, usage->fewest_calls,
+                                                      gains ? (int64_t)break_even : 0};
+    return true;
+}
+
 bool tune_plan(struct tuning *t, lartune_values values, struct new_plan *plan) {
     const struct tuning_method *method = t->method;
     struct candidates *all = tune_enumerate(t, values);
@@ -68,9 +106,23 @@ bool tune_plan(struct tuning *t, lartune_values values, struct new_plan *plan) {
     candidates_rank(all->list, all->count, t->request->calls);
     return (!t->clock || method->search(t, all)) &&
            (!method->shortlist || method->shortlist(all)) && (!t->clock || race_rivals(t, all)) &&
-           record_choice(t, all, plan) &&
+           record_choice(t, all, plan) && weigh_against_library(t, all, plan) &&
            (!t->predictor->explain || t->predictor->explain(t, all)) &&
            (!method->describe || method->describe(t, all));
+}
+
+bool tune_is_impossible(const struct tuning *t) {
+    const struct problem *problem = &t->request->problem;
+    const struct operation *operation = operation_of(problem);
+    const struct kernel *plain = operation->registries[LARTUNE_TARGET_CPU].kernels[BASELINE_INDEX];
+    struct kernel_setup setup = {.threads = 1, .isa = isa_chosen(), .problem = *problem};
+    struct saved_error earlier;
+    struct product product = {0};
+    save_error(&earlier);
+    bool is_built = (!operation->check_matrix || operation->check_matrix(t->a, &setup)) &&
+                    operation->build(&product, t->a, plain, &setup, NULL, LARTUNE_VECTORS_ORIGINAL);
+    product_release(&product);
+    return (!is_built && error_status() == LARTUNE_INVALID_INPUT) || restore_error(&earlier);
 }
 
 bool tune_measure_all(struct tuning *t, struct candidates *all) {

@@ -3,11 +3,15 @@
 
 #include "select/tune/tuning.h"
 
-/* The plan borrows from the context. */
+/* The plan borrows from the context. One that is timed for a recording may be marked gainless. */
 bool tune_plan(struct tuning *tuning, lartune_values values, struct new_plan *plan);
 
-/* Its first step alone. The list is in no order, and is empty only if the forced kernel is another
- * library's. NULL on failure. */
+/* Whether the matrix rules out every plan, as a zero pivot does. If so the error says why, and
+ * otherwise it is left as it was. */
+bool tune_is_impossible(const struct tuning *tuning);
+
+/* tune_plan's first step alone. The list is in no order, and is empty only if the forced kernel is
+ * another library's. NULL on failure. */
 struct candidates *tune_enumerate(struct tuning *tuning, lartune_values values);
 
 /* Puts the baseline first in the list, and each kernel of another library last, in the matrix's

@@ -5,12 +5,14 @@
 #include "manifest/manifest.h"
 #include "select/timing/timing.h"
 #include "select/tune/candidate.h"
+#include "select/tune/usage.h"
 
 struct tune_request {
     struct problem problem; /* if it is transposed, the tuner is given the transpose */
     struct machine machine; /* with the threads to tune for */
     lartune_vectors vectors;
-    int64_t calls;      /* expected for each load; 0 for so many that loading does not count */
+    int64_t calls;      /* expected for each build; 0 for so many that loading does not count */
+    struct usage usage; /* from a recording, if there is one */
     bool is_exhaustive; /* enumerate even what the gate or a kernel's estimate would rule out */
     const struct kernel *kernel;    /* forced, or NULL */
     unsigned orderings, strategies; /* a bit for each that is forced */
@@ -70,6 +72,16 @@ json_t *tuning_keep(struct tuning *tuning, json_t *value);
 
 static inline const struct registry *request_registry(const struct tune_request *request) {
     return problem_registry(&request->problem, request->machine.target);
+}
+
+static inline bool request_is_forced(const struct tune_request *request) {
+    return request->kernel || request->orderings || request->strategies;
+}
+
+/* Tunes for this use of the matrix, and sets the calls by it. */
+static inline void request_follow(struct tune_request *request, struct usage usage) {
+    request->usage = usage;
+    request->calls = usage_passes_per_build(&usage, &request->problem);
 }
 
 struct plan_key request_key(const struct tune_request *request, lartune_value_type type,

@@ -21,16 +21,18 @@ static bool add_matrix(const char *path, const struct csr *a, int64_t most_bytes
     return true;
 }
 
-/* The recording is written last, so one that exists has its matrix. */
-static bool save_matrix(const char *folder, const lartune_csr *view, int64_t most_bytes,
-                        char *name) {
+/* The recording is written last, so one that exists has its matrix. Factors are named apart, since
+ * those without fill have their matrix's pattern, and the tuner needs the values of both. */
+static bool save_matrix(const char *folder, const lartune_csr *view, const struct problem *problem,
+                        int64_t most_bytes, char *name) {
     SCOPED_POOL(scratch);
     struct csr a;
     struct matrix_identity identity;
     if (!csr_from_view(view, &scratch, &a) || !matrix_identify(&a, &identity)) return false;
-    char stem[LABEL_TEXT_LENGTH];
-    const char *matrix =
-        pool_print(&scratch, "%s/%s" RECORDED_MATRIX_SUFFIX, folder, label_text(&identity, stem));
+    char label[LABEL_TEXT_LENGTH], stem[RECORDING_NAME_LENGTH];
+    snprintf(stem, sizeof stem, "%s%s", label_text(&identity, label),
+             operation_of(problem)->holds_factors ? RECORDED_FACTORS_MARK : "");
+    const char *matrix = pool_print(&scratch, "%s/%s" RECORDED_MATRIX_SUFFIX, folder, stem);
     const char *recording = matrix ? recording_path(matrix, &scratch) : NULL;
     SCOPED_FOLDER_LOCK(lock);
     if (!recording || !folder_lock(folder, &lock)) return false;
@@ -49,7 +51,15 @@ static bool add_counts(const char *folder, const char *name, const struct record
     const char *path = pool_print(&scratch, "%s/%s" RECORDING_SUFFIX, folder, name);
     struct plan_key key = plan_key_of(c->problem, c->target, c->type, c->threads, c->values,
                                       LARTUNE_VECTORS_ORIGINAL);
-    struct recorded_use use = {key, c->library, c->calls, c->loads, c->value_changes, c->seconds};
+    struct recorded_use use = {key,
+                               c->library,
+                               c->calls,
+                               c->loads,
+                               c->value_changes,
+                               c->brief_changes,
+                               c->fewest_calls,
+                               c->seconds,
+                               c->passes};
     if (!path || !folder_lock(folder, &lock)) return false;
     struct tally tally;
     bool is_tallied = tally_read(folder, &tally), added = recording_add(path, &use);
@@ -57,4 +67,4 @@ static bool add_counts(const char *folder, const char *name, const struct record
     return added;
 }
 
-LARTUNE_API const struct recorder lartune_recorder_4 = {save_matrix, add_counts, error_message};
+LARTUNE_API const struct recorder lartune_recorder_5 = {save_matrix, add_counts, error_message};

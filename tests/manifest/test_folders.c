@@ -253,7 +253,8 @@ static bool record(const struct recorder *recorder, const char *folder, int numb
     lartune_csr view = view_of(&a);
     char name[RECORDING_NAME_LENGTH];
     struct recorded_counts counts = {.library = "test", .threads = 1, .calls = 1, .loads = 1};
-    return recorder->save_matrix(folder, &view, room * petsc_file_bytes(&a), name) &&
+    return recorder->save_matrix(folder, &view, &counts.problem, room * petsc_file_bytes(&a),
+                                 name) &&
            recorder->add_counts(folder, name, &counts);
 }
 
@@ -261,7 +262,7 @@ static void recording_seldom_counts_the_folder_and_keeps_its_limit(void **state)
     enum { COUNT = 400, LAST = 100 };
     SCOPED_POOL(pool);
     void *module = dlopen(path_from_command("lib/liblartune_record.so", &pool), RTLD_NOW);
-    const struct recorder *recorder = module ? dlsym(module, "lartune_recorder_4") : NULL;
+    const struct recorder *recorder = module ? dlsym(module, "lartune_recorder_5") : NULL;
     REQUIRE(recorder);
     for (int number = 0; number < COUNT - LAST; number++)
         REQUIRE(record(recorder, *state, number, COUNT));

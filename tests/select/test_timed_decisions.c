@@ -1,6 +1,8 @@
 /* What each operation's search makes of given times. The kernels are built and checked for real. */
 #include <math.h>
 
+#include "select/tune/benchmark.h"
+#include "select/tune/tune.h"
 #include "spmm/kernel.h"
 #include "sptrsv/kernel.h"
 #include "tests/support/fake_clock.h"
@@ -142,6 +144,127 @@ static void loading_counts_only_against_the_calls_expected(void **state) {
     assert_true(ranks_before(&light, &quick, 99) && ranks_before(&light, &untimed, 0));
 }
 
+/* What `stencil` takes. Every other kernel takes a second for a call, and none to build. */
+static struct script {
+    double warm, disturbed, load;
+    double first_stall; /* added to its first build */
+} script;
+static double script_time;
+
+static double scripted_now(void) {
+    return script_time;
+}
+
+static bool scripted_time(const struct subject *subject, int calls, double *seconds) {
+    double own = subject->time == benchmark_time_disturbed ? script.disturbed : script.warm;
+    *seconds = calls * (has_kernel(subject->candidate, "stencil") ? own : 1);
+    script_time += *seconds;
+    return true;
+}
+
+static const struct kernel *real_stencil;
+
+static void *build_slowly(const struct csr *a, const struct kernel_setup *setup,
+                          struct pool *pool) {
+    script_time += script.load + script.first_stall;
+    script.first_stall = 0;
+    return real_stencil->build(a, setup, pool);
+}
+
+static bool predict_and_slow_down(const struct tuning *t, struct candidate *c) {
+    static struct kernel slow;
+    if (has_kernel(c, "stencil")) {
+        real_stencil = c->kernel;
+        slow = *c->kernel;
+        slow.build = build_slowly;
+        c->kernel = &slow;
+    }
+    return predict_by_index(t, c);
+}
+
+static struct recorded_use use_with(int64_t calls, double library_seconds, int64_t value_changes) {
+    struct tune_request request = {.machine = machine};
+    return (struct recorded_use){request_key(&request, LARTUNE_F64, LARTUNE_VALUES_COPY),
+                                 .calls = calls,
+                                 .loads = 1,
+                                 .value_changes = value_changes,
+                                 .fewest_calls = calls,
+                                 .seconds = (double)calls * library_seconds,
+                                 .passes = (double)calls};
+}
+
+/* The kernel, or "none". A use of no calls stands for no recording. */
+static const char *choice_for(struct recorded_use use, struct script times, bool is_forced) {
+    SCOPED_POOL(pool);
+    struct csr a = generated(KIND_MESH2D, 200, 0, &pool);
+    struct predictor predictor = {.id = "", .is_rough = true, .predict = predict_and_slow_down};
+    struct tune_request request = {.machine = machine,
+                                   .orderings = is_forced ? ordering_bit("none") : 0};
+    struct plan_key key = request_key(&request, a.type, LARTUNE_VALUES_COPY);
+    const struct clock clock = {scripted_now, scripted_time};
+    if (use.calls) request_follow(&request, usage_of(&use, &key, 0));
+    SCOPED_TUNING(tuning) = tuning_start(&a, &request, &predictor, &clock);
+    struct new_plan plan;
+    script = times;
+    REQUIRE(tune_plan(&tuning, LARTUNE_VALUES_COPY, &plan));
+    return plan.is_gainless ? "none" : plan.entry.choices[0].kernel;
+}
+
+static const struct script HALF = {0.5, 0.5, .load = 10};
+
+static void a_recording_is_tuned_with_the_caches_disturbed(void **state) {
+    (void)state;
+    struct script only_warm = {0.5, 2, .load = 0}, only_disturbed = {2, 0.5, .load = 0};
+    assert_string_equal(choice_for(use_with(0, 0, 0), only_warm, false), "stencil");
+    assert_string_not_equal(choice_for(use_with(1000, 3, 0), only_warm, false), "stencil");
+    assert_string_equal(choice_for(use_with(1000, 3, 0), only_disturbed, false), "stencil");
+}
+
+static void a_plan_must_repay_its_loading_and_its_refreshes(void **state) {
+    (void)state;
+    struct recorded_use with_a_burst = use_with(1000, 1, 200);
+    with_a_burst.brief_changes = 199;
+    assert_string_equal(choice_for(use_with(60, 1, 0), HALF, false), "stencil");
+    assert_string_equal(choice_for(use_with(25, 1, 0), HALF, false), "none");
+    assert_string_equal(choice_for(use_with(10, 1, 0), HALF, false), "none");
+    assert_string_equal(choice_for(use_with(1000, 1, 20), HALF, false), "stencil");
+    assert_string_equal(choice_for(use_with(1000, 1, 200), HALF, false), "none");
+    assert_string_equal(choice_for(with_a_burst, HALF, false), "stencil");
+    assert_string_equal(choice_for(use_with(25, 1, 0), HALF, true), "stencil");
+}
+
+static void a_slow_library_is_beaten_by_the_kernel_that_loads_soonest(void **state) {
+    (void)state;
+    const char *kernel = choice_for(use_with(1000, 3, 200), HALF, false);
+    assert_string_not_equal(kernel, "none");
+    assert_string_not_equal(kernel, "stencil");
+}
+
+static void a_doubtful_comparison_keeps_the_plan(void **state) {
+    (void)state;
+    struct recorded_use killed = use_with(10, 1, 0), other_threads = use_with(10, 1, 0);
+    killed.fewest_calls = 0;
+    other_threads.key.threads = 7;
+    assert_string_not_equal(choice_for(killed, HALF, false), "none");
+    assert_string_not_equal(choice_for(other_threads, HALF, false), "none");
+    /* The recording's machine was three times as fast. */
+    assert_string_equal(choice_for(use_with(1000, 0.33, 0), HALF, false), "stencil");
+    assert_string_equal(
+        choice_for(use_with(60, 1, 0), (struct script){0.5, 0.5, 10, .first_stall = 15}, false),
+        "stencil");
+}
+
+static void a_recorded_time_counts_for_each_pass(void **state) {
+    (void)state;
+    struct recorded_use use = use_with(20, 6, 0);
+    use.passes = 120;
+    struct usage usage = usage_of(&use, &use.key, 0);
+    assert_true(usage.library_seconds == 1 && usage.calls == 20);
+    assert_int_equal(usage_passes_per_build(&usage, &use.key.problem), 120);
+    assert_string_equal(choice_for(use, HALF, false), "stencil");
+    assert_string_equal(choice_for(use_with(20, 1, 0), HALF, false), "none");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(timing_overrules_the_predictor_among_its_leaders),
@@ -151,6 +274,11 @@ int main(void) {
         cmocka_unit_test(a_rewritten_winner_is_followed_by_a_solver_that_needs_no_rewrites),
         cmocka_unit_test(hill_climbing_reaches_the_fastest_switches),
         cmocka_unit_test(loading_counts_only_against_the_calls_expected),
+        cmocka_unit_test(a_recording_is_tuned_with_the_caches_disturbed),
+        cmocka_unit_test(a_plan_must_repay_its_loading_and_its_refreshes),
+        cmocka_unit_test(a_slow_library_is_beaten_by_the_kernel_that_loads_soonest),
+        cmocka_unit_test(a_doubtful_comparison_keeps_the_plan),
+        cmocka_unit_test(a_recorded_time_counts_for_each_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 /* The race between a plan and its library, on made-up times. */
 #include "shim/race.h"
 
+#include "shim/costs.h"
 #include "tests/support/support.h"
 
 struct conditions {
@@ -109,6 +110,31 @@ static void a_call_out_of_turn_is_ignored(void **state) {
     assert_int_equal(run_program(&race, (struct conditions){{1, 3}, 1, 0}, 6, 1).wins, 1);
 }
 
+static void a_plan_that_clearly_beats_a_known_time_spares_the_library_one_race(void **state) {
+    (void)state;
+    struct race clear = {.time_to_beat = 1}, close = {.time_to_beat = 1};
+    struct outcome outcome = run_program(&clear, (struct conditions){{0.8, 1}, 3, 0}, 150, 1);
+    assert_true(outcome.wins == 1 && outcome.calls[RACER_LIBRARY] == 0);
+    outcome = run_program(&close, (struct conditions){{0.9, 1}, 3, 0}, 150, 1);
+    assert_true(outcome.wins == 1 && outcome.calls[RACER_LIBRARY] > 0);
+    clear.time_to_beat = 1; /* which was too long, as the rematch shows */
+    assert_true(run_program(&clear, (struct conditions){{0.8, 0.5}, 1, 0}, 100, 1).is_lost);
+}
+
+static void a_calls_work_follows_its_sweeps(void **state) {
+    (void)state;
+    const struct {
+        struct operands operands;
+        double passes;
+    } calls[] = {{{.beta = 1}, 1},
+                 {{.sweep = LARTUNE_SWEEP_SYMMETRIC, .iterations = 1}, 1},
+                 {{.sweep = LARTUNE_SWEEP_SYMMETRIC, .iterations = 2, .beta = 1}, 3},
+                 {{.sweep = LARTUNE_SWEEP_FORWARD, .iterations = 1}, 0.5},
+                 {{.sweep = LARTUNE_SWEEP_BACKWARD, .iterations = 4, .beta = 1}, 4}};
+    for (int i = 0; i < COUNT_OF(calls); i++)
+        assert_true(passes_of(&calls[i].operands) == calls[i].passes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plan_is_kept_only_if_it_is_faster),
@@ -118,6 +144,8 @@ int main(void) {
         cmocka_unit_test(interruptions_seldom_decide),
         cmocka_unit_test(one_stalled_round_of_the_library_wins_nothing),
         cmocka_unit_test(a_call_out_of_turn_is_ignored),
+        cmocka_unit_test(a_plan_that_clearly_beats_a_known_time_spares_the_library_one_race),
+        cmocka_unit_test(a_calls_work_follows_its_sweeps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,13 @@
 """When the shim keeps a plan, on a mock of oneMKL whose clock, threads and errors are scripted."""
 
 import collections
+import json
 import shlex
 
 import pytest
 from harness import BUILD, LARTUNE, run
-from shimmed import PRELOADED, calls, record_and_tune, recorded_uses, reports
+from petsc_builds import SYSTEM, needs_petsc
+from shimmed import PRELOADED, calls, record_and_tune, recorded_uses, reports, under_run
 
 HOST = BUILD / "tests" / "mock_host"
 ENV = PRELOADED | {"OMP_NUM_THREADS": "1"}
@@ -87,6 +89,95 @@ def test_a_plan_follows_the_librarys_thread_count(manifests, tmp_path):
 def test_a_recording_has_each_thread_count(tmp_path):
     record_and_tune(tmp_path, HOST, "mv", 100, "threads", 3, "mv", 100, env=ENV)
     assert sorted(use["threads"] for use in recorded_uses(tmp_path / "seen")) == [1, 3]
+
+
+def rewritten(manifests, folder, change):
+    (path,) = manifests.glob("*.json")
+    manifest = json.loads(path.read_text())
+    change(manifest)
+    (folder / path.name).write_text(json.dumps(manifest))
+    return folder
+
+
+def with_recorded_gain(manifests, folder, ticks=10, fewest_calls=500):
+    gain = {"library_seconds": ticks / 1000, "fewest_calls": fewest_calls, "break_even_calls": 20}
+    return rewritten(manifests, folder, lambda m: m["plans"][0].update(recorded=gain))
+
+
+@pytest.mark.parametrize(
+    ("recorded_ticks", "steps", "expected"),
+    [
+        (10, "ticks 9 mv 100", (100, 0)),
+        (1, "ticks 9 mv 100", (97, 3)),  # recorded on a faster machine
+        (10, "ticks -0.5 mv 100", (1 + 6, 93)),  # or on a slower one
+        (10, "ticks 9 mv 1 ticks 0 mv 299", (1 + 3 + 192 + 3 * 4, 92)),  # and the check was slow
+    ],
+)
+def test_a_plan_that_is_known_to_pay_starts_at_once(
+    manifests, tmp_path, recorded_ticks, steps, expected
+):
+    promising = with_recorded_gain(manifests, tmp_path, recorded_ticks)
+    matrix, printed, _ = shimmed(promising, tmp_path / "report", steps)
+    assert (calls(matrix), printed[-1].sum) == (expected, SUM)
+
+
+def test_a_first_call_is_checked(manifests, tmp_path):
+    promising = with_recorded_gain(manifests, tmp_path)
+    matrix, (printed,), _ = shimmed(promising, tmp_path / "report", "error 0.001 mv 1")
+    assert (calls(matrix), printed.sum) == ((0, 1), pytest.approx(SUM + 0.001, abs=1e-6))
+
+
+@pytest.mark.parametrize(("count", "tuned"), [(10, 0), (30, 20)])
+def test_a_matrix_must_outlast_those_that_repaid_no_plan(manifests, tmp_path, count, tuned):
+    doubtful = with_recorded_gain(manifests, tmp_path, fewest_calls=10)
+    matrix, _, _ = shimmed(doubtful, tmp_path / "report", f"mv {count}", "--repeatable")
+    assert calls(matrix) == (tuned, 10)
+
+
+def test_brief_handles_waste_one_plan_at_most(manifests, tmp_path):
+    options = (
+        "--manifests",
+        with_recorded_gain(manifests, tmp_path),
+        "--report",
+        tmp_path / "report",
+    )
+    steps = "x 1" + " mv 5 renew 0" * 4 + " mv 30"
+    run(LARTUNE, "run", *options, "--repeatable", HOST, *steps.split(), env=ENV)
+    (matrices,) = reports(tmp_path / "report")
+    assert sorted(map(calls, matrices)) == [(0, 15), (5, 0), (25, 5)]
+
+
+@pytest.mark.parametrize(
+    ("steps", "fewest"), [("mv 40 renew 0 mv 15", 15), ("mv 4 renew 0 mv 40", 2)]
+)
+def test_a_recording_has_the_fewest_calls_of_a_load(tmp_path, steps, fewest):
+    run(LARTUNE, "record", "-o", tmp_path, HOST, "ticks", 9, *steps.split(), env=ENV)
+    (use,) = recorded_uses(tmp_path)
+    assert (use["fewest_calls"], use["passes"]) == (fewest, use["calls"])
+    assert use["seconds"] == pytest.approx(0.01 * use["calls"])
+
+
+def test_a_use_that_gains_nothing_takes_no_nearby_plan(manifests, tmp_path):
+    def change(manifest):
+        manifest["gainless"] = [dict(manifest["plans"][0])]
+        manifest["plans"][0]["threads"] = 2
+
+    folder = rewritten(manifests, tmp_path, change)
+    matrix, (printed,), said = shimmed(folder, tmp_path / "report", "mv 30")
+    assert (calls(matrix), printed.sum) == ((0, 30), SUM)
+    assert matrix["reason"] == "tuning found that no plan would gain"
+    assert "lartune tune" not in said
+
+
+@needs_petsc
+def test_a_plan_that_stays_stale_is_freed(tmp_path):
+    """Both plans are stale through the 100 changes, so both are then built anew, not refreshed."""
+    command = SYSTEM.program("petsc_host"), "create", "mv", "churn", "mv"
+    manifests = record_and_tune(tmp_path, *command, env=SYSTEM.env)
+    (matrix,), _ = under_run(manifests, tmp_path / "report", *command, env=SYSTEM.env)
+    assert (calls(matrix), matrix["refreshes"]) == ((136 + 1 + 8 + 68, 4 + 99 + 62 + 2), 1)
+    uses = recorded_uses(tmp_path / "seen")
+    assert max((use["value_changes"], use["brief_changes"]) for use in uses) == (100, 99)
 
 
 def test_a_folders_name_stays_text(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 import scipy.io
 from harness import (
     BUILD,
+    LARTUNE,
     ROOT,
     SCHEMA,
     STORED,
@@ -307,3 +308,59 @@ def test_a_stored_manifest_of_format_1_is_still_followed(tmp_path):
     assert "kernel twophase, ordering rcm" in output
     assert "first choice" not in output
     jsonschema.validate(lartune_json("inspect", STORED / "ring.lartune.json"), SCHEMA)
+
+
+def recorded(folder, mesh, **counts):
+    """A recording of the mesh. A call takes a picosecond or an hour, so no timing can matter."""
+    folder.mkdir(exist_ok=True)
+    lartune("convert", mesh, folder / "a.petsc")
+    recording = json.loads((STORED / "ring.recording.json").read_text())
+    recording["uses"][0] |= {"transposed": False, "threads": 1} | counts
+    (folder / "a.recording.json").write_text(json.dumps(recording))
+    return folder
+
+
+def test_a_plan_that_gains_nothing_gives_way_to_a_note_and_back(tmp_path, mesh):
+    seen, out = recorded(tmp_path / "seen", mesh, seconds=500e-12), tmp_path / "tuned"
+    path = out / "a.lartune.json"
+    (plan,) = tune(seen / "a.petsc", path, "--order", "rcm", "--kernel", "csr")["plans"]
+    assert "recorded" not in plan
+    said = lartune("tune", seen, "-o", out).splitlines()
+    assert said[0].startswith("no plan for spmv on cpu, f32, 1 thread")
+    assert "gains nothing in 250 calls" in said[0]
+    assert said[1:] == [f"Noted that in {path}"]
+    assert list(out.iterdir()) == [path]
+    manifest = tune(seen / "a.petsc", path)
+    assert (manifest["plans"], [use["calls"] for use in manifest["gainless"]]) == ([], [250])
+
+    recorded(seen, mesh, seconds=500 * 3600, passes=500, fewest_calls=100)
+    manifest = tune(seen / "a.petsc", path)
+    assert "gainless" not in manifest
+    gain = {"library_seconds": 3600, "fewest_calls": 100, "break_even_calls": 4}
+    assert [plan["recorded"] for plan in manifest["plans"]] == [gain]
+
+
+@pytest.mark.parametrize(
+    ("counts", "options"), [({}, ["--static"]), ({}, ["--type", "f64"]), ({"passes": 500}, [])]
+)
+def test_a_plan_is_written_where_no_times_compare(tmp_path, mesh, counts, options):
+    seen = recorded(tmp_path / "seen", mesh, seconds=500e-12, **counts)
+    (plan,) = tune(seen / "a.petsc", tmp_path / "a.json", *options)["plans"]
+    assert "recorded" not in plan
+
+
+def test_each_use_of_a_solvers_recording_stands_alone(tmp_path):
+    """No relaxation has the kernel, and none can take a matrix without a diagonal."""
+    (tmp_path / "a.mtx").write_text(
+        "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 2 1\n2 1 1\n"
+    )
+    seen = recorded(tmp_path / "seen", tmp_path / "a.mtx")
+    recording = json.loads((seen / "a.recording.json").read_text())
+    (product,) = recording["uses"]
+    recording["uses"].insert(0, product | {"operation": "relax", "block": 1, "blocks": "fixed"})
+    (seen / "a.recording.json").write_text(json.dumps(recording))
+    done = run(LARTUNE, "tune", seen, "-o", tmp_path, "--static", "--kernel", "merbit", "--json")
+    assert [plan["kernel"] for plan in json.loads(done.stdout)[0]["plans"]] == ["merbit"]
+    assert "relax is tuned without --kernel merbit" in done.stderr
+    assert f"no plan for relax on {seen}/a.petsc: the diagonal is" in done.stderr
+    assert "--kernel" in refusal("tune", seen, "-o", tmp_path, "--kernel", "absent")
