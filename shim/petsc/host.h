@@ -55,10 +55,10 @@ struct petsc_sweep {
     uint32_t checked_forms; /* the kinds of call on which a plan has been checked, as bits */
 };
 
-/* A factor's orderings. PETSc's solve has a work vector too. */
+/* A factor's orderings, as last examined. Threads may solve at once if they are natural. */
 struct petsc_orderings {
-    uint64_t key; /* of the survey at which they were examined */
-    bool are_sound, are_natural;
+    _Atomic uint64_t key; /* of the survey that they hold for; written last */
+    _Atomic bool are_sound, are_natural;
     void *work; /* two vectors, if they are not natural */
     size_t work_bytes;
 };

@@ -37,12 +37,12 @@ static bool examine_order(const struct petsc_call *p, petsc_object order, int64_
 static void examine_orderings(const struct petsc_call *p, struct petsc_orderings *o) {
     int64_t rows = p->call.view.csr.rows / view_block_size(&p->call.view);
     double start = clock_seconds();
-    bool *seen = calloc(2, rows);
-    o->key = petsc_survey_of(p)->key;
-    o->are_natural = true;
+    bool *seen = calloc(2, rows), are_natural = true;
     o->are_sound = (!p->arrays.row_order && !column_order(p)) ||
-                   (seen && examine_order(p, p->arrays.row_order, rows, seen, &o->are_natural) &&
-                    examine_order(p, column_order(p), rows, seen + rows, &o->are_natural));
+                   (seen && examine_order(p, p->arrays.row_order, rows, seen, &are_natural) &&
+                    examine_order(p, column_order(p), rows, seen + rows, &are_natural));
+    o->are_natural = are_natural;
+    o->key = petsc_survey_of(p)->key;
     free(seen);
     stats_count_overhead(&p->call.entry->stats, clock_seconds() - start);
 }
