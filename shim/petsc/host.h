@@ -16,7 +16,7 @@ struct petsc_places {
     int data;            /* in words from the start of a matrix; 0 if the places are not known */
     int offsets, values; /* in words from the start of that data */
     int uses_inodes;     /* in bytes from there; 0 if it is not known */
-    int index_set_class;
+    const int *index_set_class; /* set when PETSc makes its first, after each initialization */
 };
 
 struct petsc_host {

@@ -67,7 +67,7 @@ static struct petsc_places find_places(const struct petsc_host *host, petsc_obje
     if (places.values < 0 || data[places.offsets + 1] != indices) return places;
     places.data = layouts + 2;
     places.uses_inodes = find_inode_option(host, a, data, places.values);
-    places.index_set_class = *index_set_class;
+    places.index_set_class = index_set_class;
     return places;
 }
 
@@ -117,5 +117,5 @@ bool petsc_is_index_set(const struct petsc_host *host, petsc_object object) {
     int id = 0;
     return is_mapped(object, HEADER_WORDS, sizeof object) &&
            !PETSC_CALL(host, PetscObjectGetClassId, object, &id) &&
-           id == host->places.index_set_class;
+           id == *host->places.index_set_class;
 }
