@@ -61,6 +61,30 @@ void explain_decision(struct remarks *r, const struct plan_entry *plan) {
     remark_attach(r);
 }
 
+void explain_gainless_uses(struct remarks *r, const struct manifest *manifest) {
+    char key[KEY_TEXT_LENGTH];
+    for (int i = 0; i < manifest->gainless_count; i++) {
+        remark(r, ESSENTIAL, NULL, "no plan: none would gain on the library in the recorded calls");
+        remark(r, ESSENTIAL, "for", "%s", plan_key_text(&manifest->gainless[i], key));
+        remark_attach(r);
+    }
+}
+
+/* In a recording, the rival is the program's own library. */
+static void explain_library(struct remarks *r, const struct plan_entry *plan) {
+    if (!(plan->recorded.library_seconds > 0 && plan->measured.seconds > 0)) return;
+    remark(r, IMPORTANT, "library", "%.2fx its recorded speed; a load is repaid after %s calls",
+           plan->recorded.library_seconds / plan->measured.seconds,
+           count_text((double)plan->recorded.break_even_calls).text);
+}
+
+/* Only relaxation and LU have diagonal blocks. */
+static void explain_sweep_order(struct remarks *r, const struct plan_entry *plan) {
+    if (plan->key.problem.block_size > 0 && plan->permutation)
+        remark(r, USEFUL, "ordering",
+               "each row still follows those that it needs, so only rounding changes");
+}
+
 static void explain_cost(struct remarks *r, const struct plan_entry *plan) {
     const struct plan_times *times = best_known_times(plan);
     double calls = plan_break_even(times);
@@ -188,6 +212,8 @@ void explain_reasons(struct remarks *r, const struct plan_entry *plan) {
     const char *cpu = json_string_value(json_object_get(plan->machine, "cpu"));
     const char *hardware = plan_hardware(plan) ? plan_hardware(plan) : "an unnamed machine";
     explain_cost(r, plan);
+    explain_library(r, plan);
+    explain_sweep_order(r, plan);
     explain_tiles(r, plan);
     explain_levels(r, plan);
     explain_warnings(r, plan);

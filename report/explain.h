@@ -21,6 +21,8 @@ void explain_matrix(struct remarks *remarks, enum urgency urgency,
                     const struct matrix_identity *matrix);
 /* Two lines: the choice with its gain, and the key. */
 void explain_decision(struct remarks *remarks, const struct plan_entry *plan);
+/* Two lines for each use that tuning left with no plan. */
+void explain_gainless_uses(struct remarks *remarks, const struct manifest *manifest);
 /* How the matrix or the machine lies outside what the models saw, if it does. */
 void explain_warnings(struct remarks *remarks, const struct plan_entry *plan);
 /* The cost, the warnings, the models' reasons, and where the plan came from. */

@@ -114,7 +114,11 @@ void print_plans_briefly(const struct manifest *manifest) {
         print_key(i ? "; " : "", &manifest->plans[i].key);
         print_choice(&manifest->plans[i]);
     }
-    puts(manifest->plan_count ? "" : "no plans");
+    for (int i = 0; i < manifest->gainless_count; i++) {
+        print_key(i + manifest->plan_count ? "; " : "", &manifest->gainless[i]);
+        fputs("no gain", stdout);
+    }
+    puts(manifest->plan_count + manifest->gainless_count ? "" : "no plans");
 }
 
 void print_uses_briefly(const struct recording *recording) {

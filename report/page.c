@@ -7,6 +7,7 @@
 #include "report/explain.h"
 #include "report/figures.h"
 #include "report/html.h"
+#include "select/operations.h"
 
 /* One at the margin becomes a heading, and the rest rows of a table. */
 static bool write_remarks(FILE *file, const struct remarks *remarks) {
@@ -43,7 +44,8 @@ static bool write_plan(FILE *file, const struct manifest *manifest, const struct
     fputs("</h2>\n<p>", file);
     html_text(file, "For %s; %s", plan_key_text(&plan->key, key), times_source(plan));
     fputs("</p>\n", file);
-    if (!plan_detail(plan, "locality") && !plan_detail(plan, "levels"))
+    if (!json_object_get(manifest->root, "pattern") ||
+        (tuner_of(&plan->key.problem)->has_gate_model && !plan_detail(plan, "locality")))
         fputs("<p>This plan holds no pictures. Tune it again to add them.</p>\n", file);
     if (!draw_images(file, manifest, plan)) return false;
     fputs("</div>\n", file);
@@ -61,6 +63,9 @@ static bool write_manifest(FILE *file, const void *content) {
     html_begin_body(file);
     write_header(file, path_name(manifest->path), &manifest->matrix);
     if (manifest->plan_count == 0) fputs("<p>It has no plans.</p>\n", file);
+    SCOPED_REMARKS(remarks);
+    explain_gainless_uses(&remarks, manifest);
+    if (manifest->gainless_count > 0 && !write_remarks(file, &remarks)) return false;
     for (int i = 0; i < manifest->plan_count; i++)
         if (!write_plan(file, manifest, &manifest->plans[i], NULL)) return false;
     html_end(file);

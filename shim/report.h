@@ -5,7 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "kernel/kernel.h"
+#include "kernel/problem.h"
+
+struct operands;
 
 enum { NOTE_LENGTH = 512, MAX_TIMED_CLASSES = 6, KEPT_LAPS = 9 };
 
@@ -17,7 +19,8 @@ static inline enum work work_of(enum operation_id operation) {
     return operation == OPERATION_RELAX ? WORK_SWEEPS : WORK_SOLVES;
 }
 
-/* One plan class's calls since its structure last changed. A pass is one vector, or one sweep. */
+/* One plan class's calls since its structure last changed. A pass is as in shim/costs.h, for one
+ * vector. */
 struct class_times {
     int plan_class;
     int64_t laps;                    /* 0, with plan_passes, if this is not in use */

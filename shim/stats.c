@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/numeric.h"
+#include "shim/costs.h"
 #include "shim/report.h"
 
 static _Thread_local int64_t counted_nanoseconds;
@@ -70,21 +72,17 @@ static struct class_times *times_of(struct call_stats *stats, int plan_class) {
     return unused;
 }
 
-static double passes_of(const struct operands *o) {
-    if (o->iterations > 0) return o->iterations * (o->sweep == LARTUNE_SWEEP_SYMMETRIC ? 2.0 : 1.0);
-    return o->columns > 1 ? (double)o->columns : 1;
-}
-
 void stats_time_class(struct call_stats *stats, int plan_class, const struct operands *operands,
                       bool by_plan, double seconds) {
     struct class_times *times = times_of(stats, plan_class);
+    double passes = passes_of(operands) * (double)max64(operands->columns, 1);
     if (!times) return;
     times->plan_class = plan_class;
     if (by_plan) {
-        times->plan_passes += passes_of(operands);
+        times->plan_passes += passes;
         times->plan_seconds += seconds;
     } else {
-        times->library_passes[times->laps++ % KEPT_LAPS] = (float)(seconds / passes_of(operands));
+        times->library_passes[times->laps++ % KEPT_LAPS] = (float)(seconds / passes);
     }
 }
 

@@ -19,6 +19,7 @@ static bool print_plans(const struct manifest *manifest, bool is_whole) {
         explain_reasons(&remarks, &manifest->plans[i]);
         explain_candidates(&remarks, &manifest->plans[i]);
     }
+    explain_gainless_uses(&remarks, manifest);
     return screen_print(&remarks, is_whole);
 }
 

@@ -36,7 +36,6 @@ static bool is_badly_numbered(const char *path) {
     struct csr a, renumbered;
     const int32_t *old_index = NULL;
     if (!matrix_read(path, &scratch, &a) || a.rows != a.cols) return false;
-    a.values = NULL;
     double jumps = jumps_per_row(&a);
     return jumps >= MANY_JUMPS &&
            ordering_compute(ordering_find("rcm"), &a, &scratch, &old_index) &&
@@ -71,19 +70,27 @@ static void print_advice(enum operation_id operation, bool is_petsc) {
               stderr);
 }
 
-/* The folder may hold earlier runs' matrices, and this run's coarse levels. */
+/* The folder may hold this run's coarse levels, and the same mesh from before it was renumbered. So
+ * it takes the recording of the right size that was written last. */
 void advise_on_numbering(const char *folder, const struct shares *shares) {
     SCOPED_POOL(scratch);
+    const char *matrix = NULL;
+    enum operation_id operation = OPERATION_SPMV, found = OPERATION_SPMV;
+    int64_t latest = INT64_MIN;
     if (shares->solved_rows <= CACHE_LINES << LINE_SHIFT) return;
-    for (char **path = folder_list(folder, RECORDED_MATRIX_SUFFIX, &scratch); path && *path;
-         path++) {
+    char **paths = folder_list(folder, RECORDED_MATRIX_SUFFIX, &scratch);
+    for (; paths && *paths; paths++) {
         SCOPED_RECORDING(recording);
-        enum operation_id operation = OPERATION_SPMV;
-        const char *uses = recording_path(*path, &scratch);
-        if (!uses || !recording_read(uses, &recording) ||
-            recording.matrix.rows != shares->solved_rows || !is_solved_with(&recording, &operation))
+        struct stat status;
+        const char *uses = recording_path(*paths, &scratch);
+        if (!uses || stat(uses, &status) != 0) continue;
+        int64_t written = status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
+        if (written <= latest || !recording_read(uses, &recording) ||
+            recording.matrix.rows != shares->solved_rows || !is_solved_with(&recording, &found))
             continue;
-        if (is_badly_numbered(*path)) print_advice(operation, shares->petsc_solves);
-        return;
+        matrix = *paths;
+        operation = found;
+        latest = written;
     }
+    if (matrix && is_badly_numbered(matrix)) print_advice(operation, shares->petsc_solves);
 }

@@ -95,6 +95,17 @@ def test_mistakes_are_named(tuned, copy):
         assert str(one) in refusal(*command)
 
 
+def test_a_use_that_gains_nothing_is_shown(copy):
+    def drop_plan(manifest):
+        times = {"calls": 3, "library_seconds": 1.0, "seconds": 2.0, "load_seconds": 1.0}
+        manifest["gainless"] = [manifest["plans"].pop() | times]
+
+    edit(copy / "coarse.lartune.json", drop_plan)
+    assert "460  spmv: no gain\n" in lartune("inspect", copy)
+    for form in (), ("--html", "-"):
+        assert "none would gain" in lartune("inspect", copy / "coarse.lartune.json", *form)
+
+
 def test_sweeps_and_factors_are_not_called_products(tuned, copy):
     edit(copy / "fine.lartune.json", lambda manifest: manifest["plans"].pop(0))
     for form in ("--all",), ("--html", "-"):

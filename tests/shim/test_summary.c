@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "kernel/kernel.h"
 #include "shim/report.h"
 #include "tests/support/support.h"
 
@@ -36,13 +37,13 @@ static void assert_says(const char *text, const char *part) {
 static void savings_are_of_each_class_less_the_overhead(void **state) {
     (void)state;
     struct call_stats a = {"PETSc", .rows = 10, .cols = 10};
-    const struct operands forward = {.sweep = LARTUNE_SWEEP_FORWARD, .iterations = 1},
-                          twice_both_ways = {.sweep = LARTUNE_SWEEP_SYMMETRIC, .iterations = 2};
+    const struct operands once = {.beta = 1, .sweep = LARTUNE_SWEEP_FORWARD, .iterations = 1},
+                          four_times = {.beta = 1, .sweep = LARTUNE_SWEEP_FORWARD, .iterations = 4};
     make_calls(&a, OPERATION_SPMV, &ONE_VECTOR, false, 1, 5); /* a cold call */
     make_calls(&a, OPERATION_SPMV, &ONE_VECTOR, false, 1, 0.25);
     make_calls(&a, OPERATION_SPMV, &ONE_VECTOR, true, 40, 0.125); /* saves 5 s */
-    make_calls(&a, OPERATION_RELAX, &forward, false, 3, 0.5);
-    make_calls(&a, OPERATION_RELAX, &twice_both_ways, true, 2, 1); /* saves 2 s */
+    make_calls(&a, OPERATION_RELAX, &once, false, 3, 0.5);
+    make_calls(&a, OPERATION_RELAX, &four_times, true, 2, 1); /* saves 2 s */
     make_calls(&a, OPERATION_LU, &ONE_VECTOR, false, 1, 1.25);
     stats_count_overhead(&a, 1.5);
     stats_hold_bytes(&a, 30 << 20);

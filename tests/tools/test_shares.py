@@ -1,6 +1,7 @@
 """What `record` says of a whole run: from made-up reports, and then from PETSc's solves."""
 
 import json
+import os
 import re
 
 import pytest
@@ -88,20 +89,24 @@ def test_tuning_is_not_ruled_out_where_the_time_is_unknown(seen):
         assert "at most" not in said
 
 
-def recorded_matrix(folder, recipe, operation):
-    lartune("generate", *recipe.split(), "-o", folder / "a.petsc")
-    with open(folder / "a.petsc", "rb") as file:
+def recorded_matrix(folder, recipe, operation, name="a"):
+    lartune("generate", *recipe.split(), "-o", folder / f"{name}.petsc")
+    with open(folder / f"{name}.petsc", "rb") as file:
         _, rows, cols, nnz = (int.from_bytes(file.read(4), "big") for _ in range(4))
     use = {"operation": operation, "transposed": False, "target": "cpu", "type": "f64"}
     use |= {"threads": 1, "values": "copy", "vectors": "original", "library": "PETSc"}
     use |= {"calls": 9, "loads": 1, "value_changes": 0, "seconds": 1} | PARAMETERS[operation]
     identity = {"rows": rows, "cols": cols, "nnz": nnz, "fingerprint": "0" * 32}
     recording = {"format_version": 1, "matrix": identity, "uses": [use]}
-    (folder / "a.recording.json").write_text(json.dumps(recording))
+    (folder / f"{name}.recording.json").write_text(json.dumps(recording))
     return rows
 
 
-PARAMETERS = {"spmv": {}, "lu": {}, "relax": {}}
+PARAMETERS = {
+    "spmv": {},
+    "lu": {"block": 1, "pivots": "inverted"},
+    "relax": {"block": 1, "blocks": "fixed"},
+}
 SCATTERED = "mesh2d --rows 90000 --scatter 1"
 
 
@@ -122,6 +127,13 @@ def test_only_a_badly_numbered_mesh_with_solves_gets_advice(tmp_path, recipe, op
     said = said_of(tmp_path, process(matrix(rows=rows, **{work: 5})))
     assert set(re.findall(r"(-\w+) rcm", said)) == options
     assert ("badly numbered" in said) == bool(options)
+
+
+def test_a_mesh_that_has_since_been_renumbered_gets_no_advice(tmp_path):
+    recorded_matrix(tmp_path, SCATTERED, "lu")
+    os.utime(tmp_path / "a.recording.json", (0, 0))
+    rows = recorded_matrix(tmp_path, "mesh2d --rows 90000", "lu", name="b")
+    assert "numbered" not in said_of(tmp_path, process(matrix(rows=rows, solves=5)))
 
 
 @pytest.fixture(params=NAMES)
