@@ -191,7 +191,9 @@ void cached_see_other_call(struct cached_plan *cached, const struct host_view *v
 
 static const char *refresh_on_cpu(struct cached_plan *cached, const struct host_view *view,
                                   bool at_once) {
-    if (!at_once && !costs_repay(&cached->costs, calls_expected(cached), cached->costs.refresh))
+    const struct costs *costs = &cached->costs; /* a refresh that outlasted a build was held up */
+    if (!at_once &&
+        !cached_repays(cached, costs->refresh < costs->build ? costs->refresh : costs->build))
         return pass_over_stale(cached), TOO_OFTEN;
     if (view_needs_hashing(view)) compare_structure(cached, view);
     if (!cached->plan) return cached_build_on_cpu(cached, view, at_once);

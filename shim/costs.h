@@ -26,5 +26,9 @@ static const struct costs TYPICAL_COSTS = {.library = 1, .plan = 0.75, .build = 
 void cost_keep_least(double *least, double seconds, double typical);
 /* Whether the gain on so many calls would repay work that takes `seconds`. */
 bool costs_repay(const struct costs *costs, int64_t calls, double seconds);
-/* The same for a build on a GPU, which may take as long as thousands of products. */
+/* The same, for a plan that has won a race with this share of the library's time. `calls` have
+ * followed the latest change, and `calls_before` the one before it. */
+bool costs_repay_winner(const struct costs *costs, double share, int64_t calls,
+                        int64_t calls_before, double seconds);
+/* As costs_repay, for a build on a GPU, which may take as long as thousands of products. */
 bool costs_repay_on_gpu(const struct costs *costs, int64_t calls);

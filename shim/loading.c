@@ -11,14 +11,15 @@
 enum { LEAST_NONZEROS_AT_FIRST_CALL = 100000 };
 /* A check proves nothing while x is 0, as a solver's first guess often is. */
 enum { MOST_CHECKS = 4 };
+/* A refresh that grows a plan by more has lost its compressed values. */
+static const double RELAID_GROWTH = 1.5;
 /* Round guesses at what a manifest's load time leaves out on a GPU: fetching the structure, hashing
  * it, and the check. */
 static const double FETCH_SECONDS = 1e-3, FETCH_SECONDS_PER_ENTRY = 2e-9;
 
 static const char *const NO_RUNTIME = "liblartune.so cannot be opened from the shim's folder";
 static const char *const GAINLESS = "tuning found that no plan would gain";
-static const char *const TOO_FEW =
-    "too few products have followed the latest change to repay a plan";
+static const char *const TOO_FEW = "too few calls have followed the latest change to repay a plan";
 
 /* By size_slot: the most calls that a matrix has had, and not repaid the work done for it. */
 static _Atomic int64_t wasted_ages[SIZE_SLOTS];
@@ -36,6 +37,19 @@ void cached_destroy_plan(struct cached_plan *cached) {
     cached->plan = NULL;
     count_bytes(cached);
     count_overhead(cached->stats, start);
+}
+
+/* A build or a refresh is done at once if enough calls followed the previous change to repay it.
+ * If not, it waits for that many, which loses at most its own cost. */
+static int64_t calls_expected(const struct cached_plan *cached) {
+    return cached->calls > cached->calls_before ? cached->calls : cached->calls_before;
+}
+
+bool cached_repays(const struct cached_plan *cached, double seconds) {
+    if (cached->race.last_interval == 0)
+        return costs_repay(&cached->costs, calls_expected(cached), seconds);
+    return costs_repay_winner(&cached->costs, cached->race.ratio, cached->calls,
+                              cached->calls_before, seconds);
 }
 
 static lartune_options options_of(const struct cached_plan *cached, const struct host_view *view) {
@@ -74,12 +88,21 @@ static const char *load(struct cached_plan *cached, const struct host_view *view
     return NULL;
 }
 
+/* A solver's first values are often few and alike, so their plan says little of the later ones. */
+static void forget_speed(struct cached_plan *cached) {
+    cached->race = (struct race){0};
+    cached->costs.plan = 0;
+}
+
 const char *cached_load(struct cached_plan *cached, const struct host_view *view) {
     bool refreshes = cached->plan != NULL, lays_out = !refreshes || !cached->was_refreshed;
     double start = clock_seconds();
     cached->fallback_reason = load(cached, view);
     double seconds = count_overhead(cached->stats, start);
+    int64_t bytes_before = cached->bytes;
     count_bytes(cached);
+    if (refreshes && (double)cached->bytes > RELAID_GROWTH * (double)bytes_before)
+        forget_speed(cached);
     cached->loads++;
     cached->stale = false;
     cached->stale_calls = 0;
@@ -140,8 +163,7 @@ const char *cached_build_on_gpu(struct cached_plan *cached, const struct host_vi
 }
 
 static bool has_waited(const struct cached_plan *cached) {
-    return cached->calls >= FIRST_WAIT &&
-           costs_repay(&cached->costs, calls_expected(cached), cached->costs.build);
+    return cached->calls >= FIRST_WAIT && cached_repays(cached, cached->costs.build);
 }
 
 /* Where matrices of this size have ended too soon for a plan, this one must first outlast them. */

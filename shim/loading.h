@@ -11,12 +11,8 @@ static inline bool view_needs_hashing(const struct host_view *view) {
     return view->edits_may_restructure && view->values == LARTUNE_VALUES_LIVE;
 }
 
-/* A build or a refresh is done at once if enough calls followed the previous change to repay it.
- * If not, it waits for that many, which loses at most its own cost. */
-static inline int64_t calls_expected(const struct cached_plan *cached) {
-    return cached->calls > cached->calls_before ? cached->calls : cached->calls_before;
-}
-
+/* On a CPU, whether it is time for a build or a refresh that takes so long. */
+bool cached_repays(const struct cached_plan *cached, double seconds);
 /* Builds the plan now, or gives it the present values. */
 const char *cached_load(struct cached_plan *cached, const struct host_view *view);
 /* Each builds a new plan if it is time to, or with `at_once` in any case. */

@@ -24,7 +24,7 @@ static bool add_matrix(const char *path, const struct csr *a, int64_t most_bytes
 /* The recording is written last, so one that exists has its matrix. Factors are named apart, since
  * those without fill have their matrix's pattern, and the tuner needs the values of both. */
 static bool save_matrix(const char *folder, const lartune_csr *view, const struct problem *problem,
-                        int64_t most_bytes, char *name) {
+                        bool replaces, int64_t most_bytes, char *name) {
     SCOPED_POOL(scratch);
     struct csr a;
     struct matrix_identity identity;
@@ -38,7 +38,8 @@ static bool save_matrix(const char *folder, const lartune_csr *view, const struc
     if (!recording || !folder_lock(folder, &lock)) return false;
     struct tally tally;
     if (!tally_read(folder, &tally) && !tally_count(folder, &tally)) return false;
-    bool saved = (access(matrix, F_OK) == 0 || add_matrix(matrix, &a, most_bytes, &tally)) &&
+    bool saved = (access(matrix, F_OK) == 0 ? !replaces || file_replace(matrix, petsc_write, &a)
+                                            : add_matrix(matrix, &a, most_bytes, &tally)) &&
                  (access(recording, F_OK) == 0 || recording_create(recording, &identity));
     tally_write(folder, &tally);
     if (saved) snprintf(name, RECORDING_NAME_LENGTH, "%s", stem);

@@ -24,10 +24,10 @@ struct recorded_counts {
 
 /* Processes may share a folder. */
 struct recorder {
-    /* Saves the matrix, unless it is there already, and sets `name`. Fails if the folder's matrices
-     * would then pass most_bytes. */
+    /* Saves the matrix, and sets `name`. One that is there already is kept, unless this `replaces`
+     * its values. Fails if the folder's matrices would pass most_bytes. */
     bool (*save_matrix)(const char *folder, const lartune_csr *view, const struct problem *problem,
-                        int64_t most_bytes, char *name);
+                        bool replaces, int64_t most_bytes, char *name);
     /* Adds them to those stored for the same kind of use. */
     bool (*add_counts)(const char *folder, const char *name, const struct recorded_counts *counts);
     const char *(*last_error)(void);

@@ -253,7 +253,7 @@ static bool record(const struct recorder *recorder, const char *folder, int numb
     lartune_csr view = view_of(&a);
     char name[RECORDING_NAME_LENGTH];
     struct recorded_counts counts = {.library = "test", .threads = 1, .calls = 1, .loads = 1};
-    return recorder->save_matrix(folder, &view, &counts.problem, room * petsc_file_bytes(&a),
+    return recorder->save_matrix(folder, &view, &counts.problem, false, room * petsc_file_bytes(&a),
                                  name) &&
            recorder->add_counts(folder, name, &counts);
 }

@@ -7,7 +7,7 @@ import shlex
 import pytest
 from harness import BUILD, LARTUNE, run
 from petsc_builds import SYSTEM, needs_petsc
-from shimmed import PRELOADED, calls, record_and_tune, recorded_uses, reports, under_run
+from shimmed import PRELOADED, calls, record, record_and_tune, recorded_uses, reports, under_run
 
 HOST = BUILD / "tests" / "mock_host"
 ENV = PRELOADED | {"OMP_NUM_THREADS": "1"}
@@ -197,3 +197,14 @@ def test_the_advised_commands_keep_each_name_whole(tmp_path):
     assert shlex.split(said.splitlines()[-1])[-2:] == ["-o", str(folder)]
     said = run(LARTUNE, "record", "-o", folder, HOST, "mv", 30, env=ENV).stderr
     assert shlex.split(said.split("Next:")[1]) == ["lartune", "tune", str(folder), "-o", "tuned"]
+
+
+@needs_petsc
+def test_a_matrix_that_keeps_changing_is_saved_with_later_values(tmp_path):
+    saved = []
+    for changes in range(1, 4):
+        steps = ("create mv" + " scale mv" * changes).split()
+        record(tmp_path / str(changes), SYSTEM.program("petsc_host"), *steps, env=SYSTEM.env)
+        (path,) = (tmp_path / str(changes)).glob("*.petsc")
+        saved.append(path.read_bytes())
+    assert saved[0] != saved[1] == saved[2]
