@@ -35,6 +35,10 @@ enum { MAT_FINAL_ASSEMBLY = 0, MAT_LOCAL = 1, MAT_USE_INODES = 8 };
 /* Each direction has a local twin, which on one block is the same. */
 enum { SOR_FORWARD = 1 | 4, SOR_BACKWARD = 2 | 8, SOR_ZERO_INITIAL_GUESS = 16 };
 
+static inline int matop_invert_block_diagonal(int minor_version) {
+    return minor_version < 24 ? 126 : minor_version < 25 ? 117 : 116;
+}
+
 struct petsc_matrix_info {
     double block_size, allocated, used, unneeded, memory, assemblies, mallocs;
     double fill_given, fill_needed, factor_mallocs;

@@ -72,6 +72,7 @@ static int edits(const struct stand_in *s, const struct petsc_arguments *argumen
 /* Its layout is not that of other factors. */
 static int factors_in_place(const struct stand_in *s, const struct petsc_arguments *arguments) {
     int status = stand_in_pass_on(s, arguments);
+    petsc_note_edit(s->host, arguments->words[0]);
     if (!status) stand_in_wrap(s->host, arguments->words[0], MATOP_SOLVE, petsc_solve_in_place);
     return status;
 }
@@ -79,6 +80,8 @@ static int factors_in_place(const struct stand_in *s, const struct petsc_argumen
 /* Before 3.25, SeqAIJ keeps its old inverse diagonal after a copy. */
 static void watch_block(struct petsc_host *host, petsc_object block, enum petsc_format format) {
     if (format != FORMAT_AIJ) stand_in_wrap(host, block, MATOP_ASSEMBLY_END, assembles);
+    if (format == FORMAT_BAIJ)
+        stand_in_wrap(host, block, matop_invert_block_diagonal(host->minor_version), petsc_invert);
     if (format == FORMAT_AIJ && host->minor_version < 25)
         stand_in_wrap(host, block, MATOP_COPY, edits);
     stand_in_wrap(host, block, format == FORMAT_SBAIJ ? MATOP_ICCFACTOR : MATOP_ILUFACTOR,
@@ -99,12 +102,16 @@ static int constructs(const struct stand_in *s, const struct petsc_arguments *ar
     int status = stand_in_pass_on(s, arguments);
     if (status) return status;
     enum petsc_format format = petsc_format_of(s->host, a, sequential_types);
-    if (format == FORMAT_AIJ) {
-        wrap_served(s->host, a);
-        s->host->learnt[format] = UINT64_MAX;
-    }
-    if (format) watch_block(s->host, a, format);
     watch_outer(s->host, a);
+    if (!format) return 0;
+    for (int adds = 0; adds < 2; adds++) {
+        void *general = NULL;
+        PETSC_CALL(s->host, MatGetOperation, a, MATOP_MULT + adds, &general);
+        s->host->general_products[format][adds] = general;
+    }
+    wrap_served(s->host, a);
+    watch_block(s->host, a, format);
+    if (format == FORMAT_AIJ) s->host->learnt[format] = UINT64_MAX;
     return 0;
 }
 

@@ -4,8 +4,6 @@
 
 /* No plan gains on fewer, and solvers have many such matrices. */
 enum { LEAST_NONZEROS = 1000 };
-/* Up to this size, PETSc reads only the upper half of SBAIJ's diagonal blocks. */
-enum { LARGEST_UNROLLED_BLOCK = 7 };
 
 static const char *const NO_ARRAYS = "PETSc does not give the matrix's arrays";
 
@@ -128,7 +126,7 @@ static const char *view_private(struct petsc_call *p, struct petsc_survey *surve
                                : (is_factor ? STORAGE_LU : STORAGE_BLOCKS);
     view->stored =
         (struct stored_form){storage, (int)size, .pivots = storage == STORAGE_LU ? a->pivots : NULL,
-                             .mirrors_diagonal = size <= LARGEST_UNROLLED_BLOCK};
+                             .mirrors_diagonal = p->is_unrolled};
     view->csr.offsets = a->offsets;
     view->csr.indices = a->indices;
     view->csr.values = a->values;

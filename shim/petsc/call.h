@@ -10,6 +10,8 @@ struct petsc_call {
     struct petsc_host *host;
     petsc_object matrix, x, y;
     enum petsc_format format;
+    bool
+        is_unrolled; /* a product for one block size, which reads half of SBAIJ's diagonal blocks */
     struct petsc_arrays arrays; /* of a view with a stored form */
     const void *x_array;        /* while they are open */
     void *y_array;

@@ -27,6 +27,8 @@ struct petsc_host {
     _Atomic bool is_registered; /* the shim's constructors, until PetscFinalize */
     /* Bit b: it has seen which functions a new matrix with blocks of b gets, or has tried to. */
     _Atomic uint64_t learnt[PETSC_FORMATS];
+    /* MatMult and MatMultAdd for any block size, which duplicates may have for small ones too. */
+    void *_Atomic general_products[PETSC_FORMATS][2];
 
     /* These are set by petsc_probe. */
     _Atomic bool is_probed;
@@ -46,10 +48,12 @@ struct petsc_survey {
     _Atomic int64_t counted; /* the nonzeros by which PETSc counts flops */
 };
 
-/* A matrix's latest relaxation. PETSc's own has work vectors, so no two run at once. */
+/* A matrix's latest relaxation or inversion. PETSc's own has work vectors, so no two run at once.
+ */
 struct petsc_sweep {
     int64_t state, quiet_edits, assemblies;
     double omega, shift;
+    int64_t first_inodes; /* their count when PETSc took room for their blocks, or 0 */
     bool has_run;
     bool has_old_diagonal;  /* PETSc's inverse of it is from before a change */
     uint32_t checked_forms; /* the kinds of call on which a plan has been checked, as bits */

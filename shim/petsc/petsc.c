@@ -45,13 +45,14 @@ static double product_flops(const struct petsc_call *p, bool adds) {
            blocks = (double)petsc_survey_of(p)->blocks,
            rows = (double)petsc_survey_of(p)->filled_rows;
     if (p->format == FORMAT_SBAIJ) {
-        bool is_undercounted = adds && p->host->minor_version < 26 && (size == 2 || size > 7);
-        double per_block = !is_undercounted ? 2 * area : size == 2 ? 4 : 2;
+        bool is_undercounted =
+            adds && p->host->minor_version < 26 && (size == 2 || !p->is_unrolled);
+        double per_block = !is_undercounted ? 2 * area : p->is_unrolled ? 4 : 2;
         return per_block * (2 * blocks - rows) - (adds ? 0 : rows);
     }
     if (view->problem.transposed) return 2 * area * blocks;
-    if (adds && size == 2) return area * blocks;
-    return 2 * area * blocks - (adds && size != 12 ? 0 : size * rows);
+    if (adds && p->is_unrolled && size == 2) return area * blocks;
+    return 2 * area * blocks - (adds && !(p->is_unrolled && size == 12) ? 0 : size * rows);
 }
 
 int petsc_multiply(const struct stand_in *s, const struct petsc_arguments *arguments) {
@@ -65,6 +66,7 @@ int petsc_multiply(const struct stand_in *s, const struct petsc_arguments *argum
     p->call.view.problem.transposed =
         s->operation >= MATOP_MULT_TRANSPOSE && p->format != FORMAT_SBAIJ;
     if (may_take) {
+        p->is_unrolled = s->own != s->host->general_products[p->format][adds];
         p->call.operands.beta = adds;
         p->call.open_operands = open_with_addend;
         take_outer_state(s->host, p->matrix, p->call.entry);

@@ -11,5 +11,7 @@ void petsc_adopt(struct petsc_host *host, petsc_object a);
 
 /* The four products, and MatSOR. */
 extern petsc_effect petsc_multiply, petsc_relax;
+/* MatInvertBlockDiagonal on BAIJ, whose result PETSc's sweeps then use. */
+extern petsc_effect petsc_invert;
 /* MatSolve, on a factor that is a matrix of its own, and on one that was made in place. */
 extern petsc_effect petsc_solve, petsc_solve_in_place;

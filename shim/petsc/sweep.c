@@ -52,7 +52,7 @@ static const char *follow_inverses(const struct sweep_call *sweep) {
     last->omega = sweep->omega;
     last->shift = sweep->shift;
     if (last->has_old_diagonal)
-        return "PETSc keeps the inverse diagonal from before a change, until the next assembly";
+        return "PETSc may keep the inverse diagonal from before a change, until the next assembly";
     return is_first ? "PETSc inverts the diagonal at the first sweep after a change" : NULL;
 }
 
@@ -73,6 +73,10 @@ static const char *choose_blocks(struct sweep_call *sweep) {
         (PETSC_CALL(p->host, MatInodeGetInodeSizes, p->matrix, &count, &sizes, &limit) ||
          (count > 0 && sizes && !petsc_inode_option(p->host, p->matrix, &by_inodes))))
         return "PETSc does not say whether it uses inodes";
+    int64_t *first_inodes = &petsc_state_of(p->call.entry)->sweep.first_inodes;
+    if (by_inodes && !*first_inodes) *first_inodes = count;
+    if (by_inodes && *first_inodes != count)
+        return "the inodes have changed, and PETSc keeps its old room for their blocks";
     view->problem = relax_problem(by_inodes ? (int)limit : view_block_size(view), by_inodes);
     int64_t local = by_inodes ? 1 : sweep->local_iterations;
     if (sweep->outer_iterations < 1 || local < 1 || sweep->outer_iterations > INT_MAX / local)
@@ -125,4 +129,11 @@ int petsc_relax(const struct stand_in *s, const struct petsc_arguments *argument
         flops = sweep_flops(p);
     }
     return petsc_call_finish(p, s, arguments, flops);
+}
+
+int petsc_invert(const struct stand_in *s, const struct petsc_arguments *arguments) {
+    struct sweep_call sweep = {.omega = 1};
+    if (petsc_call_start(&sweep.base, s->host, OPERATION_RELAX, arguments->words[0], NULL, NULL))
+        follow_inverses(&sweep);
+    return stand_in_pass_on(s, arguments);
 }
