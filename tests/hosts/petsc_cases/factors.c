@@ -24,15 +24,19 @@ static MatFactorInfo info_of_options(void) {
     return info;
 }
 
-/* With `swaps`, the first two nodes then change places. */
+/* With `swaps`, the first two nodes then change places. AIJ's orderings count rows, and PETSc needs
+ * those of an inode to stay in order. */
 static IS reversed_nodes(bool swaps) {
-    PetscInt rows = 0, side = 1, *order = NULL;
+    PetscInt rows = 0, unknowns = integer_option("-unknowns", 1), *order = NULL;
     IS set = NULL;
-    OK(MatGetSize(subject.a, &rows, NULL) || MatGetBlockSize(subject.a, &side));
-    PetscInt nodes = rows / side;
-    OK(PetscMalloc1(nodes, &order));
-    for (PetscInt i = 0; i < nodes; i++) order[i] = nodes - 1 - (swaps && i < 2 ? 1 - i : i);
-    OK(ISCreateGeneral(PETSC_COMM_SELF, nodes, order, PETSC_OWN_POINTER, &set));
+    OK(MatGetSize(subject.a, &rows, NULL));
+    PetscInt nodes = rows / unknowns, side = has_type(subject.a, MATSEQAIJ, "") ? unknowns : 1;
+    OK(PetscMalloc1(nodes * side, &order));
+    for (PetscInt i = 0; i < nodes * side; i++) {
+        PetscInt node = swaps && i / side < 2 ? 1 - i / side : i / side;
+        order[i] = (nodes - 1 - node) * side + i % side;
+    }
+    OK(ISCreateGeneral(PETSC_COMM_SELF, nodes * side, order, PETSC_OWN_POINTER, &set));
     OK(ISSetPermutation(set));
     return set;
 }
