@@ -1,6 +1,7 @@
 # The shim's decisions, apart from any library.
 
-add_executable(test_race test_race.c ${PROJECT_SOURCE_DIR}/shim/race.c)
+add_executable(test_race test_race.c ${PROJECT_SOURCE_DIR}/shim/race.c
+  ${PROJECT_SOURCE_DIR}/shim/costs.c ${PROJECT_SOURCE_DIR}/shim/settings.c)
 find_sources(compared ${PROJECT_SOURCE_DIR}/shim/compare*.c ${PROJECT_SOURCE_DIR}/shim/host_view*.c)
 add_executable(test_compare test_compare.c ${compared})
 add_executable(test_summary test_summary.c ${PROJECT_SOURCE_DIR}/shim/stats.c
