@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "core/error.h"
+#include "core/numeric.h"
 #include "matrix/csr.h"
 
 bool view_check_description(const lartune_csr *view) {
@@ -33,16 +34,36 @@ static bool convert_offsets(const lartune_csr *view, int64_t *offsets) {
     return true;
 }
 
-/* Also writes the indices 0-based to converted, unless that is NULL. */
-static bool check_indices(const lartune_csr *view, int64_t nnz, int32_t *converted) {
-    int64_t first_bad = nnz;
-#pragma omp parallel for reduction(min : first_bad) if (nnz > 100000)
-    for (int64_t k = 0; k < nnz; k++) {
-        uint64_t column = (uint64_t)index_get(view->indices, view->index_type, k) - view->base;
-        if (column >= (uint64_t)view->cols && k < first_bad) first_bad = k;
+/* With no exit and a constant type, so that it vectorises. */
+static inline __attribute__((always_inline)) bool are_in_range(const lartune_csr *view,
+                                                               lartune_index_type type,
+                                                               int64_t first, int64_t last,
+                                                               int32_t *converted) {
+    const void *indices = view->indices;
+    uint32_t base = view->base, cols = (uint32_t)view->cols, faults = 0;
+    for (int64_t k = first; k < last; k++) {
+        int64_t index = index_get(indices, type, k);
+        uint32_t column = (uint32_t)index - base;
+        faults |= (column >= cols) |
+                  (type == LARTUNE_I64 ? (uint32_t)((uint64_t)index >> 32) : (uint32_t)index >> 31);
         if (converted) converted[k] = (int32_t)column;
     }
+    return faults == 0;
+}
+
+/* Also writes the indices 0-based to converted, unless that is NULL. */
+static bool check_indices(const lartune_csr *view, int64_t nnz, int32_t *converted) {
+    enum { STRETCH = 4096 };
+    int64_t first_bad = nnz;
+#pragma omp parallel for reduction(min : first_bad) if (nnz > 100000)
+    for (int64_t k = 0; k < nnz; k += STRETCH) {
+        int64_t last = min64(k + STRETCH, nnz);
+        if (view->index_type == LARTUNE_I32 ? !are_in_range(view, LARTUNE_I32, k, last, converted)
+                                            : !are_in_range(view, LARTUNE_I64, k, last, converted))
+            first_bad = min64(first_bad, k);
+    }
     if (first_bad == nnz) return true;
+    while (are_in_range(view, view->index_type, first_bad, first_bad + 1, NULL)) first_bad++;
     return fail("indices[%" PRId64 "] is %" PRId64 ", outside the %" PRId64 " columns (base %d)",
                 first_bad, index_get(view->indices, view->index_type, first_bad), view->cols,
                 view->base);
