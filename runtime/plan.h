@@ -65,6 +65,9 @@ bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *setu
 /* Under the plan's lock. `built` holds only the conversions of `a`, and is left with what to
  * release. */
 bool plan_update(struct lartune_plan *plan, plan_input *a, struct built *built);
+/* Frees a CPU layout that the next update would replace, so that the two are never held together.
+ * Until an update succeeds, the plan can only be destroyed. */
+void plan_shed_layout(struct lartune_plan *plan);
 /* Ends the description with the refusal of the rewrites, if there is one. */
 void plan_describe_refusal(struct lartune_plan *plan);
 void built_release(struct built *built);

@@ -35,8 +35,21 @@ static int64_t plan_bytes(const lartune_plan *plan) {
                      b->converted.bytes + b->refresh.pool.bytes);
 }
 
-LARTUNE_API const struct shim_support lartune_shim_support_3 = {
-    plan_forecast,       plan_create,          apply,
-    take_sample,         release_scratch,      plan_bytes,
-    lartune_plan_update, lartune_plan_destroy, lartune_plan_description,
-    lartune_last_error,  feholdexcept,         fesetenv};
+/* The shim destroys a plan whose update fails, and so needs no old layout to fall back on. */
+static lartune_status update(lartune_plan *plan, const lartune_csr *view) {
+    plan_shed_layout(plan);
+    return lartune_plan_update(plan, view);
+}
+
+LARTUNE_API const struct shim_support lartune_shim_support_3 = {plan_forecast,
+                                                                plan_create,
+                                                                apply,
+                                                                take_sample,
+                                                                release_scratch,
+                                                                plan_bytes,
+                                                                update,
+                                                                lartune_plan_destroy,
+                                                                lartune_plan_description,
+                                                                lartune_last_error,
+                                                                feholdexcept,
+                                                                fesetenv};

@@ -15,6 +15,13 @@ void built_release(struct built *built) {
     *built = (struct built){0};
 }
 
+/* Tags are never compressed, so this is known before they are built on. */
+static bool is_too_compact(const lartune_plan *plan) {
+    double least = (double)plan->nnz * (double)value_size(plan->shape.type) /
+                   (plan->kernel->stores_pairs_once ? 2 : 1);
+    return least > MOST_GROWTH * (double)plan->built.product.pool.bytes;
+}
+
 static bool build_refreshable(const lartune_plan *plan, const struct csr *a, struct built *built) {
     SCOPED_POOL(scratch);
     struct kernel_setup setup = plan->setup;
@@ -70,10 +77,18 @@ static void exchange(lartune_plan *plan, struct built *built) {
     *built = old;
 }
 
+void plan_shed_layout(lartune_plan *plan) {
+    if (plan->built.is_refreshable) return;
+    size_t bytes = plan->built.product.pool.bytes; /* which the update compares with */
+    product_release(&plan->built.product);
+    plan->built.product.pool.bytes = bytes;
+}
+
 bool plan_update(lartune_plan *plan, plan_input *a, struct built *built) {
     if (refresh_in_place(&plan->built, &a->host)) return true;
     bool may_refresh = plan->machine.target == LARTUNE_TARGET_CPU && !plan->setup.live &&
-                       !plan->always_rebuilds && plan->operation->can_be_refreshed;
+                       !plan->always_rebuilds && plan->operation->can_be_refreshed &&
+                       !plan->kernel->rebuilds_cheaply && !is_too_compact(plan);
     if (!may_refresh || !build_refreshable(plan, &a->host, built)) {
         if (!plan_build(plan, &plan->setup, a, built)) return false;
         plan->always_rebuilds = true;
