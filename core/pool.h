@@ -19,6 +19,11 @@ void *pool_take(struct pool *pool, size_t count, size_t size);
 void *pool_take_zeroed(struct pool *pool, size_t count, size_t size);
 void *pool_copy(struct pool *pool, const void *source, size_t count, size_t size);
 __attribute__((format(printf, 2, 3))) char *pool_print(struct pool *pool, const char *format, ...);
+/* Stops counting bytes that were taken as room to write in and never touched, and so have no pages.
+ */
+static inline void pool_leave_unused(struct pool *pool, size_t bytes) {
+    pool->bytes -= bytes;
+}
 /* Returns the whole huge pages of a range to the system. Its content is lost. */
 void pool_discard(void *memory, size_t bytes);
 /* Leaves the pool empty and usable. */

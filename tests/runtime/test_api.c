@@ -191,6 +191,7 @@ static bool updates_in_place(lartune_plan *plan, const struct csr *a) {
 
 static void later_updates_only_write_the_values(void **state) {
     for (int k = 0; k < CPU_KERNEL_COUNT; k++) {
+        if (CPU_KERNELS[k]->rebuilds_cheaply) continue;
         SCOPED_POOL(pool);
         struct csr a = generated(KIND_MESH2D, 3000, 0, &pool);
         double *edited = (double *)a.values;

@@ -214,6 +214,13 @@ static void padding_neither_traps_nor_changes_the_bits(void **state) {
     (void)state;
     for (int i = 0; i < matrix_case_count; i++) check_case(&matrix_cases[i], false, i % 2);
     for (int i = 0; i < mirrored_case_count; i++) check_case(&mirrored_cases[i], true, i % 2);
+    for (int i = 0; i < grid_case_count * HAZARD_COUNT; i++) {
+        SCOPED_POOL(pool);
+        struct csr a = grid_matrix(&grid_cases[i / HAZARD_COUNT], i % 2, &pool);
+        const void *x = make_hazardous(&a, i % HAZARD_COUNT, 1, &pool);
+        for (int k = 0; k < CPU_KERNEL_COUNT; k++)
+            check_kernel(&a, x, CPU_KERNELS[k], (struct kernel_setup){0});
+    }
 }
 
 static void exit_quietly(int signal) {

@@ -23,6 +23,10 @@ struct variant {
 /* It is built on tags, and then given the values. */
 static const struct variant refreshed = {"refreshed", 3, 0, false, true, LARTUNE_VECTORS_ORIGINAL};
 
+/* Its first parameter is the least, and the others are left to the kernel. */
+static const struct variant small_cache = {"a small cache", 2,     1,
+                                           false,           false, LARTUNE_VECTORS_ORIGINAL};
+
 static const struct variant variants[] = {
     {"one thread", 1, 0, false, false, LARTUNE_VECTORS_ORIGINAL},
     {"three threads, small parameters", 3, 64, false, false, LARTUNE_VECTORS_ORIGINAL},
@@ -59,10 +63,12 @@ static void check_variant(const struct csr *a, const struct kernel *kernel, enum
                           const struct variant *v, const struct trial *trials, int trial_count,
                           const char *name) {
     SCOPED_POOL(pool);
-    struct kernel_setup setup = {.threads = v->threads,
-                                 .isa = isa,
-                                 .live = v->live,
-                                 .parameters = {v->parameter, v->parameter}};
+    struct kernel_setup setup = {
+        .threads = v->threads,
+        .isa = isa,
+        .live = v->live,
+        .parameters = {v->parameter, v == &small_cache ? 0 : v->parameter}};
+    if (v == &refreshed && kernel->rebuilds_cheaply) return;
     if (v->live && !kernel->can_be_live) return;
     if (v->parameter && !kernel->parameter_names[0]) return;
     /* One small cache is as good as another. */
@@ -128,6 +134,23 @@ static void the_table_of_cases(void **state) {
     (void)state;
     for (int i = 0; i < matrix_case_count; i++) check_case(&matrix_cases[i], false);
     for (int i = 0; i < mirrored_case_count; i++) check_case(&mirrored_cases[i], true);
+}
+
+static void fields_on_grids(void **state) {
+    (void)state;
+    for (int i = 0; i < grid_case_count * (1 + LAST_TYPE); i++) {
+        SCOPED_POOL(pool);
+        const struct grid_case *c = &grid_cases[i % grid_case_count];
+        struct csr a = grid_matrix(c, i / grid_case_count, &pool);
+        const struct trial trials[] = {new_trial(&a, 1, 0, false, &pool),
+                                       new_trial(&a, -2.5, 0.75, false, &pool),
+                                       new_trial(&a, 2, 0, true, &pool)};
+        for (int k = 0; k < CPU_KERNEL_COUNT; k++)
+            for (enum isa isa = FIRST_ISA; isa <= LAST_ISA; isa++)
+                for (int v = 0; v < 2; v++)
+                    check_variant(&a, CPU_KERNELS[k], isa, v ? &small_cache : variants, trials,
+                                  COUNT_OF(trials), c->name);
+    }
 }
 
 static void seeded_random_matrices(void **state) {
@@ -245,15 +268,46 @@ static void each_format_is_compact_on_the_matrices_that_it_is_for(void **state) 
     }
 }
 
+static void what_repeats_or_is_zero_on_a_grid_is_not_stored(void **state) {
+    (void)state;
+    static const struct {
+        const char *kernel;
+        struct grid_case grid;
+        double most_bytes; /* for each entry */
+    } fits[] = {
+        {"blocks", {"", 60, 50, 3, GRID_SYMMETRIC | GRID_SCRAMBLED}, 6.1},
+        {"blocks", {"", 30, 30, 7, GRID_SYMMETRIC}, 5.3},
+        {"blocks", {"", 200, 15, 3, GRID_CONSTANT | GRID_SYMMETRIC}, 0.9},
+        {"fields", {"", 194, 20, 4, GRID_UNCOUPLED}, 4.1},
+        {"fields", {"", 194, 20, 4, GRID_CONSTANT}, 0.6},
+    };
+    for (int i = 0; i < COUNT_OF(fits); i++) {
+        SCOPED_POOL(pool);
+        struct csr a = grid_matrix(&fits[i].grid, LARTUNE_F64, &pool);
+        const struct kernel *kernel =
+            kernel_named(spmv_registry(LARTUNE_TARGET_CPU), fits[i].kernel);
+        struct kernel_setup setup = {.threads = 1, .parameters = {1}};
+        struct product product;
+        REQUIRE(product_build(&product, &a, kernel, &setup, NULL, 0));
+        double bytes = (double)product.pool.bytes / (double)a.nnz;
+        if (bytes > fits[i].most_bytes) fail_msg("%s: %g bytes an entry", kernel->name, bytes);
+        assert_near(kernel->estimate(&a, &setup).stored_bytes / (double)product.pool.bytes, 1, 0.2);
+        assert_false(kernel->estimate(&a, &setup).unsuited);
+        product_release(&product);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_oracle_matches_a_product_worked_by_hand),
         cmocka_unit_test(the_table_of_cases),
+        cmocka_unit_test(fields_on_grids),
         cmocka_unit_test(seeded_random_matrices),
         cmocka_unit_test(a_large_matrix),
         cmocka_unit_test(compression_is_lossless),
         cmocka_unit_test(estimates_are_close_to_what_is_built),
         cmocka_unit_test(each_format_is_compact_on_the_matrices_that_it_is_for),
+        cmocka_unit_test(what_repeats_or_is_zero_on_a_grid_is_not_stored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,6 +64,22 @@ const struct matrix_case mirrored_cases[] = {
 };
 const int mirrored_case_count = COUNT_OF(mirrored_cases);
 
+const struct grid_case grid_cases[] = {
+    {"one field, past the longest run", 107, 3, 1, GRID_UNCOUPLED},
+    {"a run of the fewest nodes", 10, 4, 2, GRID_UNCOUPLED | GRID_SYMMETRIC},
+    {"constant blocks", 31, 5, 3, GRID_CONSTANT | GRID_SYMMETRIC},
+    {"a scrambled mesh", 30, 20, 3, GRID_SYMMETRIC | GRID_SCRAMBLED | GRID_FLAWED},
+    {"fields that are hardly coupled", 45, 5, 4, GRID_UNCOUPLED | GRID_FLAWED},
+    {"pairs of side 4", 5, 4, 4, GRID_SYMMETRIC},
+    {"pairs of side 5", 12, 3, 5, GRID_SYMMETRIC | GRID_FLAWED},
+    {"scrambled, with no pairs", 8, 6, 6, GRID_SCRAMBLED},
+    {"pairs of side 6", 4, 4, 6, GRID_SYMMETRIC},
+    {"pairs of side 7", 11, 3, 7, GRID_SYMMETRIC | GRID_UNCOUPLED},
+    {"pairs of side 8", 19, 2, 8, GRID_SYMMETRIC},
+    {"blocks past the largest side", 3, 3, 9, GRID_SYMMETRIC},
+};
+const int grid_case_count = COUNT_OF(grid_cases);
+
 struct matrix_case random_case(uint64_t seed) {
     struct matrix_case c = {.name = "random"};
     c.rows = (int32_t)pow(4000, random_unit(&seed));
@@ -197,4 +213,39 @@ struct csr nearly_symmetric(const struct csr *a, struct pool *pool) {
         }
     }
     return (struct csr){a->rows, a->cols, nnz, offsets, indices, values, a->type};
+}
+
+static double grid_value(const struct grid_case *c, int64_t row, int64_t col) {
+    int64_t r = row % c->side, s = col % c->side, step = col / c->side - row / c->side;
+    if (c->traits & GRID_SYMMETRIC && row > col) return grid_value(c, col, row);
+    if (c->traits & GRID_UNCOUPLED && (r != s || step == 1) && (r + s + step) % 3)
+        return row % 5 ? 0.0 : -0.0;
+    uint64_t seed = ((c->traits & GRID_CONSTANT ? r : row) * 16 + s) * 1000 + step;
+    return random_unit(&seed) - 0.5;
+}
+
+struct csr grid_matrix(const struct grid_case *c, lartune_value_type type, struct pool *pool) {
+    const int32_t side = c->side, nodes = c->width * c->height, flawed = c->traits & GRID_FLAWED;
+    const int32_t rows = nodes * side + !!flawed, steps[] = {-c->width, -1, 0, 1, c->width};
+    int32_t *node_at = random_permutation(nodes, 3, pool),
+            *place = take(pool, nodes, sizeof *place);
+    for (int32_t i = 0; i < nodes; i++)
+        place[node_at[i] = c->traits & GRID_SCRAMBLED ? node_at[i] : i] = i;
+    int64_t *offsets = take(pool, rows + 1L, sizeof *offsets), nnz = 0, room = 5L * rows * side;
+    int32_t *indices = take(pool, room, sizeof *indices);
+    void *values = take(pool, room, value_size(type));
+    for (int32_t i = 0; i < rows; offsets[++i] = nnz) {
+        int32_t node = node_at[i / side % nodes];
+        for (int k = 0; k < 5 * side; k++) {
+            int32_t other = node + steps[k / side];
+            if (other < 0 || other >= nodes || (flawed && i % 127 == 60 && k == 2 * side) ||
+                (k / side % 2 && other / c->width != node / c->width))
+                continue;
+            double value = grid_value(c, node * side + i % side, other * side + k % side);
+            indices[nnz] = place[other] * side + k % side + (flawed && i / side % 67 == 30);
+            value_set(values, type, nnz, flawed && nnz % 499 == 0 ? 2 : value);
+            nnz++;
+        }
+    }
+    return (struct csr){rows, rows, nnz, offsets, indices, values, type};
 }

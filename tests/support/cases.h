@@ -74,5 +74,25 @@ struct csr without_duplicates(const struct csr *a, struct pool *pool);
 extern const struct matrix_case mirrored_cases[];
 extern const int mirrored_case_count;
 
+/* Several fields on a grid of five-point stencils, as dense blocks with sorted columns. */
+enum grid_traits {
+    GRID_CONSTANT = 1,
+    GRID_SYMMETRIC = 2,
+    GRID_UNCOUPLED = 4, /* most entries between fields are zeros, of either sign */
+    GRID_SCRAMBLED = 8, /* the nodes are numbered at random, and the columns are then unsorted */
+    GRID_FLAWED = 16,   /* a few entries are changed, moved or missing, and a row is added */
+};
+
+struct grid_case {
+    const char *name;
+    int32_t width, height, side;
+    int traits;
+};
+
+extern const struct grid_case grid_cases[];
+extern const int grid_case_count;
+
+struct csr grid_matrix(const struct grid_case *c, lartune_value_type type, struct pool *pool);
+
 /* Appends column i's entries to row i, where both exist. A few of the copies are then changed. */
 struct csr nearly_symmetric(const struct csr *a, struct pool *pool);

@@ -1,0 +1,62 @@
+/* Block CSR with no padding, for matrices that consist of dense square blocks. A node is `side`
+ * rows, from a multiple of that. It makes a row of blocks if its rows have the same columns, in
+ * stretches of `side`. Otherwise they are stored as in CSR, so every matrix works.
+ *
+ * Rows of blocks with equal values share one copy of them. A block that is the transpose of an
+ * earlier one of its part may be left out, and that one is then applied to both. The nodes of a
+ * badly numbered mesh are taken breadth first, so x and y are reused without being permuted. */
+#pragma once
+
+#include "kernel/parts.h"
+
+enum { BLOCKS_MIN_SIDE = 2, BLOCKS_MAX_SIDE = 8 };
+/* The loop reads this many columns past a part's last, and this many values. */
+enum { BLOCKS_COLUMNS_AHEAD = 16, BLOCKS_SPARE_VALUES = 4 };
+
+struct block_row {
+    int64_t first_value; /* its blocks follow one another, each by rows */
+    int32_t length;      /* in blocks */
+    int32_t row;         /* the first; its complement for a plain row, whose blocks are 1 x 1 */
+};
+
+/* Positions in the three arrays. */
+struct blocks_cursor {
+    int64_t row, column, value;
+};
+
+struct blocks_state {
+    struct parallel_loop parallel;
+    int32_t side;
+    bool has_pairs, is_breadth_first, prefetches;
+    int32_t *first_row;                  /* parts + 1 */
+    struct blocks_cursor *starts, *ends; /* parts */
+    struct block_row *rows;
+    int32_t *columns; /* each block's first; its complement if the block stands for a pair */
+    void *values;
+    void *sums; /* a real for each row, with pairs: scratch for when y cannot hold them */
+};
+
+/* What a sample of the matrix shows. The shares are of its entries, but for blocked_rows. */
+struct survey {
+    int side;
+    double blocked, blocked_rows, repeated, paired;
+    double distance; /* of the mean entry from the diagonal */
+    double bytes;    /* of the three arrays */
+};
+
+/* With a side of 0, it takes the one that stores least. */
+struct survey blocks_survey(const struct csr *a, int side, int parts);
+
+/* What the encoder notes of a node. */
+struct node {
+    int64_t first_column, first_value;
+    int32_t length; /* 0 until it is stored as a row of blocks */
+    bool is_queued;
+};
+
+/* Writes a part from its start, and sets its end. With pairs or a breadth-first order, the two
+ * arrays are scratch for each node of the matrix, and the queue also for each part. */
+void blocks_encode(const struct csr *a, const struct blocks_state *s, int part, struct node *nodes,
+                   int32_t *queue);
+
+part_loop LOOP_VARIANTS(blocks_loop);
