@@ -128,9 +128,9 @@ void shares_print(const struct shares *s) {
     double named = 0;
     print_speaker();
     if (s->processes == 1)
-        fprintf(stderr, "this run's %.3g s, apart from recording, went on:\n", s->run);
+        fprintf(stderr, "the run took %.3g s, apart from recording:\n", s->run);
     else
-        fprintf(stderr, "on average, the %d processes' %.3g s, apart from recording, went on:\n",
+        fprintf(stderr, "the %d processes took %.3g s on average, apart from recording:\n",
                 s->processes, s->run / s->processes);
     for (int work = 0; work < WORKS; work++) {
         if (s->work[work] > 0) print_share(s->work[work] / s->run, names[work], "");

@@ -46,7 +46,7 @@ def seen(tmp_path):
 def test_the_shares_add_up_and_only_what_was_recorded_can_gain(seen):
     matrices = matrix(products=2, sweeps=1), matrix(solves=2), matrix(solves=1, recorded=False)
     assert said_of(seen, process(*matrices, jacobi=0.01, hypre=3)).splitlines() == [
-        "lartune: this run's 10 s, apart from recording, went on:",
+        "lartune: the run took 10 s, apart from recording:",
         "   20%  products",
         "   30%  solves",
         "   10%  sweeps",
@@ -66,7 +66,7 @@ def test_one_percent_is_not_worth_tuning(seen):
 
 def test_ranks_are_averaged_and_the_busiest_bounds_the_gain(seen):
     said = said_of(seen, process(matrix(products=6)), process(hypre=2), process(seconds=500))
-    assert "2 processes' 10 s" in said
+    assert "2 processes took 10 s on average" in said
     assert "   30%  products\n   10%  hypre" in said
     assert "at most 60%" in said
 
