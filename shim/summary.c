@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "core/plain_text.h"
 #include "shim/report.h"
@@ -17,11 +18,16 @@ static int longest_first(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
+static int kinds_of_work(const struct call_stats *a) {
+    int count = 0;
+    for (int work = 0; work < WORKS; work++) count += a->work_calls[work] > 0;
+    return count;
+}
+
 /* Such as "40 products, 20 solves and 1 sweep". */
 static void print_calls(FILE *out, const struct call_stats *a) {
     static const char *const nouns[WORKS] = {"product", "solve", "sweep"};
-    int left = 0;
-    for (int work = 0; work < WORKS; work++) left += a->work_calls[work] > 0;
+    int left = kinds_of_work(a);
     for (int work = 0; work < WORKS; work++) {
         long long calls = a->work_calls[work];
         if (calls == 0) continue;
@@ -66,7 +72,10 @@ static void print_savings(FILE *out, const struct call_stats *total) {
                       saved > 0 ? saved : -saved, "");
         print_seconds(out, ", counting ", overhead, " of loading and checking.");
     }
-    fprintf(out, " Plans added %.*f MiB.\n", mebibytes < 10, mebibytes);
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    fprintf(out, "\n  Plans added %.*f MiB. With their loading, the process peaked at %ld MiB.\n",
+            mebibytes < 10, mebibytes, usage.ru_maxrss >> 10);
 }
 
 static void print_reason(FILE *out, const struct call_stats *a) {
@@ -87,8 +96,9 @@ static void print_matrix(FILE *out, const struct call_stats *a) {
         fputc('\n', out);
         return;
     }
-    if (tuned > 0) {
-        fprintf(out, ": %lld tuned, by ", tuned);
+    if (tuned > 0) fprintf(out, ": %lld tuned", tuned);
+    if (tuned > 0 && kinds_of_work(a) == 1) { /* only the latest plan is described */
+        fputs(", by ", out);
         plain_text_write(out, a->plan, strnlen(a->plan, a->kernel_length));
     }
     if (forwarded > 0) fprintf(out, "%s %lld forwarded", tuned > 0 ? ";" : ":", forwarded);

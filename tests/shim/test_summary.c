@@ -51,8 +51,8 @@ static void savings_are_of_each_class_less_the_overhead(void **state) {
     stats_hold_bytes(&a, 20 << 20);
     const char *text = summary_of((struct call_stats *[]){&a}, 1);
     assert_says(text, "42 products, 1 solve and 5 sweeps took 15 s, 15% of the run; 42 were tuned");
-    assert_says(text, "Saved about 5.50 s, counting 1.50 s of loading and checking. "
-                      "Plans added 30 MiB.");
+    assert_says(text, "Saved about 5.50 s, counting 1.50 s of loading and checking.");
+    assert_says(text, "Plans added 30 MiB.");
 }
 
 static void a_new_structure_has_its_own_times(void **state) {
