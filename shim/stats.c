@@ -46,8 +46,8 @@ static void raise_to(_Atomic long long *most, long long bytes) {
 }
 
 void stats_hold_bytes(struct call_stats *stats, int64_t change) {
-    raise_to(&stats->most_plan_bytes, stats->plan_bytes += change);
-    raise_to(&most_plan_bytes, plan_bytes += change);
+    raise_to(&stats->most_plan_bytes, atomic_fetch_add(&stats->plan_bytes, change) + change);
+    raise_to(&most_plan_bytes, atomic_fetch_add(&plan_bytes, change) + change);
 }
 
 int64_t process_most_plan_bytes(void) {
@@ -55,7 +55,8 @@ int64_t process_most_plan_bytes(void) {
 }
 
 void process_forget_plan_bytes(void) {
-    plan_bytes = most_plan_bytes = 0;
+    plan_bytes = 0;
+    most_plan_bytes = 0;
 }
 
 static bool is_in_use(const struct class_times *times) {

@@ -109,13 +109,14 @@ static void print_share(double share, const char *name, const char *remark) {
 static double print_untaken(const struct shares *s, bool has_work) {
     json_auto_t *left = json_copy(s->untaken);
     double printed = 0;
-    for (int count = 0; count < MOST_NAMES && json_object_size(left) > 0; count++) {
+    for (int count = 0; count < MOST_NAMES; count++) {
         const char *name = NULL, *longest = NULL;
         const json_t *seconds = NULL;
         json_object_foreach(left, name, seconds) {
             if (!longest || json_number_value(seconds) > number_in(left, longest)) longest = name;
         }
-        if (number_in(left, longest) < 0.005 * s->run && (count > 0 || has_work)) break;
+        if (!longest || (number_in(left, longest) < 0.005 * s->run && (count > 0 || has_work)))
+            break;
         print_share(number_in(left, longest) / s->run, longest, ", which lartune cannot take");
         printed += number_in(left, longest);
         json_object_del(left, longest);

@@ -10,4 +10,4 @@ typedef void log_listener(const struct petsc_host *host, int event, petsc_object
                           bool begins);
 
 /* Starts, unless it is listening already or cannot. Nothing is collective. */
-void log_events_listen(struct petsc_host *host, log_listener *listener);
+void log_events_listen(struct petsc_host *host, log_listener *wanted);

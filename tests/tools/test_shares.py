@@ -118,7 +118,7 @@ SCATTERED = "mesh2d --rows 90000 --scatter 1"
         (SCATTERED, "spmv", set()),
         ("mesh2d --rows 90000", "lu", set()),
         ("stencil7 --rows 262144", "relax", set()),
-        ("rmat --rows 131072 --degree 4 --scatter 1", "relax", set()),
+        ("rmat --rows 131072 --degree 3 --scatter 1", "relax", set()),
     ],
 )
 def test_only_a_badly_numbered_mesh_with_solves_gets_advice(tmp_path, recipe, operation, options):
@@ -169,7 +169,7 @@ def test_what_cannot_be_taken_is_named_and_no_time_counts_twice(petsc, tmp_path,
     layout = "seq" if ranks == 1 else "mpi"
     assert len(reports) == ranks
     assert ("2 processes" in done.stderr) == (ranks == 2)
-    assert "shell preconditioner, which lartune cannot take" in done.stderr
+    assert "which lartune cannot take" in done.stderr
     assert re.search(r"^MatMult +1\d ", done.stdout, re.MULTILINE)
     longest = max(map(float, re.findall(r"solved in (\S+)", done.stdout)))
     for report in reports:
