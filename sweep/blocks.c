@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#include "kernel/lanes/count.h"
 #include "kernel/store.h"
 
 struct builder {
     const struct splitting *s;
     struct blocks_side laid;
     int64_t index_count;
-    struct store values;
+    column_scaler *scale;
+    struct store values, pivots;
 };
 
 /* Whether the row's columns are those of the row before it in the sweep, and that row. */
@@ -29,7 +29,7 @@ static int32_t node_rows(const struct builder *b, int32_t step, int32_t node) {
         return s->starts[block + 1] - s->starts[block];
     }
     int32_t rows = 1;
-    while (rows < LANES && rows < s->a.rows - step &&
+    while (rows < MOST_SUBSTITUTED && rows < s->a.rows - step &&
            extends_node(s, side, in_sweep_order(side, step + rows - 1, s->a.rows),
                         in_sweep_order(side, step + rows, s->a.rows)))
         rows++;
@@ -84,30 +84,40 @@ static int64_t write_substitution(const struct builder *b, int32_t lowest, int32
     return at;
 }
 
+static bool write_pivots(struct builder *b, int32_t lowest, struct node *node) {
+    const struct splitting *s = b->s;
+    size_t size = value_size(s->a.type), count = (size_t)node->rows * node->rows;
+    node->pivots = NULL;
+    if (s->starts && !b->laid.has_pivots) return true;
+    char *room = store_room(&b->pivots, count * size);
+    if (!room) return false;
+    if (s->starts) {
+        int64_t at = s->pivot_starts[in_sweep_order(b->laid.side, b->laid.count, s->blocks)];
+        memcpy(room, (const char *)s->pivots + at * size, count * size);
+    } else {
+        count = write_substitution(b, lowest, node->rows, room);
+    }
+    node->pivots = store_keep(&b->pivots, count * size);
+    return true;
+}
+
 static bool write_node(struct builder *b, int32_t step, struct node *node) {
     const struct splitting *s = b->s;
     enum side side = b->laid.side;
     int32_t rows = node_rows(b, step, b->laid.count), first = in_sweep_order(side, step, s->a.rows);
     int32_t lowest = side == SIDE_LOWER ? first : first - rows + 1;
     struct half_row h = half_row(s, side, first);
-    size_t size = value_size(s->a.type), count = (size_t)h.length * rows;
-    size_t square = (size_t)rows * rows;
-    char *values = store_room(&b->values, (count + square) * size);
-    if (!values) return false;
+    size_t bytes = (size_t)h.length * rows * value_size(s->a.type);
+    void *values = store_room(&b->values, bytes);
     node->rows = (int16_t)rows;
+    if (!values || !write_pivots(b, lowest, node)) return false;
     write_indices(b, h, node);
     if (s->a.type == LARTUNE_F64)
         write_columns(b, node, lowest, LARTUNE_F64, values);
     else
         write_columns(b, node, lowest, LARTUNE_F32, values);
-    if (!s->starts) {
-        count += write_substitution(b, lowest, rows, values + count * size);
-    } else if (b->laid.has_pivots) {
-        int64_t at = s->pivot_starts[in_sweep_order(side, b->laid.count, s->blocks)];
-        memcpy(values + count * size, (const char *)s->pivots + at * size, square * size);
-        count += square;
-    }
-    node->values = store_keep(&b->values, count * size);
+    if (s->starts && node->pivots) b->scale(node->pivots, rows, values, h.length);
+    node->values = store_keep(&b->values, bytes);
     return true;
 }
 
@@ -125,7 +135,8 @@ static bool lay_out(const struct side_job *job, struct laid_side *laid) {
                                  .indices = pool_take(&scratch, s->a.nnz, sizeof *side->indices)};
     if (scratch.failed) return false;
     b->s = s;
-    b->values.pool = job->pool;
+    b->scale = LOOP_OF_TYPE(column_scaler, blocks_scale, s->a.type, job->setup->isa);
+    b->values.pool = b->pivots.pool = job->pool;
     for (int32_t step = 0; step < s->a.rows; step += side->nodes[side->count++].rows) {
         struct node *node = &side->nodes[side->count];
         if (!write_node(b, step, node)) return false;
@@ -135,7 +146,7 @@ static bool lay_out(const struct side_job *job, struct laid_side *laid) {
     laid->links = side->count;
     side->nodes = pool_copy(job->pool, side->nodes, side->count, sizeof *side->nodes);
     side->indices = pool_copy(job->pool, side->indices, b->index_count, sizeof *side->indices);
-    laid->loop = PASS_LOOP_FOR(blocks_pass, s->a.type, job->setup->isa);
+    laid->loop = LOOP_OF_TYPE(pass_loop, blocks_pass, s->a.type, job->setup->isa);
     laid->layout = pool_copy(job->pool, side, 1, sizeof *side);
     return !job->pool->failed;
 }

@@ -18,8 +18,8 @@ struct pass {
 };
 
 typedef void pass_loop(const void *layout, const struct pass *pass);
-#define PASS_LOOP_FOR(name, type, isa)                                                             \
-    ((pass_loop *const[]){LOOP_VARIANTS(name)}[2 * (isa) + (type)])
+#define LOOP_OF_TYPE(loop_type, name, type, isa)                                                   \
+    ((loop_type *const[]){LOOP_VARIANTS(name)}[2 * (isa) + (type)])
 
 /* One side, laid out by a kernel. */
 struct laid_side {

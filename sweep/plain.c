@@ -36,7 +36,7 @@ static bool lay_out(const struct side_job *job, struct laid_side *laid) {
         laid->pieces += row > 0 && lengths[row] != lengths[row - 1];
         laid->links += h.columns[h.length - 1] == row - 1 || h.columns[0] == row + 1;
     }
-    laid->loop = PASS_LOOP_FOR(plain_pass, a->type, job->setup->isa);
+    laid->loop = LOOP_OF_TYPE(pass_loop, plain_pass, a->type, job->setup->isa);
     return (laid->layout = pool_copy(job->pool, &p, 1, sizeof p)) != NULL;
 }
 

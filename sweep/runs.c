@@ -120,7 +120,7 @@ static bool lay_out(const struct side_job *job, struct laid_side *laid) {
         step += run->rows;
     }
     r.runs = pool_copy(job->pool, r.runs, r.count, sizeof *r.runs);
-    laid->loop = PASS_LOOP_FOR(runs_pass, s->a.type, job->setup->isa);
+    laid->loop = LOOP_OF_TYPE(pass_loop, runs_pass, s->a.type, job->setup->isa);
     laid->layout = pool_copy(job->pool, &r, 1, sizeof r);
     return !job->pool->failed;
 }

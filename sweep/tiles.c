@@ -199,7 +199,7 @@ static bool lay_out(const struct side_job *job, struct laid_side *laid) {
             return false;
         laid->pieces += t.tiles[i].groups;
     }
-    laid->loop = PASS_LOOP_FOR(tiles_pass, a->type, job->setup->isa);
+    laid->loop = LOOP_OF_TYPE(pass_loop, tiles_pass, a->type, job->setup->isa);
     return (laid->layout = pool_copy(job->pool, &t, 1, sizeof t)) != NULL;
 }
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "core/numeric.h"
 #include "matrix/permute.h"
 
 enum { LINE_BYTES = 64 };
@@ -51,20 +50,22 @@ const int32_t *topological_order(const struct csr *a, const int32_t *wanted, str
 bool count_misses(const struct csr *a, const int32_t *old_index, int64_t cache_bytes,
                   int64_t *misses) {
     SCOPED_POOL(scratch);
-    uint32_t lines = (uint32_t)max64(cache_bytes / LINE_BYTES, 1);
-    uint32_t per_line = LINE_BYTES / value_size(a->type);
+    uint32_t lines = 1, shift = a->type == LARTUNE_F64 ? 3 : 4; /* elements in a line, as a power */
+    while (2L * lines * LINE_BYTES <= cache_bytes) lines *= 2;
     uint32_t *held = pool_take(&scratch, lines, sizeof *held);
     const int32_t *new_index = old_index ? permutation_invert(old_index, a->rows, &scratch) : NULL;
     if (!held || (old_index && !new_index)) return false;
     memset(held, -1, lines * sizeof *held);
-    *misses = 0;
+    int64_t count = 0;
     for (int32_t i = 0; i < a->rows; i++) {
         int32_t row = old_index ? old_index[i] : i;
         for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++) {
-            uint32_t line = (new_index ? new_index[a->indices[k]] : a->indices[k]) / per_line;
-            *misses += held[line % lines] != line && held[line % lines] != UINT32_MAX;
-            held[line % lines] = line;
+            uint32_t line = (uint32_t)(new_index ? new_index[a->indices[k]] : a->indices[k]) >> shift;
+            uint32_t *slot = &held[line & (lines - 1)];
+            count += (*slot != line) & (*slot != UINT32_MAX);
+            *slot = line;
         }
     }
+    *misses = count;
     return true;
 }
