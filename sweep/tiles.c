@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/numeric.h"
 
-enum { TILE_ROWS = 8192, LONGEST_SORTED = 255, ROWS_AHEAD = 12 };
+enum { TILE_ROWS = 32768, LONGEST_SORTED = 255, ROWS_AHEAD = 12 };
 /* A row's key is its depth, whether it is wide, its length, and its place. */
 enum { LENGTH_SHIFT = 16, WIDE_SHIFT = 24, DEPTH_SHIFT = 25 };
 
@@ -31,7 +31,9 @@ static int32_t callers_row(const struct side_job *job, int32_t row) {
     return job->new_index ? job->setup->row_order[row] : row;
 }
 
-static void fetch_ahead(const struct side_job *job, int32_t lowest, int32_t rows, int32_t step) {
+/* It is inlined, since a compiler drops a call that only prefetches. */
+static inline __attribute__((always_inline)) void
+fetch_ahead(const struct side_job *job, int32_t lowest, int32_t rows, int32_t step) {
     const struct splitting *s = job->splitting;
     size_t size = value_size(s->a.type);
     if (!job->new_index || step + 2 * ROWS_AHEAD >= rows) return;
@@ -150,9 +152,10 @@ static bool write_tile(struct builder *b, int32_t lowest, int32_t rows, struct t
                           pool_copy(pool, b->groups, groups, sizeof *b->groups),
                           b->next_place,
                           pool_take(pool, b->starts[rows] - b->wide_entries, sizeof *tile->narrow),
-                          pool_take(pool, b->wide_entries, sizeof *tile->wide),
+                          pool_take(pool, b->wide_entries + WIDE_AHEAD, sizeof *tile->wide),
                           b->next_value};
     if (pool->failed) return false;
+    memset(tile->wide + b->wide_entries, 0, WIDE_AHEAD * sizeof *tile->wide);
     struct tile cursor = *tile;
     for (int32_t g = 0; g < groups; g++)
         for (int left = b->groups[g].rows, count = 0; left > 0; left -= count, keys += count) {

@@ -7,6 +7,7 @@
 
 enum { BUNDLE = 4 }; /* rows whose entries are interleaved; a group's last few stand alone */
 enum { NARROW_REACH = UINT16_MAX };
+enum { WIDE_AHEAD = 96 }; /* entries by which x is prefetched. So many zeros end `wide`. */
 
 struct row_group {
     int32_t length;

@@ -12,6 +12,8 @@ ALWAYS_INLINE void update_bundle(const struct update *u, const struct tiles_side
     for (int i = 0; i < count; i++) rows[i] = t->lowest + *t->places++;
     for (int32_t k = 0; k < length; k++) {
         prefetch_ahead(values, VALUES_AHEAD);
+        for (int i = 0; is_wide && i < count; i++)
+            __builtin_prefetch(u->x + t->wide[WIDE_AHEAD + i]);
         for (int i = 0; i < count; i++)
             own[i] += *values++ * u->x[is_wide ? *t->wide++ : rows[i] - bias + *t->narrow++];
     }

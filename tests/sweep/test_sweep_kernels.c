@@ -149,7 +149,7 @@ static void columns_at_the_edge_of_16_bits_are_right(void **state) {
     (void)state;
     SCOPED_POOL(pool);
     struct csr a =
-        sweep_matrix(&(struct sweep_case){"far", 65545, 1, .distances = {65535, 65536, 8191}},
+        sweep_matrix(&(struct sweep_case){"far", 65545, 1, .distances = {65535, 65536, 32767}},
                      LARTUNE_F64, &pool);
     try_factors("far", &a, lu_problem(1, false));
 }
