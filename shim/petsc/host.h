@@ -21,23 +21,22 @@ struct petsc_places {
 
 struct petsc_host {
     struct library *library;
-    int minor_version; /* 0 if the shim does not know this version */
-    /* It is linked into a module, whose calls for a matrix's array look like PETSc's own. */
-    bool is_embedded;
-    _Atomic bool is_registered; /* the shim's constructors, until PetscFinalize */
     /* Bit b: it has seen which functions a new matrix with blocks of b gets, or has tried to. */
     _Atomic uint64_t learnt[PETSC_FORMATS];
     /* MatMult and MatMultAdd for any block size, which duplicates may have for small ones too. */
     void *_Atomic general_products[PETSC_FORMATS][2];
+    struct petsc_places places;
+    int minor_version; /* 0 if the shim does not know this version */
+    /* It is linked into a module, whose calls for a matrix's array look like PETSc's own. */
+    bool is_embedded;
+    _Atomic bool is_registered; /* the shim's constructors, until PetscFinalize */
+    _Atomic bool has_sought_places;
 
     /* These are set by petsc_probe. */
     _Atomic bool is_probed;
     lartune_index_type index_type;
     lartune_value_type value_type;
     const char *fallback_reason; /* if set, lartune cannot serve this PETSc */
-
-    _Atomic bool has_sought_places;
-    struct petsc_places places;
 };
 
 /* The latest survey of a matrix's private arrays. Threads that multiply at once write the same. */

@@ -127,7 +127,7 @@ static struct host_view stored_view(enum storage storage, int size, int rows, in
                                       .offsets = starts,
                                       .indices = columns,
                                       .values = entries},
-                              .stored = {storage, size, blocks}};
+                              .stored = {storage, size, .blocks = blocks}};
 }
 
 /* `expected` is dense, by rows. */
