@@ -53,7 +53,8 @@ static bool is_solved_with(const struct recording *recording, enum operation_id 
 
 static void print_advice(enum operation_id operation, bool is_petsc) {
     print_speaker();
-    fputs("the mesh is badly numbered. Renumbering it would also speed up the preconditioner.\n"
+    fputs("the mesh or graph is badly numbered. Renumbering it would also speed up the "
+          "preconditioner.\n"
           "  That changes the iterates, so it is left to you",
           stderr);
     if (!is_petsc) {

@@ -118,7 +118,7 @@ SCATTERED = "mesh2d --rows 90000 --scatter 1"
         (SCATTERED, "spmv", set()),
         ("mesh2d --rows 90000", "lu", set()),
         ("stencil7 --rows 262144", "relax", set()),
-        ("rmat --rows 131072 --degree 3 --scatter 1", "relax", set()),
+        ("rmat --rows 131072 --degree 4 --scatter 1", "relax", set()),
     ],
 )
 def test_only_a_badly_numbered_mesh_with_solves_gets_advice(tmp_path, recipe, operation, options):
