@@ -9,6 +9,9 @@
 #include "runtime/plan.h"
 #include "runtime/settings.h"
 
+/* Reading a manifest takes about as long as hashing this many entries. */
+enum { MANIFESTS_ALWAYS_READ = 4, ENTRIES_PER_MANIFEST = 100000 };
+
 struct search {
     const lartune_csr *view;
     int64_t nnz; /* with any duplicates, which a manifest does not count */
@@ -76,6 +79,14 @@ static bool consider(struct search *s, const struct manifest *manifest) {
     return true;
 }
 
+/* Many ranks may have matrices of one size. On a CPU it is then quicker to hash this one. */
+static bool are_too_many(const struct search *s, const char **paths) {
+    int64_t count = 0;
+    while (paths[count]) count++;
+    return s->machine.target == LARTUNE_TARGET_CPU &&
+           count > MANIFESTS_ALWAYS_READ + s->nnz / ENTRIES_PER_MANIFEST;
+}
+
 lartune_status plan_forecast(const lartune_csr *view, int64_t nnz, const lartune_options *options,
                              struct forecast *forecast) {
     const char *place = options->manifest, *single[] = {place, NULL};
@@ -92,6 +103,7 @@ lartune_status plan_forecast(const lartune_csr *view, int64_t nnz, const lartune
     const char **paths =
         is_folder(place) ? catalogue_search(place, has_the_shape, &s, &scratch) : single;
     if (!paths) return error_status();
+    if (are_too_many(&s, paths)) return *forecast = (struct forecast){0}, LARTUNE_OK;
     struct saved_error damage = {0};
     for (; *paths; paths++) {
         SCOPED_MANIFEST(manifest);

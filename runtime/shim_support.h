@@ -33,7 +33,8 @@ struct sample {
 /* A failure's cause is left for last_error. */
 struct shim_support {
     /* It reads only the matrix's size, so `create` may still find no plan. If this finds none, it
-     * returns LARTUNE_NOT_TUNED, and `create` would find none either. `nnz` may be too high. */
+     * returns LARTUNE_NOT_TUNED, and `create` would find none either. `nnz` may be too high.
+     * The forecast is zero where too many manifests have that size. */
     lartune_status (*forecast)(const lartune_csr *view, int64_t nnz, const lartune_options *options,
                                struct forecast *forecast);
     /* As lartune_plan_create. It sets the facts even if it fails. */

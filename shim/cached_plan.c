@@ -83,6 +83,8 @@ static void take_announced_changes(struct cached_plan *cached, const struct host
         cached->stale = true;
         cached->calls_before = cached->calls;
         cached->calls = 0;
+        if (cached->changes_to_retry > 0 && --cached->changes_to_retry == 0)
+            cached->fallback_reason = NULL;
         bool is_copy = view->values == LARTUNE_VALUES_COPY;
         cached->counts.value_changes += is_copy;
         cached->counts.brief_changes += is_copy && cached->calls_before < FIRST_WAIT;

@@ -37,7 +37,9 @@ struct cached_plan {
     bool owes_spot_check;        /* on a GPU, where not every call has one */
     void *sample_scratch;        /* on a GPU */
     uint64_t structure_hash;     /* for a live plan, if the view's edits may restructure */
-    const char *fallback_reason; /* until the structure changes */
+    const char *fallback_reason; /* until the structure changes, or it is time to retry */
+    int failed_loads;
+    int64_t changes_to_retry; /* of the values, since those may have been the cause; 0 for never */
 
     int threads;               /* of the plan or the recording; 0 before there is one */
     int64_t other_count_calls; /* the latest calls in a row with another thread count */

@@ -183,8 +183,8 @@ bool call_tuned(struct call *call) {
         nested = true;
         reason = attempt(call);
         nested = false;
-        call->is_left =
-            reason && call->cached && call->cached->fallback_reason && !settings()->record;
+        call->is_left = reason && call->cached && call->cached->fallback_reason &&
+                        !call->cached->changes_to_retry && !settings()->record;
         if (call->is_left) entry->stats.reason = reason;
         if (!keeps_lock(call)) pthread_mutex_unlock(&entry->lock);
     }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "kernel/kernel.h"
+#include "runtime/shim_support.h"
 
 struct costs {
     double library, plan, build,

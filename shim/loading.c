@@ -112,7 +112,11 @@ const char *cached_load(struct cached_plan *cached, const struct host_view *view
     if (!refreshes) cost_keep_least(&cached->costs.build, seconds, TYPICAL_COSTS.build);
     if (!lays_out) cost_keep_least(&cached->costs.refresh, seconds, TYPICAL_COSTS.refresh);
     if (lays_out) cached->checks_left = MOST_CHECKS;
-    if (cached->fallback_reason) cached_destroy_plan(cached);
+    if (!cached->fallback_reason) return NULL;
+    cached_destroy_plan(cached);
+    /* A zero pivot may be gone at the next step. Each failure doubles the wait. */
+    if (!view->device && view->values == LARTUNE_VALUES_COPY && !cached->facts.lacks_manifest)
+        cached->changes_to_retry = INT64_C(1) << cached->failed_loads++;
     return cached->fallback_reason;
 }
 
@@ -169,7 +173,7 @@ static bool has_waited(const struct cached_plan *cached) {
 /* Where matrices of this size have ended too soon for a plan, this one must first outlast them. */
 static bool is_due(const struct cached_plan *cached) {
     const struct forecast *f = &cached->forecast;
-    if (f->library_seconds == 0 || cached->times_freed) return has_waited(cached);
+    if (f->library_seconds == 0 || cached->loads > 0) return has_waited(cached);
     int64_t too_few = wasted_ages[size_slot(cached)];
     if (f->fewest_calls < f->break_even_calls && f->fewest_calls > too_few)
         too_few = f->fewest_calls;

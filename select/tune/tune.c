@@ -61,8 +61,11 @@ static bool race_rivals(struct tuning *t, struct candidates *all) {
     return true;
 }
 
-static double break_even_of(const struct tune_request *request, const struct plan_times *times) {
-    return usage_break_even(&request->usage, &request->problem, times);
+static double break_even_of(const struct tuning *t, const struct candidates *all,
+                            const struct plan_times *times) {
+    bool writes_in_place = operation_of(&t->request->problem)->can_be_refreshed &&
+                           !all->list[0]->kernel->rebuilds_cheaply;
+    return usage_break_even(&t->request->usage, writes_in_place, times);
 }
 
 /* One stall can spoil a build's only timing, and a noisy spell a close result. So a plan that would
@@ -70,14 +73,14 @@ static double break_even_of(const struct tune_request *request, const struct pla
 static bool take_second_opinion(struct tuning *t, const struct candidates *all,
                                 struct plan_times *times) {
     struct plan_times lucky = {0.8 * times->seconds, times->csr_seconds, times->load_seconds / 3};
-    if (break_even_of(t->request, &lucky) > t->request->usage.steady_calls) return true;
+    if (break_even_of(t, all, &lucky) > t->request->usage.steady_calls) return true;
     struct candidate winner = *all->list[0], baseline = *all->baseline;
     struct candidate *both[] = {&winner, &baseline};
     int count = all->list[0] == all->baseline ? 1 : 2;
     if (!candidates_verify(t, both, count, MEASURE_TOGETHER)) return false;
     times->load_seconds = fmin(times->load_seconds, winner.measured_load);
     struct plan_times again = {winner.measured, both[count - 1]->measured, times->load_seconds};
-    if (break_even_of(t->request, &again) < break_even_of(t->request, times)) *times = again;
+    if (break_even_of(t, all, &again) < break_even_of(t, all, times)) *times = again;
     return true;
 }
 
@@ -88,9 +91,9 @@ static bool weigh_against_library(struct tuning *t, const struct candidates *all
     const struct usage *usage = &request->usage;
     struct plan_times *times = &plan->entry.measured;
     if (usage->library_seconds == 0 || isnan(times->seconds)) return true;
-    if (break_even_of(request, times) > usage->steady_calls && !take_second_opinion(t, all, times))
+    if (break_even_of(t, all, times) > usage->steady_calls && !take_second_opinion(t, all, times))
         return false;
-    double break_even = break_even_of(request, times);
+    double break_even = break_even_of(t, all, times);
     bool gains = break_even <= usage->steady_calls;
     plan->is_gainless = !gains && !request_is_forced(request);
     if (gains || plan->is_gainless)

@@ -8,6 +8,8 @@
 /* What the shim adds to a build or a refresh, in passes of the baseline: it validates and hashes
  * the matrix, and checks a new plan against the library. */
 static const double LOADING_PASSES = 4, REFRESHING_PASSES = 1;
+/* More for each, where the tuner was given the matrix transposed, or assembled from its factors. */
+static const double CONVERTING_PASSES = 5;
 /* The calls that the library keeps, for the check and the race. */
 static const double LIBRARYS_CALLS = 3;
 /* Of the library's time. The race hands back a plan that saves less. */
@@ -25,6 +27,7 @@ struct usage usage_of(const struct recorded_use *use, const struct plan_key *key
     usage.steady_calls = fmax((double)usage.calls - (is_on_cpu ? brief : 0), 1);
     usage.passes =
         usage.steady_calls * (has_ended && use->passes > 0 ? use->passes / (double)use->calls : 1);
+    usage.is_converted = key->problem.transposed || operation_of(&key->problem)->holds_factors;
     if (is_on_cpu) usage.refreshes = fmax((double)use->value_changes / loads - brief, 0);
     if (is_on_cpu && has_ended && plan_key_equal(key, &use->key))
         usage.library_seconds = fmax(ratio(use->seconds, use->passes), 0);
@@ -32,28 +35,29 @@ struct usage usage_of(const struct recorded_use *use, const struct plan_key *key
 }
 
 /* The first refresh in place lays the plan out anew. */
-static double refreshes_as_builds(const struct usage *usage, const struct problem *problem) {
-    if (!operation_of(problem)->can_be_refreshed || usage->refreshes <= 1) return usage->refreshes;
+static double refreshes_as_builds(const struct usage *usage, bool writes_in_place) {
+    if (!writes_in_place || usage->refreshes <= 1) return usage->refreshes;
     return 1 + REFRESH_SHARE * (usage->refreshes - 1);
 }
 
 int64_t usage_passes_per_build(const struct usage *usage, const struct problem *problem) {
-    return llround(
-        fmin(fmax(usage->passes / (1 + refreshes_as_builds(usage, problem)), 1), 0x1p53));
+    double builds = 1 + refreshes_as_builds(usage, operation_of(problem)->can_be_refreshed);
+    return llround(fmin(fmax(usage->passes / builds, 1), 0x1p53));
 }
 
 /* The recording and the tuner may have had different machines, or different loads on one. So a pass
  * is taken to gain the more of two estimates: by the plan's own time, and by its share of the
  * baseline's, as if the library were no better than that. The race corrects one that is too
  * hopeful, and nothing would correct one that is not. */
-double usage_break_even(const struct usage *usage, const struct problem *problem,
+double usage_break_even(const struct usage *usage, bool writes_in_place,
                         const struct plan_times *times) {
     double library = usage->library_seconds, baseline = fmin(times->csr_seconds, library);
     double plan = fmin(times->seconds, library * times->seconds / times->csr_seconds);
-    double refreshing = refreshes_as_builds(usage, problem) * times->load_seconds +
-                        usage->refreshes * REFRESHING_PASSES * baseline;
+    double converting = usage->is_converted ? CONVERTING_PASSES : 0;
+    double refreshing = refreshes_as_builds(usage, writes_in_place) * times->load_seconds +
+                        usage->refreshes * (REFRESHING_PASSES + converting) * baseline;
     double gain =
         (usage->passes * ((1 - LEAST_GAIN) * library - plan) - refreshing) / usage->steady_calls;
-    double loading = times->load_seconds + LOADING_PASSES * baseline;
+    double loading = times->load_seconds + (LOADING_PASSES + converting) * baseline;
     return gain > 0 ? LIBRARYS_CALLS + ceil(loading / gain) : INFINITY;
 }

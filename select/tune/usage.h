@@ -10,6 +10,7 @@ struct usage {
     /* These three leave out the values that change too soon for the shim to refresh a plan. */
     double steady_calls, passes, refreshes;
     double library_seconds; /* of a pass; 0 if there is no time that a plan's compares with */
+    bool is_converted;      /* at each load, before the build that the tuner times */
 };
 
 /* `key` is that of the plan to be tuned. `calls`, unless 0, replaces the recorded number. */
@@ -19,6 +20,6 @@ struct usage usage_of(const struct recorded_use *use, const struct plan_key *key
 int64_t usage_passes_per_build(const struct usage *usage, const struct problem *problem);
 
 /* The calls after which a plan with these times has repaid its loading, its share of the refreshes
- * and a margin. Infinity if it never does. */
-double usage_break_even(const struct usage *usage, const struct problem *problem,
+ * and a margin. Infinity if it never does. `writes_in_place` is how it takes new values. */
+double usage_break_even(const struct usage *usage, bool writes_in_place,
                         const struct plan_times *times);

@@ -135,6 +135,18 @@ static void a_calls_work_follows_its_sweeps(void **state) {
         assert_true(passes_of(&calls[i].operands) == calls[i].passes);
 }
 
+static void a_winner_is_refreshed_by_its_measured_gain_and_the_pace_of_changes(void **state) {
+    (void)state;
+    struct costs costs = {.library = 1, .plan = 0.875}; /* so 80 calls repay 10 seconds */
+    assert_true(costs_repay_winner(&costs, 0.875, 1, 80, 10));
+    assert_false(costs_repay_winner(&costs, 0.875, 1, 70, 10));
+    assert_false(costs_repay_winner(&costs, 0.875, 149, 70, 10));
+    assert_true(costs_repay_winner(&costs, 0.875, 150, 70, 10));
+    assert_false(costs_repay_winner(&costs, 0.875, 1, 1, 0));
+    costs.passes = 2;
+    assert_true(costs_repay_winner(&costs, 0.875, 1, 40, 10));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plan_is_kept_only_if_it_is_faster),
@@ -146,6 +158,7 @@ int main(void) {
         cmocka_unit_test(a_call_out_of_turn_is_ignored),
         cmocka_unit_test(a_plan_that_clearly_beats_a_known_time_spares_the_library_one_race),
         cmocka_unit_test(a_calls_work_follows_its_sweeps),
+        cmocka_unit_test(a_winner_is_refreshed_by_its_measured_gain_and_the_pace_of_changes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

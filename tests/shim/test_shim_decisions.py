@@ -121,6 +121,16 @@ def test_a_plan_that_is_known_to_pay_starts_at_once(
     assert (calls(matrix), printed[-1].sum) == (expected, SUM)
 
 
+def test_many_manifests_of_one_size_are_told_apart_by_the_hash(manifests, tmp_path):
+    (path,) = with_recorded_gain(manifests, tmp_path).glob("*.json")
+    fingerprint = json.loads(path.read_text())["matrix"]["fingerprint"]
+    for other in range(5):
+        text = path.read_text().replace(fingerprint, f"{other:032}")
+        (tmp_path / f"{other}.lartune.json").write_text(text)
+    matrix, _, _ = shimmed(tmp_path, tmp_path / "report", "mv 30", "--repeatable")
+    assert (calls(matrix), path.name in matrix["plan"]) == ((28, 2), True)
+
+
 def test_a_first_call_is_checked(manifests, tmp_path):
     promising = with_recorded_gain(manifests, tmp_path)
     matrix, (printed,), _ = shimmed(promising, tmp_path / "report", "error 0.001 mv 1")
