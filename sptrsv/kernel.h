@@ -13,11 +13,18 @@ enum solve_parameter {
     SOLVE_CODED,   /* up to 255 distinct values take a byte each, which pays only out of cache */
 };
 
-enum cpu_solver { SOLVER_CSR, SOLVER_SERIAL, SOLVER_LEVELS, SOLVER_WAITS };
+enum cpu_solver {
+    SOLVER_CSR,
+    SOLVER_SERIAL,
+    SOLVER_LEVELS,
+    SOLVER_WAITS,
+    SOLVER_RUNS,
+    SOLVER_BLOCKS
+};
 enum gpu_solver { GPU_SOLVER_LEVELS, GPU_SOLVER_SYNCFREE, GPU_SOLVER_CUSPARSE };
 
 extern const struct operation operation_sptrsv;
 
-/* What a CPU solver other than `csr` would run. */
+/* What `serial`, `levels` or `waits` would run. */
 bool solver_schedule(enum cpu_solver solver, const struct kernel_setup *setup,
                      struct system *system, struct pool *pool, struct schedule *schedule);

@@ -6,11 +6,6 @@
 #include "core/numeric.h"
 #include "matrix/permute.h"
 
-bool sweeper_accepts(const struct csr *a, const struct kernel_setup *setup) {
-    (void)a;
-    return !setup->rewrites.count || fail("it takes no rewrites");
-}
-
 /* A relaxation reads b at each pass, so there b and x need a vector each. */
 static bool build_shuffles(struct sweeper *s, const struct side_job *job) {
     const struct csr *a = &job->splitting->a;

@@ -16,8 +16,6 @@ struct sweeper {
 /* A kernel's build, for one whose `format` is a struct side_format. */
 void *sweeper_build(const struct csr *a, struct sweep_form form, const struct kernel_setup *setup,
                     struct pool *pool);
-/* A kernel's `accepts`. */
-bool sweeper_accepts(const struct csr *a, const struct kernel_setup *setup);
 /* The ordering must leave every entry on its own side of the diagonal. */
 product_builder sweeper_product_build;
 

@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "core/numeric.h"
+#include "select/sweep/method.h"
 #include "sptrsv/kernel.h"
+#include "sweep/pass.h"
 
 /* Nanoseconds, rounded from a Zen 4. A link is the wait for the row before, and a run is a change
  * of length in a task. Its branch is mispredicted unless the matrix is small enough to be learnt.
@@ -109,7 +111,7 @@ static bool time_on_gpu(const struct candidate *c, const struct system *system, 
     return true;
 }
 
-bool estimate_solve(const struct tuning *tuning, struct candidate *c) {
+static bool estimate_schedule(const struct tuning *tuning, struct candidate *c) {
     struct system *system = c->analysis;
     const struct csr *a = &system->t.below;
     bool on_cpu = tuning->request->machine.target == LARTUNE_TARGET_CPU;
@@ -120,4 +122,25 @@ bool estimate_solve(const struct tuning *tuning, struct candidate *c) {
     c->predicted_load = 1e-9 * steps * (c->setup.rewrites.count ? LOAD_REWRITTEN_STEP : LOAD_STEP);
     if (c->index == SOLVER_CSR && on_cpu) c->predicted_load /= 4;
     return true;
+}
+
+/* The sweeps' rates are from another processor. Both estimates know the textbook loop, which puts
+ * them on one scale. */
+static bool estimate_as_sweep(const struct tuning *tuning, struct candidate *c) {
+    struct kernel plain = *c->kernel;
+    struct candidate by_sweeps = *c, by_schedule = *c;
+    plain.format = &plain_format;
+    by_sweeps.kernel = &plain;
+    by_schedule.index = SOLVER_CSR;
+    if (!estimate_sweep(tuning, c) || !estimate_sweep(tuning, &by_sweeps) ||
+        !estimate_schedule(tuning, &by_schedule))
+        return false;
+    c->predicted *= ratio(by_schedule.predicted, by_sweeps.predicted);
+    return true;
+}
+
+bool estimate_solve(const struct tuning *tuning, struct candidate *c) {
+    bool is_sweep =
+        tuning->request->machine.target == LARTUNE_TARGET_CPU && c->index >= SOLVER_RUNS;
+    return is_sweep ? estimate_as_sweep(tuning, c) : estimate_schedule(tuning, c);
 }

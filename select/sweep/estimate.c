@@ -10,12 +10,12 @@ static const struct rates {
     const struct side_format *format;
     double entry, row, piece, link; /* a row's is for each side; see struct laid_side */
     double load_step;
-} all_rates[] = {{&plain_format, 0.9, 2.5, 5, 4, 5},
-                 {&runs_format, 0.2, 1.5, 18, 0, 4},
-                 {&blocks_format, 0.25, 1.5, 6, 5, 4},
-                 {&tiles_format, 0.6, 1.2, 12, 0, 9}};
-static const double STREAMED_BYTE = 0.06, NEAR_MISS = 0.6, FAR_MISS = 3;
-static const double SHUFFLED_ROW = 4, LOAD_REORDERED_STEP = 8;
+} all_rates[] = {{&plain_format, 1.1, 4, 6, 3, 10},
+                 {&runs_format, 0.15, 1.7, 35, 0, 8},
+                 {&blocks_format, 0.25, 1.2, 25, 8, 10},
+                 {&tiles_format, 1.1, 2.5, 22, 0, 17}};
+static const double STREAMED_BYTE = 0.06, NEAR_MISS = 2, FAR_MISS = 12;
+static const double SHUFFLED_ROW = 5, LOAD_REORDERED_STEP = 14;
 
 static const struct rates *rates_of(const struct kernel *kernel) {
     const struct rates *rates = all_rates;

@@ -22,7 +22,8 @@ static const struct variant {
     {SOLVER_SERIAL, 1, 5000, 1, 0, true, false}, {SOLVER_LEVELS, 3, 64, 1, 0, false, false},
     {SOLVER_LEVELS, 2, 200, 0, 1, false, true},  {SOLVER_LEVELS, 2, 0, 1, 0, true, false},
     {SOLVER_WAITS, 2, 40, 1, 1, false, false},   {SOLVER_WAITS, 5, 500, 0, 0, false, true},
-    {SOLVER_WAITS, 3, 900, 1, 0, true, false},
+    {SOLVER_WAITS, 3, 900, 1, 0, true, false},   {SOLVER_RUNS, 1, 0, 0, 0, false, false},
+    {SOLVER_BLOCKS, 2, 0, 0, 0, false, false},
 };
 
 static int rewritten_solves;
@@ -76,7 +77,7 @@ static void check_variant(const struct csr *a, const struct variant *v, int turn
     omp_set_max_active_levels(0); /* so that one thread stands in for all */
     assert_memory_equal(x, solve(&product, a, -2.5, b, true, &pool), a->rows * value_size(a->type));
     omp_set_max_active_levels(1);
-    if (v->solver >= SOLVER_LEVELS)
+    if (product.kernel->apply_until)
         assert_memory_equal(x, solve_in_haste(&product, a, -2.5, b, &pool),
                             a->rows * value_size(a->type));
     product_release(&product);
@@ -126,7 +127,7 @@ static void the_edge_of_narrow_indices(void **state) {
 static void a_diagonal_with_no_reciprocal(void **state) {
     (void)state;
     const double diagonals[] = {DBL_MIN / 16, DBL_MAX / 1.7};
-    for (int i = 0; i < 2 * (SOLVER_WAITS + 1); i++) {
+    for (int i = 0; i < 2 * (SOLVER_BLOCKS + 1); i++) {
         SCOPED_POOL(pool);
         struct csr a = chain(1, diagonals[i % 2], 0, &pool);
         struct product product;
