@@ -13,10 +13,11 @@ int main(int argc, char **argv) {
     if (argc < 2) return fputs("usage: petsc_solve MATRIX.petsc [PETSC OPTIONS]\n", stderr), 2;
     if (PetscInitialize(&argc, &argv, NULL, NULL) ||
         PetscViewerBinaryOpen(PETSC_COMM_WORLD, argv[1], FILE_MODE_READ, &file) ||
-        MatCreate(PETSC_COMM_WORLD, &a) || MatLoad(a, file) || PetscViewerDestroy(&file) ||
-        MatCreateVecs(a, &x, &b) || VecSetRandom(b, NULL) || VecNorm(b, NORM_2, &norm) ||
-        KSPCreate(PETSC_COMM_WORLD, &solver) || KSPSetOperators(solver, a, a) ||
-        KSPSetErrorIfNotConverged(solver, PETSC_TRUE) || KSPSetFromOptions(solver))
+        MatCreate(PETSC_COMM_WORLD, &a) || MatSetFromOptions(a) || MatLoad(a, file) ||
+        PetscViewerDestroy(&file) || MatCreateVecs(a, &x, &b) || VecSetRandom(b, NULL) ||
+        VecNorm(b, NORM_2, &norm) || KSPCreate(PETSC_COMM_WORLD, &solver) ||
+        KSPSetOperators(solver, a, a) || KSPSetErrorIfNotConverged(solver, PETSC_TRUE) ||
+        KSPSetFromOptions(solver))
         return 1;
     double start = MPI_Wtime();
     if (KSPSolve(solver, b, x)) return 1;

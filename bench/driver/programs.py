@@ -14,6 +14,9 @@ PROGRAMS = {  # the matrix's size and kind, PETSc's ranks (0 is SciPy), and its 
     "PETSc, CG + Jacobi, scattered mesh": ("large", "mesh3d", 1, CG + "jacobi"),
     "PETSc, CG + Jacobi, scattered mesh, 2 ranks": ("large", "mesh3d", 2, CG + "jacobi"),
     "PETSc, CG + Jacobi, grid": ("large", "stencil7", 1, CG + "jacobi"),
+    "PETSc, CG + ICC, grid": ("large", "stencil7", 1, CG + "icc"),
+    "PETSc, CG + SOR, constant grid": ("large", "stencil27", 1, CG + "sor"),
+    "PETSc, CG + ILU, BAIJ": ("large", "fem", 1, CG + "ilu -mat_type baij -matload_block_size 3"),
     "PETSc, GMRES + ILU, scattered mesh": ("large", "mesh3d", 1, "-ksp_type gmres -pc_type ilu"),
     "PETSc, CG + GAMG, grid": ("medium", "stencil7", 1, CG + "gamg"),
     "SciPy, CG, scattered mesh": ("large", "mesh3d", 0, ""),
@@ -62,6 +65,6 @@ def whole_run(matrices: Matrices, _: str, name: str, folder: Path) -> Row:
         "With (s)": after,
         "Whole run": before / after,
         "Solve alone": median(s[0][2] for s in solves) / median(s[1][2] for s in solves),
-        "Products tuned": f"{tuned_share(reports) if ranks else 1:.0%}",
+        "Calls tuned": f"{tuned_share(reports) if ranks else 1:.0%}",
         "Tuning (s)": tuning.seconds,
     }

@@ -213,7 +213,7 @@ static void misuse_is_refused(void **state) {
     SCOPED_POOL(pool);
     struct csr a = drawn("1. 23", &pool);
     const lartune_options plain = solving(LOWER, "");
-    lartune_options o = solving(3, "");
+    lartune_options o = solving(4, "");
     assert_no_plan(a, o, "triangle is not a known one");
     o = solving(LARTUNE_TRIANGLE_NONE, ""), o.unit_diagonal = 1;
     assert_no_plan(a, o, "triangle is not");

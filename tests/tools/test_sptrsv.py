@@ -62,7 +62,7 @@ def test_each_triangle_has_its_own_plans_and_a_timed_run_checks_them(tmp_path, g
     [
         ("stencil5 --rows 400", 8, {"csr", "serial"}),
         ("stencil7 --rows 200000", 8, {"waits", "levels"}),
-        ("stencil7 --rows 200000", 1, {"csr", "serial"}),
+        ("stencil7 --rows 200000", 1, {"runs"}),
     ],
 )
 @pytest.mark.bulk
