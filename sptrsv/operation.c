@@ -7,12 +7,12 @@
 #include "sweep/operation.h"
 
 extern const struct kernel solver_csr, solver_serial, solver_levels, solver_waits, solver_runs,
-    solver_blocks, cuda_solvers[], cuda_solver_cusparse;
+    solver_nodes, cuda_solvers[], cuda_solver_cusparse;
 
 static const struct kernel *const cpu_kernels[] = {
     [SOLVER_CSR] = &solver_csr,       [SOLVER_SERIAL] = &solver_serial,
     [SOLVER_LEVELS] = &solver_levels, [SOLVER_WAITS] = &solver_waits,
-    [SOLVER_RUNS] = &solver_runs,     [SOLVER_BLOCKS] = &solver_blocks};
+    [SOLVER_RUNS] = &solver_runs,     [SOLVER_NODES] = &solver_nodes};
 static const struct kernel *const cuda_kernels[] = {
     [GPU_SOLVER_LEVELS] = &cuda_solvers[GPU_SOLVER_LEVELS],
     [GPU_SOLVER_SYNCFREE] = &cuda_solvers[GPU_SOLVER_SYNCFREE],

@@ -13,5 +13,5 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
 
 const struct kernel solver_runs = {"runs", .format = &runs_format, .build = build,
                                    .apply = sweeper_solve};
-const struct kernel solver_blocks = {"blocks", .format = &blocks_format, .build = build,
-                                     .apply = sweeper_solve};
+const struct kernel solver_nodes = {"nodes", .format = &nodes_format, .build = build,
+                                    .apply = sweeper_solve};

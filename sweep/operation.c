@@ -25,7 +25,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
 #define KERNELS(run)                                                                               \
     {                                                                                              \
         [SWEEP_CSR] = &run##_csr, [SWEEP_RUNS] = KERNEL("runs", runs_format, sweeper_##run),       \
-        [SWEEP_BLOCKS] = KERNEL("blocks", blocks_format, sweeper_##run),                           \
+        [SWEEP_NODES] = KERNEL("nodes", nodes_format, sweeper_##run),                              \
         [SWEEP_TILES] = KERNEL("tiles", tiles_format, sweeper_##run)                               \
     }
 

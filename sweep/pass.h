@@ -46,4 +46,4 @@ struct side_format {
     bool can_be_reordered;
 };
 
-extern const struct side_format plain_format, runs_format, blocks_format, tiles_format;
+extern const struct side_format plain_format, runs_format, nodes_format, tiles_format;

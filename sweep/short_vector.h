@@ -1,4 +1,4 @@
-/* For blocks_loop.c: a vector of up to SHORT_LENGTH elements, in the fewest registers that hold it
+/* For nodes_loop.c: a vector of up to SHORT_LENGTH elements, in the fewest registers that hold it
  * exactly. So it needs no masks, and reads nothing past its end. Its length is `n` throughout, and
  * is meant to be a constant. */
 #pragma once

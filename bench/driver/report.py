@@ -9,7 +9,7 @@ Groups = dict[str, dict[str, Row]]  # by group, and then by case
 SPEED_UPS = "Timed", "Static", "Live"
 LABELS = {"programs": "Program", "overhead": "Library"}
 COLUMNS = {
-    "programs": "Iterations|Without (s)|With (s)|Whole run|Solve alone|Products tuned|Tuning (s)",
+    "programs": "Iterations|Without (s)|With (s)|Whole run|Solve alone|Calls tuned|Tuning (s)",
     "spmv": "Nonzeros|Plan|Best peer (ms)|Timed|Static|Live",
     "sptrsv": "Nonzeros|Plan|Best peer (ms)|Timed|Static",
     "costs": "Plan|Tuning (s)|Static tuning (s)|Tuning's memory|Loading (products)|Plan's size",

@@ -62,7 +62,7 @@ static const struct solver_setting {
     {.kernel = SOLVER_SERIAL, .grain = 4096, .is_sorted = true},
     {.kernel = SOLVER_SERIAL, .grain = 65536, .is_sorted = true, .is_tried_with_rewrites = true},
     {.kernel = SOLVER_RUNS},
-    {.kernel = SOLVER_BLOCKS},
+    {.kernel = SOLVER_NODES},
     {.kernel = SOLVER_LEVELS, .grain = 512, .is_sorted = true, .is_tried_with_rewrites = true},
     {.kernel = SOLVER_WAITS, .grain = 512, .is_sorted = true, .is_tried_with_rewrites = true},
     {.kernel = SOLVER_WAITS, .grain = 2048, .is_sorted = true},

@@ -12,7 +12,7 @@ static const struct rates {
     double load_step;
 } all_rates[] = {{&plain_format, 1.1, 4, 6, 3, 10},
                  {&runs_format, 0.15, 1.7, 35, 0, 8},
-                 {&blocks_format, 0.25, 1.2, 25, 8, 10},
+                 {&nodes_format, 0.25, 1.2, 25, 8, 10},
                  {&tiles_format, 1.1, 2.5, 22, 0, 17}};
 static const double STREAMED_BYTE = 0.06, NEAR_MISS = 2, FAR_MISS = 12;
 static const double SHUFFLED_ROW = 5, LOAD_REORDERED_STEP = 14;

@@ -23,7 +23,7 @@ static const struct variant {
     {SOLVER_LEVELS, 2, 200, 0, 1, false, true},  {SOLVER_LEVELS, 2, 0, 1, 0, true, false},
     {SOLVER_WAITS, 2, 40, 1, 1, false, false},   {SOLVER_WAITS, 5, 500, 0, 0, false, true},
     {SOLVER_WAITS, 3, 900, 1, 0, true, false},   {SOLVER_RUNS, 1, 0, 0, 0, false, false},
-    {SOLVER_BLOCKS, 2, 0, 0, 0, false, false},
+    {SOLVER_NODES, 2, 0, 0, 0, false, false},
 };
 
 static int rewritten_solves;
@@ -127,7 +127,7 @@ static void the_edge_of_narrow_indices(void **state) {
 static void a_diagonal_with_no_reciprocal(void **state) {
     (void)state;
     const double diagonals[] = {DBL_MIN / 16, DBL_MAX / 1.7};
-    for (int i = 0; i < 2 * (SOLVER_BLOCKS + 1); i++) {
+    for (int i = 0; i < 2 * (SOLVER_NODES + 1); i++) {
         SCOPED_POOL(pool);
         struct csr a = chain(1, diagonals[i % 2], 0, &pool);
         struct product product;

@@ -169,7 +169,7 @@ static size_t plan_bytes(const struct sweep_case *c, enum sweep_kernel kernel) {
 static void constant_coefficients_are_stored_once(void **state) {
     (void)state;
     for (int node_rows = 1; node_rows <= 4; node_rows += 3) {
-        enum sweep_kernel kernel = node_rows == 1 ? SWEEP_RUNS : SWEEP_BLOCKS;
+        enum sweep_kernel kernel = node_rows == 1 ? SWEEP_RUNS : SWEEP_NODES;
         struct sweep_case varying = {"grid", 8000 / node_rows, node_rows, .distances = {1, 200}},
                           constant = varying;
         constant.is_constant = true;

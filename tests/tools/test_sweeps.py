@@ -29,8 +29,8 @@ def test_each_form_has_its_own_plan(tmp_path, nodes):
         ("relax", 5, "inodes", None, "copy", "model"),
         ("lu", 3, None, "inverted", "copy", "model"),
     ]
-    assert [plan["kernel"] for plan in plans[1:]] == ["blocks", "blocks"]
-    assert "relax (inodes of up to 5)" in lartune("inspect", path, "--all").stdout
+    assert [plan["kernel"] for plan in plans[1:]] == ["nodes", "nodes"]
+    assert "relax (inodes of up to 5)" in lartune("inspect", path, "--all")
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_stored_order_leaves_every_entry_on_its_side(tmp_path):
 def test_bench_finds_every_kernel_right(nodes, operation):
     field = lartune_json("bench", nodes, "--op", operation, "--order", "none,rcm")["candidates"]
     assert sorted((c["kernel"], c["right"]) for c in field) == [
-        (kernel, True) for kernel in ("blocks", "csr", "runs", "tiles", "tiles")
+        (kernel, True) for kernel in ("csr", "nodes", "runs", "tiles", "tiles")
     ]
 
 

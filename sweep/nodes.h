@@ -20,7 +20,7 @@ struct node {
     bool is_square; /* each index stands for `rows` consecutive columns, and not for one */
 };
 
-struct blocks_side {
+struct nodes_side {
     enum side side;
     bool has_pivots, substitutes;
     int32_t rows, count;
@@ -31,5 +31,5 @@ struct blocks_side {
 /* Multiplies so many columns, in place, by a square matrix of this many rows. */
 typedef void column_scaler(const void *square, int64_t rows, void *values, int64_t columns);
 
-pass_loop LOOP_VARIANTS(blocks_pass);
-column_scaler LOOP_VARIANTS(blocks_scale);
+pass_loop LOOP_VARIANTS(nodes_pass);
+column_scaler LOOP_VARIANTS(nodes_scale);

@@ -1,4 +1,4 @@
-#include "sweep/blocks.h"
+#include "sweep/nodes.h"
 #include "sweep/row_update.h"
 #include "sweep/short_vector.h"
 
@@ -6,7 +6,7 @@ enum { VALUES_AHEAD = 2048 }; /* bytes */
 
 /* A node, whose number of rows is a constant wherever these functions are inlined. */
 struct placed_node {
-    const struct blocks_side *side;
+    const struct nodes_side *side;
     const struct node *node;
     const int32_t *indices;
     int64_t lowest, rows;
@@ -104,9 +104,9 @@ struct cursor {
 };
 
 /* Takes the nodes while they have this many rows. */
-ALWAYS_INLINE void update_nodes(const struct blocks_side *given, const struct pass *pass,
+ALWAYS_INLINE void update_nodes(const struct nodes_side *given, const struct pass *pass,
                                 struct cursor *at, int64_t rows, bool is_large) {
-    const struct blocks_side side = *given;
+    const struct nodes_side side = *given;
     const struct update u = update_of(pass);
     struct cursor c = *at;
     do {
@@ -119,7 +119,7 @@ ALWAYS_INLINE void update_nodes(const struct blocks_side *given, const struct pa
 }
 
 #define NODE_LOOP(name, rows, is_large)                                                            \
-    static void name(const struct blocks_side *side, const struct pass *pass, struct cursor *at) { \
+    static void name(const struct nodes_side *side, const struct pass *pass, struct cursor *at) {  \
         update_nodes(side, pass, at, rows, is_large);                                              \
     }
 NODE_LOOP(large_nodes, at->node->rows, true)
@@ -131,12 +131,12 @@ NODE_LOOP(nodes_of_5, 5, false)
 NODE_LOOP(nodes_of_6, 6, false)
 NODE_LOOP(nodes_of_7, 7, false)
 
-void VARIANT(blocks_pass)(const void *layout, const struct pass *pass) {
-    static void (*const loops[SHORT_LENGTH + 1])(const struct blocks_side *, const struct pass *,
+void VARIANT(nodes_pass)(const void *layout, const struct pass *pass) {
+    static void (*const loops[SHORT_LENGTH + 1])(const struct nodes_side *, const struct pass *,
                                                  struct cursor *) = {
         large_nodes, nodes_of_1, nodes_of_2, nodes_of_3,
         nodes_of_4,  nodes_of_5, nodes_of_6, nodes_of_7};
-    const struct blocks_side *side = layout;
+    const struct nodes_side *side = layout;
     struct cursor at = {side->nodes, side->indices, side->side == SIDE_LOWER ? 0 : side->rows};
     while (at.node < side->nodes + side->count)
         loops[at.node->rows <= SHORT_LENGTH ? at.node->rows : 0](side, pass, &at);
@@ -154,7 +154,7 @@ ALWAYS_INLINE void scale_columns(const real *square, int64_t rows, real *values,
     }
 }
 
-void VARIANT(blocks_scale)(const void *square, int64_t rows, void *values, int64_t columns) {
+void VARIANT(nodes_scale)(const void *square, int64_t rows, void *values, int64_t columns) {
     if (rows == 3)
         scale_columns(square, 3, values, columns);
     else if (rows == 4)

@@ -1,4 +1,4 @@
-#include "sweep/blocks.h"
+#include "sweep/nodes.h"
 
 #include <string.h>
 
@@ -6,7 +6,7 @@
 
 struct builder {
     const struct splitting *s;
-    struct blocks_side laid;
+    struct nodes_side laid;
     int64_t index_count;
     column_scaler *scale;
     struct store values, pivots;
@@ -126,16 +126,16 @@ static bool lay_out(const struct side_job *job, struct laid_side *laid) {
     const struct splitting *s = job->splitting;
     struct builder *b = pool_take_zeroed(&scratch, 1, sizeof *b);
     if (!b) return false;
-    struct blocks_side *side = &b->laid;
-    *side = (struct blocks_side){job->side,
-                                 s->form.has_pivots[job->side],
-                                 .substitutes = !s->starts,
-                                 .rows = s->a.rows,
-                                 .nodes = pool_take(&scratch, s->blocks, sizeof *side->nodes),
-                                 .indices = pool_take(&scratch, s->a.nnz, sizeof *side->indices)};
+    struct nodes_side *side = &b->laid;
+    *side = (struct nodes_side){job->side,
+                                s->form.has_pivots[job->side],
+                                .substitutes = !s->starts,
+                                .rows = s->a.rows,
+                                .nodes = pool_take(&scratch, s->blocks, sizeof *side->nodes),
+                                .indices = pool_take(&scratch, s->a.nnz, sizeof *side->indices)};
     if (scratch.failed) return false;
     b->s = s;
-    b->scale = LOOP_OF_TYPE(column_scaler, blocks_scale, s->a.type, job->setup->isa);
+    b->scale = LOOP_OF_TYPE(column_scaler, nodes_scale, s->a.type, job->setup->isa);
     b->values.pool = b->pivots.pool = job->pool;
     for (int32_t step = 0; step < s->a.rows; step += side->nodes[side->count++].rows) {
         struct node *node = &side->nodes[side->count];
@@ -146,7 +146,7 @@ static bool lay_out(const struct side_job *job, struct laid_side *laid) {
     laid->links = side->count;
     side->nodes = pool_copy(job->pool, side->nodes, side->count, sizeof *side->nodes);
     side->indices = pool_copy(job->pool, side->indices, b->index_count, sizeof *side->indices);
-    laid->loop = LOOP_OF_TYPE(pass_loop, blocks_pass, s->a.type, job->setup->isa);
+    laid->loop = LOOP_OF_TYPE(pass_loop, nodes_pass, s->a.type, job->setup->isa);
     laid->layout = pool_copy(job->pool, side, 1, sizeof *side);
     return !job->pool->failed;
 }
@@ -155,4 +155,4 @@ static bool takes(const struct splitting *s) {
     return !s->is_ragged && !s->must_divide;
 }
 
-const struct side_format blocks_format = {.takes = takes, .lay_out = lay_out};
+const struct side_format nodes_format = {.takes = takes, .lay_out = lay_out};
