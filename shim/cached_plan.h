@@ -28,17 +28,15 @@ struct cached_plan {
     lartune_plan *plan;
     struct plan_facts facts;
     int64_t bytes, loads; /* that it holds; its builds and refreshes */
-    bool has_forecast;
     struct forecast forecast;
     struct sample sample; /* of the arrays, when the plan or the recording took them */
-    bool sampled;
+    bool has_forecast, sampled;
     bool stale;                  /* the plan has older values */
     bool may_be_another;         /* it has been reused since the last spot check */
     bool owes_spot_check;        /* on a GPU, where not every call has one */
     void *sample_scratch;        /* on a GPU */
     uint64_t structure_hash;     /* for a live plan, if the view's edits may restructure */
     const char *fallback_reason; /* until the structure changes, or it is time to retry */
-    int failed_loads;
     int64_t changes_to_retry; /* of the values, since those may have been the cause; 0 for never */
 
     int threads;               /* of the plan or the recording; 0 before there is one */
@@ -47,6 +45,7 @@ struct cached_plan {
     bool was_refreshed;
     int64_t stale_calls; /* that the matrix has had since the plan was last current */
     int times_freed;     /* for having been stale too long */
+    int failed_loads;
     struct race race;
 
     /* These are for a GPU. */

@@ -95,7 +95,7 @@ static bool time_together(struct measurement *m, const struct subject *subjects,
     const struct clock *clock = m->tuning->clock;
     if (m->is_disturbed) return time_subjects_cold(clock, subjects, count);
     if (m->how == MEASURE_BRIEFLY) return time_subjects_briefly(clock, subjects, count);
-    return time_subjects(clock, subjects, count, placement_for(m, subjects->candidate->machine));
+    return time_subjects(clock, subjects, count, placement_for(m, &m->tuning->request->machine));
 }
 
 static bool time_batch(struct measurement *m, struct batch *batch) {
