@@ -11,6 +11,7 @@
     void *a0, void *a1, void *a2, void *a3, void *a4, void *a5, void *a6, void *a7, void *a8,      \
         void *a9, void *a10, void *a11, void *a12
 #define ARGUMENTS a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12
+enum { WATCHED_ARGUMENTS = 13 };
 typedef int watched_function(PARAMETERS);
 
 struct watched_call {
@@ -124,6 +125,30 @@ static int watch(int (*effect)(const struct watched_call *), struct route route,
     return effect(&c);
 }
 
+typedef int array_getter(petsc_object a, void *array);
+static array_getter *_Atomic own_array_getters[MAX_PETSC_HOSTS];
+
+__attribute__((noinline)) static int route_array_request(petsc_object a, void *array,
+                                                         const void *caller) {
+    static struct route_cache routes = {.symbol.name = "MatSeqAIJGetArray"};
+    struct route route = route_find(&petsc_kind, &routes, caller, a);
+    struct petsc_host *host = petsc_host(route.library);
+    if (host && petsc_owns_code(host, caller))
+        own_array_getters[host - petsc_hosts] = route.function;
+    return watch(gives_values, route, false, caller, (void *const[WATCHED_ARGUMENTS]){a, array});
+}
+
+/* MatSetValues asks for the array at every call. So PETSc's own requests, which are only passed on,
+ * take the route that was found for its first. */
+SHIM_EXPORT int MatSeqAIJGetArray(petsc_object a, void *array) {
+    const void *caller = __builtin_return_address(0);
+    for (int i = 0; i < MAX_PETSC_HOSTS; i++) {
+        array_getter *own = own_array_getters[i];
+        if (own && library_holds(petsc_hosts[i].library, caller)) return own(a, array);
+    }
+    return route_array_request(a, array, caller);
+}
+
 #define WATCH_NAME(name, effect, is_fortran, object)                                               \
     SHIM_EXPORT int name(PARAMETERS) {                                                             \
         return watch(effect, ROUTE(&petsc_kind, name, object), is_fortran,                         \
@@ -145,7 +170,7 @@ WATCH(TSSolve, tssolve_, will_make_matrices)
 
 WATCH(MatRetrieveValues, matretrievevalues_, edits_values)
 WATCH(MatImaginaryPart, matimaginarypart_, edits_values)
-WATCH(MatSeqAIJGetArray, matseqaijgetarray_, gives_values)
+WATCH_FORTRAN(matseqaijgetarray_, gives_values)
 WATCH(MatSeqAIJGetArrayWrite, matseqaijgetarraywrite_, gives_values)
 WATCH_FORTRAN(matseqaijgetarrayf90_, gives_values)
 WATCH_C(MatSeqAIJGetCSRAndMemType, may_give_values)
