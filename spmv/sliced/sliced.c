@@ -49,6 +49,39 @@ static void encode_part(const void *state, const struct operands *unused, int pa
     if (!s->slices) s->starts[part + 1] = cursor;
 }
 
+static bool take_streams(struct sliced_state *s, struct slice_cursor room, struct pool *pool) {
+    s->slices = pool_take(pool, room.slice, sizeof *s->slices);
+    s->indices = pool_take(pool, room.index, 1);
+    s->values = pool_take(pool, room.value, 1);
+    return !pool->failed;
+}
+
+/* Workers must know where their parts start, so they measure them first. */
+static bool encode_together(struct encoding *e, struct sliced_state *s, struct pool *pool) {
+    struct split split = s->parallel.split;
+    run_parts(split, encode_part, e, NULL);
+    for (int part = 0; part < split.parts; part++) {
+        s->starts[part + 1].slice += s->starts[part].slice;
+        s->starts[part + 1].index += s->starts[part].index;
+        s->starts[part + 1].value += s->starts[part].value;
+    }
+    if (!take_streams(s, s->starts[split.parts], pool)) return false;
+    run_parts(split, encode_part, e, NULL);
+    return true;
+}
+
+static bool encode_alone(const struct codec *codec, struct sliced_state *s, struct pool *pool) {
+    struct slice_cursor room = sliced_most(codec->a, s->parallel.split.parts), at = {0};
+    if (!take_streams(s, room, pool)) return false;
+    for (int part = 0; part < s->parallel.split.parts; part++) {
+        sliced_encode(codec, s->first_row[part], s->first_row[part + 1], s, &at);
+        s->starts[part + 1] = at;
+    }
+    pool_leave_unused(pool, (room.slice - at.slice) * sizeof *s->slices + room.index - at.index +
+                                room.value - at.value);
+    return true;
+}
+
 bool sliced_build(const struct csr *a, const struct kernel_setup *setup, struct split split,
                   const int32_t *first_row, struct pool *pool, struct sliced_state *s) {
     struct encoding encoding = {codec_for(a, setup, false), s};
@@ -59,21 +92,11 @@ bool sliced_build(const struct csr *a, const struct kernel_setup *setup, struct 
         .prefetches = wants_prefetching(a, setup),
         .starts = pool_take_zeroed(pool, (size_t)split.parts + 1, sizeof *s->starts),
     };
-    if (!s->starts) return false;
-    run_parts(split, encode_part, &encoding, NULL);
-    for (int part = 0; part < split.parts; part++) {
-        s->starts[part + 1].slice += s->starts[part].slice;
-        s->starts[part + 1].index += s->starts[part].index;
-        s->starts[part + 1].value += s->starts[part].value;
-    }
-    struct slice_cursor total = s->starts[split.parts];
-    s->slices = pool_take(pool, total.slice, sizeof *s->slices);
-    s->indices = pool_take(pool, total.index, 1);
-    s->values = list_values(setup, pool_take(pool, total.value, 1),
-                            total.value / (int64_t)value_size(a->type));
     s->dictionary = codec_dictionary(&encoding.codec, pool);
-    if (pool->failed) return false;
-    run_parts(split, encode_part, &encoding, NULL);
+    if (pool->failed || !(split.workers == 1 ? encode_alone(&encoding.codec, s, pool)
+                                             : encode_together(&encoding, s, pool)))
+        return false;
+    list_values(setup, s->values, s->starts[split.parts].value / (int64_t)value_size(a->type));
     return true;
 }
 

@@ -77,6 +77,8 @@ static inline int64_t value_slot_bytes(enum value_coding coding, size_t real_siz
 void sliced_encode(const struct codec *codec, int32_t first, int32_t last,
                    const struct sliced_state *s, struct slice_cursor *cursor);
 
+/* A bound on the three streams. */
+struct slice_cursor sliced_most(const struct csr *a, int parts);
 /* An estimate of the three streams' size. */
 double sliced_bytes(const struct csr *a, const struct kernel_setup *setup);
 /* first_row (parts + 1) is kept. */

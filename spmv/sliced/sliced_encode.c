@@ -19,6 +19,11 @@ static int64_t entry_at(const struct lane_entries *e, int lane, int32_t slot) {
     return e->first[lane] + slot * e->stride;
 }
 
+/* Padding repeats the first lane's entry, which is in range and already on its way to the cache. */
+static inline int64_t entry_or_padding(const struct lane_entries *e, int lane, int32_t slot) {
+    return entry_at(e, lane & -(slot < e->length[lane]), slot); /* a branch would be mispredicted */
+}
+
 /* Stable, longest first: a counting sort, and insertion among the rows in its last bucket. */
 static void sort_window(const struct csr *a, int32_t first, int count, uint8_t *order) {
     enum { BUCKETS = 128 };
@@ -69,16 +74,18 @@ static struct slice group_rows(const struct csr *a, int32_t window_row, const ui
 
 static enum index_coding choose_index_coding(const struct csr *a, const struct lane_entries *e,
                                              struct slice *slice) {
-    bool run = slice->ragged_slots == 0;
-    for (int32_t slot = 0; run && slot < slice->full_slots; slot++)
+    int32_t gaps = slice->ragged_slots;
+    for (int32_t slot = 0; !gaps && slot < slice->full_slots; slot++)
         for (int lane = 1; lane < LANES; lane++)
-            run &= a->indices[entry_at(e, lane, slot)] - lane == a->indices[entry_at(e, 0, slot)];
-    if (run) return INDEX_RUN;
+            gaps |= (a->indices[entry_at(e, lane, slot)] - lane) ^ a->indices[entry_at(e, 0, slot)];
+    if (!gaps) return INDEX_RUN;
     int64_t low = INT32_MAX, high = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        for (int32_t slot = 0; slot < e->length[lane]; slot++) {
-            low = min64(low, a->indices[entry_at(e, lane, slot)]);
-            high = max64(high, a->indices[entry_at(e, lane, slot)]);
+    for (int32_t slot = 0; slot < e->length[0]; slot++) {
+        for (int lane = 0; lane < LANES; lane++) {
+            int32_t column = a->indices[slot < slice->full_slots ? entry_at(e, lane, slot)
+                                                                 : entry_or_padding(e, lane, slot)];
+            low = min64(low, column);
+            high = max64(high, column);
         }
         if (high - low > UINT16_MAX) return INDEX_FAR;
     }
@@ -118,33 +125,74 @@ static enum value_coding choose_value_coding(const struct codec *codec,
     return a->type == LARTUNE_F64 && is_narrow(a, e) ? VALUE_NARROW : VALUE_FULL;
 }
 
-/* Padding repeats the first lane's entry, which is in range and already on its way to the cache. */
+static inline void write_indices(const int32_t *columns, const int64_t *entries,
+                                 int32_t first_column, enum index_coding coding, char *slot) {
+    if (coding == INDEX_NEAR)
+        for (int lane = 0; lane < LANES; lane++)
+            ((uint16_t *)slot)[lane] = (uint16_t)(columns[entries[lane]] - first_column);
+    else if (coding == INDEX_FAR)
+        for (int lane = 0; lane < LANES; lane++) ((int32_t *)slot)[lane] = columns[entries[lane]];
+    else
+        *(int32_t *)slot = columns[entries[0]];
+}
+
+static inline void write_values(const struct codec *codec, const struct csr *a,
+                                const int64_t *entries, enum value_coding coding, char *slot) {
+    if (coding == VALUE_FULL && a->type == LARTUNE_F64)
+        for (int lane = 0; lane < LANES; lane++)
+            ((double *)slot)[lane] = ((const double *)a->values)[entries[lane]];
+    else if (coding == VALUE_UNIFORM)
+        value_set(slot, a->type, 0, csr_value(a, entries[0]));
+    else if (coding >= VALUE_LISTED)
+        for (int lane = 0; lane < LANES; lane++)
+            codec_write(codec, slot, lane, codec_value(codec, entries[lane]));
+    else
+        for (int lane = 0; lane < LANES; lane++)
+            ((float *)slot)[lane] = (float)csr_value(a, entries[lane]);
+}
+
 static void write_slots(const struct codec *codec, const struct lane_entries *e,
                         const struct slice *slice, enum index_coding index_coding,
                         enum value_coding value_coding, char *indices, char *values) {
-    const struct csr *a = codec->a;
-    lartune_value_type stored = value_coding == VALUE_NARROW ? LARTUNE_F32 : a->type;
-    int32_t active = LANES;
+    const struct csr a = *codec->a;
     for (int32_t slot = 0; slot < e->length[0]; slot++) {
-        if (slot >= slice->full_slots) {
-            while (e->length[active - 1] <= slot) active--;
+        int64_t entries[LANES];
+        if (slot < slice->full_slots) {
+            for (int lane = 0; lane < LANES; lane++) entries[lane] = entry_at(e, lane, slot);
+        } else {
+            int32_t active = 0;
+            for (int lane = 0; lane < LANES; lane++) {
+                entries[lane] = entry_or_padding(e, lane, slot);
+                active += slot < e->length[lane];
+            }
             memcpy(indices, &active, sizeof active);
             indices += sizeof active;
         }
-        for (int lane = 0; lane < LANES; lane++) {
-            int64_t k = entry_at(e, lane < active ? lane : 0, slot);
-            if (index_coding == INDEX_NEAR)
-                ((uint16_t *)indices)[lane] = (uint16_t)(a->indices[k] - slice->first_column);
-            else if (index_coding == INDEX_FAR || lane == 0)
-                ((int32_t *)indices)[lane] = a->indices[k];
-            if (value_coding >= VALUE_LISTED)
-                codec_write(codec, values, lane, codec_value(codec, k));
-            else if (value_coding != VALUE_UNIFORM || lane == 0)
-                value_set(values, stored, lane, csr_value(a, k));
-        }
+        write_indices(a.indices, entries, slice->first_column, index_coding, indices);
+        write_values(codec, &a, entries, value_coding, values);
         indices += index_slot_bytes(index_coding);
-        values += value_slot_bytes(value_coding, value_size(a->type));
+        values += value_slot_bytes(value_coding, value_size(a.type));
     }
+}
+
+/* The window's rows are read in no order, so the hardware would not see them coming. */
+static void prefetch_share(const struct csr *a, int64_t first, int64_t last) {
+    enum { MOST_ENTRIES = 1024, LINE_DOUBLES = 8 };
+    last = min64(last, first + MOST_ENTRIES);
+    for (int64_t k = first; k < last; k += LINE_DOUBLES) {
+        __builtin_prefetch(a->indices + k);
+        __builtin_prefetch((const char *)a->values + k * value_size(a->type));
+    }
+}
+
+/* A slice of long rows is at most a fifth padding. The others are sorted, so each one's longest row
+ * is no longer than the shortest before it. */
+struct slice_cursor sliced_most(const struct csr *a, int parts) {
+    int64_t slots = divide_up(a->nnz * MAX_PADDING_SHARE, (MAX_PADDING_SHARE - 1L) * LANES) +
+                    (a->rows / WINDOW + parts) * (int64_t)LONG_ROW;
+    return (struct slice_cursor){a->rows,
+                                 slots * (index_slot_bytes(INDEX_FAR) + (int64_t)sizeof(int32_t)),
+                                 slots * value_slot_bytes(VALUE_FULL, value_size(a->type))};
 }
 
 void sliced_encode(const struct codec *codec, int32_t first, int32_t last,
@@ -157,6 +205,9 @@ void sliced_encode(const struct codec *codec, int32_t first, int32_t last,
         for (int taken = 0; taken < count;) {
             struct lane_entries e;
             struct slice slice = group_rows(a, (int32_t)window, order + taken, count - taken, &e);
+            int64_t ahead = window + WINDOW + taken;
+            if (s && ahead + LANES <= last)
+                prefetch_share(a, a->offsets[ahead], a->offsets[ahead + slice.row_count]);
             enum index_coding index_coding = choose_index_coding(a, &e, &slice);
             enum value_coding value_coding = choose_value_coding(codec, &e);
             slice.coding = SLICE_CODING(index_coding, value_coding);

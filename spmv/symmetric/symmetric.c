@@ -5,7 +5,7 @@
 #include "core/random.h"
 #include "kernel/cache.h"
 
-enum { SAMPLED_ENTRIES = 2048, LEAST_SLIDE = 4096 };
+enum { SAMPLED_ENTRIES = 2048, LEAST_SLIDE = 4096, BATCH = 64 };
 enum side { REST, UPPER, DROPPED };
 
 /* One part a worker, since a pair that spans two parts is stored twice. */
@@ -63,13 +63,24 @@ static void pair_entries(const void *state, const struct operands *unused, int p
     memset(d->sides + a->offsets[first], REST, a->offsets[end] - a->offsets[first]);
     for (int32_t row = first; row < end; row++) {
         int64_t counts[3] = {0};
-        for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; counts[d->sides[k++]]++) {
-            int64_t twin = twin_of(a, row, k, end);
-            if (twin < 0 || d->sides[twin] == DROPPED) continue;
-            d->sides[twin] = DROPPED;
-            d->sides[k] = UPPER;
-            reach = max64(reach, a->indices[k] - row);
+        for (int64_t k = a->offsets[row]; k < a->offsets[row + 1];) {
+            /* The upper entries are listed first, since a branch on each would be mispredicted. */
+            int64_t uppers[BATCH], count = 0;
+            for (int64_t stop = min64(k + BATCH, a->offsets[row + 1]); k < stop; k++) {
+                uppers[count] = k;
+                count += a->indices[k] > row;
+                counts[DROPPED] += d->sides[k] == DROPPED;
+            }
+            for (int i = 0; i < count; i++) {
+                int64_t twin = twin_of(a, row, uppers[i], end);
+                if (twin < 0 || d->sides[twin] == DROPPED) continue;
+                d->sides[twin] = DROPPED;
+                d->sides[uppers[i]] = UPPER;
+                counts[UPPER]++;
+                reach = max64(reach, a->indices[uppers[i]] - row);
+            }
         }
+        counts[REST] = csr_row_length(a, row) - counts[UPPER] - counts[DROPPED];
         d->offsets[REST][row + 1] = counts[REST];
         d->offsets[UPPER][row + 1] = counts[UPPER];
     }
@@ -81,12 +92,15 @@ static void deal_entries(const void *state, const struct operands *unused, int p
     const struct division *d = state;
     const struct csr *a = d->a;
     int32_t first = d->first_row[part], end = d->first_row[part + 1];
-    int64_t next[2] = {d->offsets[REST][first], d->offsets[UPPER][first]};
-    for (int64_t k = a->offsets[first]; k < a->offsets[end]; k++) {
-        enum side side = d->sides[k];
-        if (side == DROPPED) continue;
-        d->indices[side][next[side]] = a->indices[k];
-        value_set(d->values[side], a->type, next[side]++, csr_value(a, k));
+    for (enum side side = REST; side <= UPPER; side++) {
+        int32_t *indices = d->indices[side];
+        /* Every entry is written, and those of other sides are then written over: no branch. */
+        for (int64_t k = a->offsets[first], next = d->offsets[side][first],
+                     last = d->offsets[side][end];
+             next < last; next += d->sides[k++] == side) {
+            indices[next] = a->indices[k];
+            value_set(d->values[side], a->type, next, csr_value(a, k));
+        }
     }
 }
 
