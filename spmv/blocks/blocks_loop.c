@@ -77,6 +77,17 @@ ALWAYS_INLINE real sum_plain_row(const int32_t *columns, const real *values, int
     return sum;
 }
 
+/* In cache, one chain of additions would set the pace. Takes an even number of a row's blocks. */
+ALWAYS_INLINE void multiply_by_twos(const int32_t **columns, const int32_t *end, const real **block,
+                                    const real *x, quad *totals, int64_t side) {
+    quad others[QUAD] = {{0}};
+    for (; end - *columns >= 2; *columns += 2, *block += 2 * side * side) {
+        multiply_block(*block, x + (*columns)[0], totals, NULL, NULL, false, (int)side);
+        multiply_block(*block + side * side, x + (*columns)[1], others, NULL, NULL, false, (int)side);
+    }
+    for (int r = 0; r < side; r++) totals[r] += others[r];
+}
+
 /* With pairs it adds A x to y, and ignores alpha and beta. */
 ALWAYS_INLINE void multiply_rows(const struct blocks_state *s, const struct operands *operands,
                                  int part, bool pairs, int side) {
@@ -103,6 +114,11 @@ ALWAYS_INLINE void multiply_rows(const struct blocks_state *s, const struct oper
             totals[r] = (quad){0};
             own[r] = (quad){element, element, element, element};
             keep_first(&own[r], side);
+        }
+        if (!pairs && !prefetches && side <= QUAD) {
+            prefetch_ahead(columns, PREFETCH_BYTES);
+            prefetch_ahead(columns, PREFETCH_BYTES + 64);
+            multiply_by_twos(&columns, end, &block, x, totals, side);
         }
         for (; columns < end; columns++, block += (int64_t)side * side) {
             if (prefetches) prefetch_block(block, columns[BLOCKS_COLUMNS_AHEAD], x, y, pairs, side);
