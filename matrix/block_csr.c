@@ -9,7 +9,7 @@ bool block_csr_from_view(const lartune_csr *view, int64_t side, struct pool *poo
     int64_t nnz = 0;
     if (!view_check_description(view)) return false;
     if (side > INT32_MAX || view->rows % side || view->cols % side)
-        return fail("the matrix is %" PRId64 " x %" PRId64 ", but block_size is %" PRId64,
+        return fail("the matrix is %" PRId64 " x %" PRId64 ", but a block's side is %" PRId64,
                     view->rows, view->cols, side);
     lartune_csr of_blocks = *view;
     of_blocks.rows /= side;

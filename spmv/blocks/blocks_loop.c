@@ -83,7 +83,8 @@ ALWAYS_INLINE void multiply_by_twos(const int32_t **columns, const int32_t *end,
     quad others[QUAD] = {{0}};
     for (; end - *columns >= 2; *columns += 2, *block += 2 * side * side) {
         multiply_block(*block, x + (*columns)[0], totals, NULL, NULL, false, (int)side);
-        multiply_block(*block + side * side, x + (*columns)[1], others, NULL, NULL, false, (int)side);
+        multiply_block(*block + side * side, x + (*columns)[1], others, NULL, NULL, false,
+                       (int)side);
     }
     for (int r = 0; r < side; r++) totals[r] += others[r];
 }
