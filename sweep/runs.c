@@ -4,12 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/numeric.h"
 #include "kernel/lanes/count.h"
 #include "kernel/store.h"
 
 /* A longer run is cut, so that the stretches of a grid line with constant values are equal. */
 enum { MOST_RUN_ROWS = 128 };
+enum { SCALAR_TERMS = 16 }; /* outside the strips, so many cost as much as starting a run */
 
 struct builder {
     const struct splitting *s;
@@ -60,7 +60,7 @@ static bool write_offsets(struct builder *b, int32_t step, struct diagonal_run *
     run->has_recurrence =
         h.length > 0 && abs(offsets[h.length - 1]) == 1 && can_recur(b, step, run->rows);
     int32_t far = h.length - run->has_recurrence;
-    run->width = (int8_t)(far ? min64(LANES, abs(offsets[far - 1])) : LANES);
+    run->vector_rows = far && abs(offsets[far - 1]) < LANES ? 0 : run->rows / LANES * LANES;
     run->offsets = store_keep(&b->offsets, h.length * sizeof *offsets);
     return true;
 }
@@ -72,9 +72,9 @@ static inline __attribute__((always_inline)) void write_strips(const struct buil
     const struct splitting *s = b->s;
     const enum side side = b->side;
     const int64_t diagonals = run->diagonals, has_pivots = s->form.has_pivots[side];
-    for (int64_t done = 0, at = 0; done < run->rows; done += run->width) {
-        int32_t count = (int32_t)min64(run->width, run->rows - done);
-        int32_t lowest = row_at(b, step + (int32_t)done + (side == SIDE_LOWER ? 0 : count - 1));
+    for (int64_t done = 0, at = 0, count = 0; done < run->rows; done += count) {
+        count = done < run->vector_rows ? LANES : 1;
+        int32_t lowest = row_at(b, step + (int32_t)(side == SIDE_LOWER ? done : done + count - 1));
         for (int32_t i = 0; i < count; i++) {
             int64_t first = half_row(s, side, lowest + i).first;
             for (int64_t d = 0; d < diagonals; d++)
@@ -114,9 +114,9 @@ static bool lay_out(const struct side_job *job, struct laid_side *laid) {
     b->values.pool = b->offsets.pool = job->pool;
     for (int32_t step = 0; step < r.rows;) {
         struct diagonal_run *run = &r.runs[r.count++];
-        run->rows = (int16_t)run_length(b, step);
+        run->rows = (uint8_t)run_length(b, step);
         if (!write_offsets(b, step, run) || !write_values(b, step, run)) return false;
-        laid->pieces += run->width == LANES ? 1 : divide_up(run->rows, run->width);
+        laid->pieces += 1 + (run->rows - run->vector_rows) * (run->diagonals + 4L) / SCALAR_TERMS;
         step += run->rows;
     }
     r.runs = pool_copy(job->pool, r.runs, r.count, sizeof *r.runs);

@@ -10,8 +10,10 @@ struct diagonal_run {
     const void *values;
     const int32_t *offsets; /* diagonals: each column less its row, with the nearest last */
     int32_t diagonals;
-    int16_t rows;
-    int8_t width;        /* of a strip, whose rows need each other only through the recurrence */
+    uint8_t rows;
+    /* The first so many go in strips of LANES, whose rows need each other only through the
+     * recurrence. Each of the others is a strip of its own. */
+    uint8_t vector_rows;
     bool has_recurrence; /* the last diagonal is that */
 };
 

@@ -11,7 +11,7 @@ static const struct rates {
     double entry, row, piece, link; /* a row's is for each side; see struct laid_side */
     double load_step;
 } all_rates[] = {{&plain_format, 1.1, 4, 6, 3, 10},
-                 {&runs_format, 0.15, 1.7, 35, 0, 8},
+                 {&runs_format, 0.15, 1.7, 20, 0, 8},
                  {&nodes_format, 0.25, 1.2, 25, 8, 10},
                  {&tiles_format, 1.1, 2.5, 22, 0, 17}};
 static const double STREAMED_BYTE = 0.06, NEAR_MISS = 2, FAR_MISS = 12;
