@@ -73,7 +73,8 @@ struct kernel {
     bool can_be_live;
     bool stores_pairs_once; /* where a_ij equals a_ji */
     bool rebuilds_cheaply;  /* so new values are never written in place */
-    bool only_unordered;    /* it is meant for live plans, so is not tried on an ordering unasked */
+    bool reads_blocks;   /* it builds from a matrix that is still in blocks: matrix/block_csr.h */
+    bool only_unordered; /* it is meant for live plans, so is not tried on an ordering unasked */
     const char *parameter_names[MAX_PARAMETERS];
     /* Sets the parameters that suit a machine. NULL if there are none. */
     void (*suggest)(const struct machine *machine, lartune_value_type type, int *parameters);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernel/parts.h"
+#include "matrix/block_csr.h"
 #include "runtime/plan.h"
 #include "runtime/settings.h"
 
@@ -28,6 +29,8 @@ static bool take_view(const lartune_plan *plan, const lartune_csr *given, struct
     if (!take_sized("lartune_csr", given, END_OF(lartune_csr, values), &view, sizeof view))
         return false;
     if (plan->shape.on_gpu) return gpu_matrix_from_view(&view, plan->setup.live, plan->stream, a);
+    if (plan->block_side > 1)
+        return block_csr_from_view(&view, plan->block_side, &a->pool, &a->host);
     return csr_from_view(&view, plan->setup.live ? &built->converted : &a->pool, &a->host);
 }
 
@@ -145,11 +148,12 @@ static bool create(lartune_plan *plan, const lartune_csr *matrix, const lartune_
     return build(plan, &a, &options);
 }
 
-lartune_status plan_create(lartune_plan **plan, const lartune_csr *matrix,
+lartune_status plan_create(lartune_plan **plan, const lartune_csr *matrix, int block_side,
                            const lartune_options *options, struct plan_facts *facts) {
     *facts = (struct plan_facts){0};
     *plan = calloc(1, sizeof **plan);
     if (!*plan) return status_of(fail_memory());
+    (*plan)->block_side = block_side;
     lock_init(&(*plan)->lock);
     bool created = create(*plan, matrix, options);
     *facts = (*plan)->facts;
@@ -162,7 +166,7 @@ lartune_status plan_create(lartune_plan **plan, const lartune_csr *matrix,
 lartune_status lartune_plan_create(lartune_plan **plan, const lartune_csr *matrix,
                                    const lartune_options *options) {
     if (!plan) return status_of(fail("plan is NULL"));
-    return plan_create(plan, matrix, options, &(struct plan_facts){0});
+    return plan_create(plan, matrix, 1, options, &(struct plan_facts){0});
 }
 
 static bool update(lartune_plan *plan, const lartune_csr *matrix, struct built *built) {

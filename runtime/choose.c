@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/file.h"
+#include "matrix/block_csr.h"
 #include "runtime/lookup.h"
 #include "runtime/plan.h"
 
@@ -16,7 +17,10 @@ bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *give
                                           plan->vectors);
     SCOPED_POOL(scratch);
     struct csr applied = a->host;
-    return (!plan->setup.problem.transposed || csr_transpose(&a->host, &scratch, &applied)) &&
+    bool transposed = plan->setup.problem.transposed;
+    bool needs_entries = !plan->kernel->reads_blocks || transposed || plan->old_index;
+    return (!needs_entries || csr_expand(&applied, &scratch)) &&
+           (!transposed || csr_transpose(&applied, &scratch, &applied)) &&
            plan->operation->build(&built->product, &applied, plan->kernel, setup, plan->old_index,
                                   plan->vectors);
 }

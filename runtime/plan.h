@@ -24,6 +24,7 @@ struct lartune_plan {
     void *state;                     /* from the operation's `start` */
     struct operand_shape shape;
     int64_t nnz;
+    int block_side; /* above 1 if its views are in blocks, as the shim's may be */
     lartune_vectors vectors;
     bool always_rebuilds;   /* refreshing in place has been ruled out */
     struct machine machine; /* for a CPU, only its target and instruction set */
@@ -45,7 +46,7 @@ static inline lartune_status status_of(bool ok) {
 /* These two are as struct shim_support describes them. */
 lartune_status plan_forecast(const lartune_csr *view, int64_t nnz, const lartune_options *options,
                              struct forecast *forecast);
-lartune_status plan_create(lartune_plan **plan, const lartune_csr *matrix,
+lartune_status plan_create(lartune_plan **plan, const lartune_csr *matrix, int block_side,
                            const lartune_options *options, struct plan_facts *facts);
 
 /* Fails unless the plan is on the CPU or the current GPU. */

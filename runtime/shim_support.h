@@ -37,8 +37,10 @@ struct shim_support {
      * The forecast is zero where too many manifests have that size. */
     lartune_status (*forecast)(const lartune_csr *view, int64_t nnz, const lartune_options *options,
                                struct forecast *forecast);
-    /* As lartune_plan_create. It sets the facts even if it fails. */
-    lartune_status (*create)(lartune_plan **plan, const lartune_csr *view,
+    /* As lartune_plan_create. It sets the facts even if it fails. With a block_side above 1, which
+     * is for a CPU copy for products, this view and later ones are in blocks: see
+     * matrix/block_csr.h. */
+    lartune_status (*create)(lartune_plan **plan, const lartune_csr *view, int block_side,
                              const lartune_options *options, struct plan_facts *facts);
     /* Runs the plan's operation, whichever it is. For vectors, the columns and both strides are 1.
      * A CPU plan ignores the stream. */

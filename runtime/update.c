@@ -2,6 +2,7 @@
  */
 #include <string.h>
 
+#include "matrix/block_csr.h"
 #include "runtime/plan.h"
 
 /* Beyond this, compression was saving more than refreshing in place would. */
@@ -85,6 +86,8 @@ void plan_shed_layout(lartune_plan *plan) {
 }
 
 bool plan_update(lartune_plan *plan, plan_input *a, struct built *built) {
+    if (!plan->kernel->rebuilds_cheaply && !plan->shape.on_gpu && !csr_expand(&a->host, &a->pool))
+        return false;
     if (refresh_in_place(&plan->built, &a->host)) return true;
     bool may_refresh = plan->machine.target == LARTUNE_TARGET_CPU && !plan->setup.live &&
                        !plan->always_rebuilds && plan->operation->can_be_refreshed &&

@@ -64,15 +64,24 @@ static lartune_options options_of(const struct cached_plan *cached, const struct
     return options;
 }
 
+/* The runtime builds a product straight from blocks, in less time than assembling them takes. */
+static int unassembled_side(const struct host_view *view) {
+    bool is_taken = view->stored.storage == STORAGE_BLOCKS && view->values == LARTUNE_VALUES_COPY &&
+                    view->problem.operation == OPERATION_SPMV;
+    return is_taken ? view->stored.block_size : 1;
+}
+
 static const char *load(struct cached_plan *cached, const struct host_view *view) {
     const struct shim_support *runtime = runtime_open();
     if (!runtime) return NO_RUNTIME;
     lartune_options options = options_of(cached, view);
-    lartune_csr csr;
+    lartune_csr csr = view->csr;
+    int side = unassembled_side(view);
     void *memory = NULL;
-    const char *reason = view_whole_matrix(view, false, &csr, &memory);
-    if (!reason && (cached->plan ? runtime->plan_update(cached->plan, &csr)
-                                 : runtime->create(&cached->plan, &csr, &options, &cached->facts)))
+    const char *reason = side > 1 ? NULL : view_whole_matrix(view, false, &csr, &memory);
+    if (!reason &&
+        (cached->plan ? runtime->plan_update(cached->plan, &csr)
+                      : runtime->create(&cached->plan, &csr, side, &options, &cached->facts)))
         reason = stats_note(cached->stats, runtime->last_error(), cached->facts.lacks_manifest);
     free(memory);
     if (reason) return reason;

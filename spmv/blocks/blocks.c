@@ -120,6 +120,7 @@ static void *build(const struct csr *given, const struct kernel_setup *setup, st
 const struct kernel kernel_blocks = {
     .name = "blocks",
     .rebuilds_cheaply = true,
+    .reads_blocks = true,
     .parameter_names = {"cache_kib", "side"},
     .suggest = suggest_cache,
     .accepts = accepts,
