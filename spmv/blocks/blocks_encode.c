@@ -171,7 +171,7 @@ SPECIALISED void write_node(struct encoder *e, int32_t row, int side, int64_t si
     else
         for (int64_t b = 0; b < from.length; b++) copy_block(e, &from, b, b, side, size);
     new.first_value = share_values(e, new, side, size);
-    if (e->s->has_pairs)
+    if (e->nodes)
         e->nodes[row / side] = (struct node){e->at.column, new.first_value, new.length, true};
     e->s->rows[e->at.row++] = new;
     e->at.column += new.length;

@@ -2,6 +2,7 @@
 #include "kernel/product.h"
 #include "matrix/block_csr.h"
 #include "matrix/fingerprint.h"
+#include "runtime/plan.h"
 #include "tests/support/cases.h"
 #include "tests/support/trials.h"
 
@@ -70,6 +71,34 @@ static void it_has_the_same_entries_fingerprint_and_product(void **state) {
     }
 }
 
+static void any_plan_is_made_and_updated_from_it(void **state) {
+    for (int i = 0; i < 8; i++) {
+        SCOPED_POOL(pool);
+        struct csr a =
+            grid_matrix(&(struct grid_case){"", 9, 7, 3, GRID_SYMMETRIC}, LARTUNE_F64, &pool);
+        bool is_reordered = i & 2, transposed = i & 4;
+        struct plan_entry entry =
+            entry_for(i & 1 ? "sliced" : "blocks", is_reordered ? "rcm" : "none");
+        entry.key.problem.transposed = transposed;
+        const char *path = pool_print(&pool, "%s/%d" MANIFEST_SUFFIX, (char *)*state, i);
+        store_plan(path, &a, entry, is_reordered ? random_order(&a, 1, &pool) : NULL);
+        lartune_options options = {sizeof options, path, .require_tuned = 1,
+                                   .transposed = transposed};
+        lartune_plan *plan = NULL;
+        for (int change = 0; change < 3; change++) {
+            lartune_csr view = view_in_blocks(&a, 3, &pool);
+            REQUIRE((plan ? lartune_plan_update(plan, &view)
+                          : plan_create(&plan, &view, 3, &options, &(struct plan_facts){0})) ==
+                    LARTUNE_OK);
+            struct csr product = a;
+            REQUIRE(!transposed || csr_transpose(&a, &pool, &product));
+            assert_multiplies(plan, &product, NULL);
+            for (int64_t k = change; k < a.nnz; k += 50) ((double *)a.values)[k] *= 3;
+        }
+        lartune_plan_destroy(plan);
+    }
+}
+
 static void its_view_is_checked_in_blocks(void **state) {
     (void)state;
     SCOPED_POOL(pool);
@@ -85,6 +114,7 @@ static void its_view_is_checked_in_blocks(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_has_the_same_entries_fingerprint_and_product),
+        IN_FOLDER(any_plan_is_made_and_updated_from_it),
         cmocka_unit_test(its_view_is_checked_in_blocks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
