@@ -4,7 +4,7 @@
 
 #include "select/tune/tune.h"
 
-enum { TIMED_LEADERS = 4, TIMED_UNORDERED = 2 };
+enum { TIMED_LEADERS = 4, TIMED_UNORDERED = 2, TIMED_REORDERED = 2 };
 
 bool spmv_kernel_suits(const struct tuning *t, const struct reordered *r, int index) {
     return !r->estimates[index].unsuited &&
@@ -78,17 +78,18 @@ static bool drop_failures(struct candidates *all) {
                                                  : "its product is outside the guarantees");
 }
 
-/* Times plain CSR, the best few, and the best in the original order, which a model that overrates
- * reordering would otherwise crowd out. Another library's kernels are always timed in that order,
- * so that the plan is never the slower. */
+/* Times plain CSR, the best few, and the best both in the original order and out of it, since a
+ * model that misjudges reordering would crowd one side out. Another library's kernels are always
+ * timed in the original order, so that the plan is never the slower. */
 static bool search(struct tuning *t, struct candidates *all) {
     struct candidate *timed[MAX_CANDIDATES + 1] = {all->baseline};
-    int count = 1, unordered = 0;
+    int count = 1, unordered = 0, reordered = 0;
     for (int i = 0; i < all->count; i++) {
         struct candidate *c = all->list[i];
-        bool leads_unordered = !c->reordered->old_index &&
-                               (++unordered <= TIMED_UNORDERED || c->kernel->role == ROLE_LIBRARY);
-        if (c != all->baseline && (i < TIMED_LEADERS || leads_unordered || t->predictor->is_rough))
+        bool leads_its_side = c->reordered->old_index ? ++reordered <= TIMED_REORDERED
+                                                      : ++unordered <= TIMED_UNORDERED ||
+                                                            c->kernel->role == ROLE_LIBRARY;
+        if (c != all->baseline && (i < TIMED_LEADERS || leads_its_side || t->predictor->is_rough))
             timed[count++] = c;
     }
     if (!candidates_verify(t, timed, count, MEASURE_SPARINGLY) || !drop_failures(all)) return false;

@@ -112,7 +112,7 @@ ALWAYS_INLINE int64_t sum_run(struct streams *at, const real *x, int side, real 
     at->values = add_slots(run, counts[SLOT_VARYING], places[SLOT_VARYING], at->values, planes,
                            side, sums, false);
     if (!skips_zeros)
-        add_slots(run, counts[SLOT_ZERO], places[SLOT_ZERO], NULL, planes, side, sums, true);
+        add_slots(run, counts[SLOT_ZERO], places[SLOT_ZERO], at->values, planes, side, sums, true);
     at->words = places[SLOT_KINDS];
     for (int group = 0; group * LANES < run->nodes; group++)
         for (int r = 0, first = group_start(run->nodes, group); r < side; r++)
