@@ -79,14 +79,21 @@ static bool task_from_use(struct job *job, const struct recorded_use *use, struc
     return true;
 }
 
-/* The identity is of the matrix as stored. Only the transpose is kept, if that is wanted. */
-static bool read_operand(const struct job *job, const char *path, const struct task *task,
+/* The identity is of the matrix as stored. Only the transpose is kept, if that is wanted. Each load
+ * of a plan repeats those two steps, so their time goes into the request. */
+static bool read_operand(const struct job *job, const char *path, struct task *task,
                          struct pool *pool, struct csr *a, struct matrix_identity *identity) {
     SCOPED_POOL(scratch);
-    struct pool *keeper = task->request.problem.transposed ? &scratch : pool;
-    return read_matrix_operand(job->arguments, path, keeper, a) &&
-           csr_set_type(a, task->type, keeper) && matrix_identify(a, identity) &&
-           (!task->request.problem.transposed || csr_transpose(a, pool, a));
+    bool is_transposed = task->request.problem.transposed;
+    struct pool *keeper = is_transposed ? &scratch : pool;
+    if (!read_matrix_operand(job->arguments, path, keeper, a) ||
+        !csr_set_type(a, task->type, keeper))
+        return false;
+    double start = wall_clock.now();
+    if (!matrix_identify(a, identity) || (is_transposed && !csr_transpose(a, pool, a)))
+        return false;
+    task->request.usage.preparing_seconds = wall_clock.now() - start;
+    return true;
 }
 
 static bool was_written(const struct job *job, const char *manifest) {
@@ -140,7 +147,7 @@ static bool pass_over(struct job *job, const struct tuning *tuning, const struct
     return true;
 }
 
-static bool do_task(struct job *job, const struct task *task, struct item *item) {
+static bool do_task(struct job *job, struct task *task, struct item *item) {
     SCOPED_POOL(pool);
     struct csr a;
     struct matrix_identity identity;

@@ -5,11 +5,13 @@
 
 #include "core/numeric.h"
 
-/* What the shim adds to a build or a refresh, in passes of the baseline: it validates and hashes
- * the matrix, and checks a new plan against the library. */
+/* What the shim adds to a build or a refresh, in passes of the baseline: it validates the matrix,
+ * and checks a new plan against the library. */
 static const double LOADING_PASSES = 4, REFRESHING_PASSES = 1;
-/* More for each, where the tuner was given the matrix transposed, or assembled from its factors. */
-static const double CONVERTING_PASSES = 5;
+/* More for each, to assemble a library's factors into one matrix. */
+static const double ASSEMBLING_PASSES = 5;
+/* The preparation is timed only once, so a time beyond this is taken for a stall. */
+static const double MOST_PREPARING_PASSES = 20;
 /* The calls that the library keeps, for the check and the race. */
 static const double LIBRARYS_CALLS = 3;
 /* Of the library's time. The race hands back a plan that saves less. */
@@ -27,7 +29,7 @@ struct usage usage_of(const struct recorded_use *use, const struct plan_key *key
     usage.steady_calls = fmax((double)usage.calls - (is_on_cpu ? brief : 0), 1);
     usage.passes =
         usage.steady_calls * (has_ended && use->passes > 0 ? use->passes / (double)use->calls : 1);
-    usage.is_converted = key->problem.transposed || operation_of(&key->problem)->holds_factors;
+    usage.is_assembled = operation_of(&key->problem)->holds_factors;
     if (is_on_cpu) usage.refreshes = fmax((double)use->value_changes / loads - brief, 0);
     if (is_on_cpu && has_ended && plan_key_equal(key, &use->key))
         usage.library_seconds = fmax(ratio(use->seconds, use->passes), 0);
@@ -53,11 +55,12 @@ double usage_break_even(const struct usage *usage, bool writes_in_place,
                         const struct plan_times *times) {
     double library = usage->library_seconds, baseline = fmin(times->csr_seconds, library);
     double plan = fmin(times->seconds, library * times->seconds / times->csr_seconds);
-    double converting = usage->is_converted ? CONVERTING_PASSES : 0;
+    double assembling = usage->is_assembled ? ASSEMBLING_PASSES * baseline : 0;
     double refreshing = refreshes_as_builds(usage, writes_in_place) * times->load_seconds +
-                        usage->refreshes * (REFRESHING_PASSES + converting) * baseline;
+                        usage->refreshes * (REFRESHING_PASSES * baseline + assembling);
     double gain =
         (usage->passes * ((1 - LEAST_GAIN) * library - plan) - refreshing) / usage->steady_calls;
-    double loading = times->load_seconds + (LOADING_PASSES + converting) * baseline;
+    double loading = times->load_seconds + LOADING_PASSES * baseline + assembling +
+                     fmin(usage->preparing_seconds, MOST_PREPARING_PASSES * baseline);
     return gain > 0 ? LIBRARYS_CALLS + ceil(loading / gain) : INFINITY;
 }

@@ -9,8 +9,9 @@ struct usage {
     int64_t calls, fewest_calls;
     /* These three leave out the values that change too soon for the shim to refresh a plan. */
     double steady_calls, passes, refreshes;
-    double library_seconds; /* of a pass; 0 if there is no time that a plan's compares with */
-    bool is_converted;      /* at each load, before the build that the tuner times */
+    double library_seconds;   /* of a pass; 0 if there is no time that a plan's compares with */
+    double preparing_seconds; /* to hash the matrix, and to transpose it if need be; the caller's */
+    bool is_assembled;        /* from the library's own layout, at each load and refresh */
 };
 
 /* `key` is that of the plan to be tuned. `calls`, unless 0, replaces the recorded number. */

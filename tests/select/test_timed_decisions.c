@@ -255,15 +255,20 @@ static void a_doubtful_comparison_keeps_the_plan(void **state) {
         "stencil");
 }
 
-static void a_plan_also_repays_transposing_and_whole_rebuilds(void **state) {
+static void a_plan_also_repays_its_preparation_and_whole_rebuilds(void **state) {
     (void)state;
     const struct plan_times times = {.seconds = 0.47, .csr_seconds = 1, .load_seconds = 5.9};
     struct recorded_use use = use_with(100, 1, 0), changing = use_with(100, 1, 10);
     struct usage plain = usage_of(&use, &use.key, 0), newton = usage_of(&changing, &use.key, 0);
-    use.key.problem.transposed = true;
-    struct usage transposed = usage_of(&use, &use.key, 0);
+    struct usage transposed = plain, stalled = plain;
+    transposed.preparing_seconds = 10;
+    stalled.preparing_seconds = 1000;
+    use.key.problem = lu_problem(1, true);
+    struct usage factors = usage_of(&use, &use.key, 0);
     assert_true(usage_break_even(&plain, true, &times) == 23);
-    assert_true(usage_break_even(&transposed, true, &times) == 33);
+    assert_true(usage_break_even(&transposed, true, &times) == 43);
+    assert_true(usage_break_even(&stalled, true, &times) == 63);
+    assert_true(usage_break_even(&factors, true, &times) == 33);
     assert_true(usage_break_even(&newton, true, &times) < 100);
     assert_true(isinf(usage_break_even(&newton, false, &times)));
 }
@@ -292,7 +297,7 @@ int main(void) {
         cmocka_unit_test(a_plan_must_repay_its_loading_and_its_refreshes),
         cmocka_unit_test(a_slow_library_is_beaten_by_the_kernel_that_loads_soonest),
         cmocka_unit_test(a_doubtful_comparison_keeps_the_plan),
-        cmocka_unit_test(a_plan_also_repays_transposing_and_whole_rebuilds),
+        cmocka_unit_test(a_plan_also_repays_its_preparation_and_whole_rebuilds),
         cmocka_unit_test(a_recorded_time_counts_for_each_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
