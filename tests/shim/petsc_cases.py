@@ -115,8 +115,8 @@ REPLACED = "duplicate", "header_replace"
 SWEEPS_LEFT = {
     AIJ: {"copy", "retrieve"},
     INODES: {"copy", "retrieve", "new_nonzeros"},
-    BAIJ: {*UNASSEMBLED, *REPLACED, "retrieve", "transpose", "zero_rows", "zero_rows_columns"},
-    SBAIJ: {*UNASSEMBLED, "retrieve", "zero_rows_columns"},
+    BAIJ: {*UNASSEMBLED, *REPLACED, "retrieve", "transpose", "zero_rows", "zero_rows_columns", "axpy_different"},
+    SBAIJ: {*UNASSEMBLED, "retrieve", "zero_rows_columns", "axpy_different"},
     SBAIJ_BLOCKS: set(),
 }
 
@@ -136,6 +136,7 @@ def changes_of(made):
     yield from map(retaken, (*ASSEMBLED, *UNASSEMBLED, *REPLACED, "zero_rows_columns"))
     yield retaken("new_nonzeros", MANY)
     yield retaken("transpose", MANY)
+    yield retaken("axpy_different", MANY)
     if made != SBAIJ_BLOCKS:  # whose MatStoreValues reads past the arrays
         yield retaken("retrieve", first="store", between=f"set_values {uses}")
     if made in (AIJ, INODES):
@@ -147,8 +148,7 @@ def changes_of(made):
         yield partly(twice(made, uses, "set_values invert_block_diagonal scale"), SOME)
         zero_pivot = f"zero_rows=0 {uses} clear_error refill"
         yield partly(f"{made} keep_pattern {uses} {zero_pivot} {uses}", SOME)
-    for change in "axpy_different", "edit_array":
-        yield partly(twice(made, uses, change), SOME)
+    yield partly(twice(made, uses, "edit_array"), SOME)
     for edit in "edit_kept", "edit_kept_diagonal":
         yield partly(twice(f"{made} {uses} edit_array set_values", uses, edit), MANY)
     for change in "zero_entries", "imaginary_part":
