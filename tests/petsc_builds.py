@@ -11,7 +11,7 @@ from shimmed import LEAKY
 
 NAMES = "system", "bound-locally", "newest"
 
-# Both MPIs use shared memory alone, and Open MPI does not spin.
+# Both MPIs use shared memory and the loopback alone, and Open MPI does not spin.
 ENV = LEAKY | {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -21,7 +21,9 @@ ENV = LEAKY | {
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_mpi_yield_when_idle": "1",
-    "UCX_TLS": "self,sm",
+    "MPIR_CVAR_CH4_NETMOD": "ofi",  # on UCX, MPICH reads past a buffer as it starts
+    "FI_PROVIDER": "tcp",
+    "FI_TCP_IFACE": "lo",
     "OPENBLAS_NUM_THREADS": "1",
 }
 

@@ -115,7 +115,15 @@ REPLACED = "duplicate", "header_replace"
 SWEEPS_LEFT = {
     AIJ: {"copy", "retrieve"},
     INODES: {"copy", "retrieve", "new_nonzeros"},
-    BAIJ: {*UNASSEMBLED, *REPLACED, "retrieve", "transpose", "zero_rows", "zero_rows_columns", "axpy_different"},
+    BAIJ: {
+        *UNASSEMBLED,
+        *REPLACED,
+        "retrieve",
+        "transpose",
+        "zero_rows",
+        "zero_rows_columns",
+        "axpy_different",
+    },
     SBAIJ: {*UNASSEMBLED, "retrieve", "zero_rows_columns", "axpy_different"},
     SBAIJ_BLOCKS: set(),
 }
