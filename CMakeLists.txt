@@ -73,7 +73,19 @@ function(find_sources_under variable pattern)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
+# For headers that take longer than the files that include them. A compiler cache would refuse those.
+function(precompile target)
+  if(NOT CMAKE_C_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE ${ARGN})
+  endif()
+endfunction()
+
 include(cmake/runtime.cmake)
+foreach(target ${loop_targets})
+  if(target MATCHES avx)
+    precompile(${target} <immintrin.h>)
+  endif()
+endforeach()
 if(LARTUNE_SANITIZE) # the same checks go into the hot loops in under half the time
   foreach(target ${loop_targets})
     target_compile_options(${target} PRIVATE -O1)

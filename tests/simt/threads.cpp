@@ -55,6 +55,31 @@ void announce_leaving(context &, const context &, void **) {}
 void announce_arrival(void *) {}
 #endif
 
+#ifdef __x86_64__
+/* A jump from within a call would leave the processor's stack of return addresses one too deep, and
+ * every return after it would be mispredicted. */
+[[gnu::noinline, gnu::no_sanitize_address]] void switch_to(context &from, context &to) {
+    void *fake_stack = nullptr, **saved = from.registers, **loaded = to.registers;
+    announce_leaving(from, to, &fake_stack);
+    asm volatile("leaq 1f(%%rip), %%rax\n"
+                 "movq %%rax, (%0)\n movq %%rsp, 8(%0)\n movq %%rbp, 16(%0)\n"
+                 "movq 8(%1), %%rsp\n movq 16(%1), %%rbp\n jmpq *(%1)\n"
+                 "1:"
+                 : "+D"(saved), "+S"(loaded)
+                 :
+                 : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
+                   "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9",
+                   "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "cc", "memory");
+    announce_arrival(fake_stack);
+}
+
+/* The stack is as a call would leave it, with a null return address. */
+void enter(fibre &fresh, char *stack, void (*function)()) {
+    fresh.registers[0] = reinterpret_cast<void *>(function);
+    fresh.registers[1] = stack + STACK_BYTES - sizeof(void *);
+    switch_to(scheduler, fresh);
+}
+#else
 [[gnu::noinline, gnu::no_sanitize_address]] void jump(context &to) {
     __builtin_longjmp(to.registers, 1);
 }
@@ -71,6 +96,15 @@ void announce_arrival(void *) {}
     announce_arrival(fake_stack);
 }
 
+[[gnu::noinline]] void enter(fibre &fresh, char *stack, void (*function)()) {
+    ucontext_t start;
+    getcontext(&start);
+    start.uc_stack = {stack, 0, STACK_BYTES};
+    makecontext(&start, function, 0);
+    switch_to(scheduler, fresh, &start);
+}
+#endif
+
 void suspend(wait what, int line) {
     fibre &self = fibres[threadIdx.x];
     self.waits_for = what;
@@ -86,15 +120,11 @@ void serve() {
     }
 }
 
-[[gnu::noinline]] void start_fibre(unsigned t) {
-    ucontext_t start;
-    getcontext(&start);
-    start.uc_stack = {stacks[t], 0, STACK_BYTES};
-    makecontext(&start, serve, 0);
+void start_fibre(unsigned t) {
     fibres[t].stack = stacks[t];
     fibres[t].stack_bytes = STACK_BYTES;
     threadIdx.x = last_lane = t;
-    switch_to(scheduler, fibres[t], &start);
+    enter(fibres[t], stacks[t], serve);
 }
 
 void require_together(unsigned first, unsigned count, const char *complaint) {
