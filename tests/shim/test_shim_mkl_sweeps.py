@@ -35,7 +35,6 @@ FORWARDED = {
     form(transposed=1): "only symmetric",
     form(half=1): "an alpha of 0 or 1",
     form(mode=FULL, values=ASYMMETRIC): "not exactly symmetric",
-    form(values=ZERO_PIVOT): "diagonal",
 }
 
 
@@ -71,3 +70,8 @@ def test_a_full_matrix_is_tuned_while_it_is_symmetric(manifests, tmp_path):
 def test_the_rest_is_forwarded(manifests, tmp_path, form, reason):
     (matrix,) = shimmed(manifests, tmp_path, form)
     assert (calls(matrix), reason in matrix["reason"]) == ((0, CALLS * ROUNDS), True)
+
+
+def test_a_zero_on_the_diagonal_is_left_to_onemkl(manifests, tmp_path):
+    (matrix,) = shimmed(manifests, tmp_path, form(values=ZERO_PIVOT))
+    assert calls(matrix) == (0, CALLS * ROUNDS)
