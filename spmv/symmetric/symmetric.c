@@ -59,13 +59,13 @@ static void pair_entries(const void *state, const struct operands *unused, int p
     const struct division *d = state;
     const struct csr *a = d->a;
     int32_t first = d->first_row[part], end = d->first_row[part + 1];
-    int64_t reach = 0;
+    int64_t reach = 0, uppers[BATCH] = {0};
     memset(d->sides + a->offsets[first], REST, a->offsets[end] - a->offsets[first]);
     for (int32_t row = first; row < end; row++) {
         int64_t counts[3] = {0};
         for (int64_t k = a->offsets[row]; k < a->offsets[row + 1];) {
             /* The upper entries are listed first, since a branch on each would be mispredicted. */
-            int64_t uppers[BATCH], count = 0;
+            int64_t count = 0;
             for (int64_t stop = min64(k + BATCH, a->offsets[row + 1]); k < stop; k++) {
                 uppers[count] = k;
                 count += a->indices[k] > row;
