@@ -175,8 +175,10 @@ static void write_slots(const struct codec *codec, const struct lane_entries *e,
     }
 }
 
-/* The window's rows are read in no order, so the hardware would not see them coming. */
-static void prefetch_share(const struct csr *a, int64_t first, int64_t last) {
+/* The window's rows are read in no order, so the hardware would not see them coming. GCC drops a
+ * call that only prefetches. */
+static inline __attribute__((always_inline)) void prefetch_share(const struct csr *a, int64_t first,
+                                                                 int64_t last) {
     enum { MOST_ENTRIES = 1024, LINE_DOUBLES = 8 };
     last = min64(last, first + MOST_ENTRIES);
     for (int64_t k = first; k < last; k += LINE_DOUBLES) {
