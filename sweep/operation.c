@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "core/error.h"
+#include "core/numeric.h"
 #include "sweep/sweeper.h"
 
 struct sweep_form sweep_form_of(const struct problem *p) {
@@ -19,22 +20,22 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
 }
 
 #define KERNEL(text, layout, run)                                                                  \
-    &(const struct kernel) {                                                                       \
-        .name = (text), .format = &(layout), .build = build, .apply = (run)                        \
-    }
+    { .name = (text), .format = &(layout), .build = build, .apply = (run) }
 #define KERNELS(run)                                                                               \
     {                                                                                              \
-        [SWEEP_CSR] = &run##_csr, [SWEEP_RUNS] = KERNEL("runs", runs_format, sweeper_##run),       \
-        [SWEEP_NODES] = KERNEL("nodes", nodes_format, sweeper_##run),                              \
-        [SWEEP_TILES] = KERNEL("tiles", tiles_format, sweeper_##run)                               \
+        [SWEEP_CSR] = KERNEL("csr", plain_format, run),                                            \
+        [SWEEP_RUNS] = KERNEL("runs", runs_format, run),                                           \
+        [SWEEP_NODES] = KERNEL("nodes", nodes_format, run),                                        \
+        [SWEEP_TILES] = KERNEL("tiles", tiles_format, run),                                        \
+        [SWEEP_SLICES] = KERNEL("slices", slices_format, run)                                      \
     }
+#define EACH(kernels)                                                                              \
+    { (kernels), (kernels) + 1, (kernels) + 2, (kernels) + 3, (kernels) + 4 }
 
-static const struct kernel relax_csr = {"csr", .format = &plain_format, .build = build,
-                                        .apply = sweeper_relax};
-static const struct kernel solve_csr = {"csr", .format = &plain_format, .build = build,
-                                        .apply = sweeper_solve};
-static const struct kernel *const relax_kernels[] = KERNELS(relax);
-static const struct kernel *const lu_kernels[] = KERNELS(solve);
+static const struct kernel relaxers[] = KERNELS(sweeper_relax), solvers[] = KERNELS(sweeper_solve);
+static const struct kernel *const relax_kernels[] = EACH(relaxers), *const lu_kernels[] =
+                                                                        EACH(solvers);
+_Static_assert(COUNT_OF(lu_kernels) == SWEEP_KERNELS, "each kernel is listed");
 
 static const char *const block_kinds[2] = {"fixed", "inodes"};
 static const char *const pivot_kinds[2] = {"stored", "inverted"};
@@ -82,8 +83,8 @@ const struct operation operation_relax = {
     .name = "relax",
     .call_name = "sweep",
     .parameters = {BLOCK_PARAMETER, {"blocks", offsetof(struct problem, by_inodes), block_kinds}},
-    .registries = {{relax_kernels, SWEEP_KERNELS, &relax_csr, "plain CSR"},
-                   {relax_kernels, SWEEP_KERNELS, &relax_csr, "plain CSR"}},
+    .registries = {{relax_kernels, SWEEP_KERNELS, &relaxers[SWEEP_CSR], "plain CSR"},
+                   {relax_kernels, SWEEP_KERNELS, &relaxers[SWEEP_CSR], "plain CSR"}},
     .can_be_reordered = true,
     .is_never_transposed = true,
     .describe = describe,
@@ -97,8 +98,8 @@ const struct operation operation_lu = {
     .call_name = "solve",
     .parameters = {BLOCK_PARAMETER,
                    {"pivots", offsetof(struct problem, inverted_pivots), pivot_kinds}},
-    .registries = {{lu_kernels, SWEEP_KERNELS, &solve_csr, "plain CSR"},
-                   {lu_kernels, SWEEP_KERNELS, &solve_csr, "plain CSR"}},
+    .registries = {{lu_kernels, SWEEP_KERNELS, &solvers[SWEEP_CSR], "plain CSR"},
+                   {lu_kernels, SWEEP_KERNELS, &solvers[SWEEP_CSR], "plain CSR"}},
     .can_be_reordered = true,
     .is_never_transposed = true,
     .holds_factors = true,

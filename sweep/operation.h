@@ -4,7 +4,7 @@
 #include "kernel/operation.h"
 #include "sweep/splitting.h"
 
-enum sweep_kernel { SWEEP_CSR, SWEEP_RUNS, SWEEP_NODES, SWEEP_TILES, SWEEP_KERNELS };
+enum sweep_kernel { SWEEP_CSR, SWEEP_RUNS, SWEEP_NODES, SWEEP_TILES, SWEEP_SLICES, SWEEP_KERNELS };
 
 extern const struct operation operation_relax, operation_lu;
 

@@ -25,9 +25,9 @@ typedef void pass_loop(const void *layout, const struct pass *pass);
 struct laid_side {
     pass_loop *loop;
     const void *layout;
-    int64_t entries;
-    int64_t pieces; /* each starts loops of a new length */
-    int64_t links;  /* rows that must wait for the one just before */
+    int64_t entries; /* set before it is laid out */
+    int64_t pieces;  /* each starts loops of a new length */
+    int64_t links;   /* rows or nodes that may have to wait for the one just before */
 };
 
 struct side_job {
@@ -43,7 +43,13 @@ struct side_format {
     /* Optional. A splitting that it cannot take gets the plain layout. */
     bool (*takes)(const struct splitting *splitting);
     bool (*lay_out)(const struct side_job *job, struct laid_side *laid);
-    bool can_be_reordered;
+    bool is_reordered; /* always; the others never are */
 };
 
-extern const struct side_format plain_format, runs_format, nodes_format, tiles_format;
+/* A `takes` for the formats whose pivots are single rows' reciprocals. */
+static inline bool has_plain_pivots(const struct splitting *splitting) {
+    return !splitting->starts && !splitting->must_divide;
+}
+
+extern const struct side_format plain_format, runs_format, nodes_format, tiles_format,
+    slices_format;

@@ -36,3 +36,11 @@ ALWAYS_INLINE void update_row(const struct update *u, int64_t row, real own, rea
     else
         put_unknown(u, row, u->gain * pivot * take_remainder(u, row, own));
 }
+
+/* The new unknowns of LANES rows. `scale` is the gain times their pivots. It writes nothing. */
+ALWAYS_INLINE lanes updated_lanes(const struct update *u, int64_t row, lanes own, lanes scale) {
+    if (u->b) own = lanes_fma(lanes_broadcast(u->b_scale), lanes_load(u->b + row), own);
+    if (u->sums) own = lanes_add(own, lanes_load(u->sums + row));
+    lanes change = lanes_multiply(scale, own);
+    return u->keeps ? lanes_fma(lanes_broadcast(u->keep), lanes_load(u->x + row), change) : change;
+}

@@ -125,8 +125,4 @@ static bool lay_out(const struct side_job *job, struct laid_side *laid) {
     return !job->pool->failed;
 }
 
-static bool takes(const struct splitting *s) {
-    return !s->starts && !s->must_divide;
-}
-
-const struct side_format runs_format = {.takes = takes, .lay_out = lay_out};
+const struct side_format runs_format = {.takes = has_plain_pivots, .lay_out = lay_out};

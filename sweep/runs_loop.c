@@ -36,17 +36,12 @@ ALWAYS_INLINE real recur(struct strip s, real *x, lanes known, lanes factor, rea
 }
 
 ALWAYS_INLINE real update_strip(const struct update *u, struct strip s, real previous) {
-    lanes own = sum_diagonals(s, u->x, s.far), known = own, scale = lanes_broadcast(u->gain);
+    lanes own = sum_diagonals(s, u->x, s.far), scale = lanes_broadcast(u->gain);
     uintptr_t ahead = s.is_lower ? VECTORS_AHEAD : -(uintptr_t)VECTORS_AHEAD;
     prefetch_ahead(u->x + s.row, ahead);
-    if (u->b) {
-        prefetch_ahead(u->b + s.row, ahead);
-        known = lanes_fma(lanes_broadcast(u->b_scale), lanes_load(u->b + s.row), known);
-    }
-    if (u->sums) known = lanes_add(known, lanes_load(u->sums + s.row));
+    if (u->b) prefetch_ahead(u->b + s.row, ahead);
     if (s.has_pivots) scale = lanes_multiply(scale, diagonal(s, s.diagonals));
-    known = lanes_multiply(scale, known);
-    if (u->keeps) known = lanes_fma(lanes_broadcast(u->keep), lanes_load(u->x + s.row), known);
+    lanes known = updated_lanes(u, s.row, own, scale);
     if (s.far < s.diagonals) {
         lanes near = diagonal(s, s.far);
         previous = recur(s, u->x, known, lanes_multiply(scale, near), previous);

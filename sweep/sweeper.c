@@ -35,7 +35,7 @@ void *sweeper_build(const struct csr *a, struct sweep_form form, const struct ke
     if (form.has_pivots[SIDE_LOWER] && form.has_pivots[SIDE_UPPER] &&
         !(s.sums = pool_take(pool, s.vector_bytes, 1)))
         return NULL;
-    if (setup->row_order && format->can_be_reordered &&
+    if (format->is_reordered &&
         !((job.new_index = permutation_invert(setup->row_order, a->rows, &scratch)) &&
           build_shuffles(&s, &job)))
         return NULL;
@@ -55,8 +55,10 @@ bool sweeper_product_build(struct product *product, const struct csr *a,
     struct kernel_setup own = *setup;
     own.row_order = old_index;
     *product = (struct product){0};
-    if (old_index && !((const struct side_format *)kernel->format)->can_be_reordered)
-        return fail("kernel %s cannot be reordered", kernel->name);
+    bool is_reordered = ((const struct side_format *)kernel->format)->is_reordered;
+    if (is_reordered != (old_index != NULL))
+        return fail("kernel %s %s", kernel->name,
+                    is_reordered ? "needs an ordering" : "cannot be reordered");
     return product_build(product, a, kernel, &own, NULL, vectors);
 }
 
@@ -115,12 +117,15 @@ static void relax_with_sums(const struct sweeper *s, const struct operands *o, s
 void sweeper_relax(const void *state, const struct operands *o) {
     const struct sweeper *s = state;
     if (s->vector_bytes == 0) return;
-    struct pass pass = {.b = s->x ? move(&s->to_plan, o->x, s->b) : o->x,
+    bool is_once_from_zero = o->beta == 0 && o->iterations == 1;
+    /* That reads b only once, so it can run in place, and x then holds nothing from the last call.
+     */
+    struct pass pass = {.b = s->x ? move(&s->to_plan, o->x, is_once_from_zero ? s->x : s->b) : o->x,
                         .x = s->x ? s->x : o->y,
                         .b_scale = 1,
                         .gain = o->alpha};
     if (s->x && o->beta != 0) move(&s->to_plan, o->y, s->x);
-    if (o->beta == 0 && o->iterations == 1)
+    if (is_once_from_zero)
         relax_once_from_zero(s, o->sweep, pass);
     else
         relax_with_sums(s, o, pass);

@@ -1,6 +1,6 @@
 /* Tiles of consecutive rows, for a matrix with no pattern to use. A tile's rows are sorted by their
  * depth in it and then by length, so a group's rows are independent and its loops end predictably.
- * It is the kernel that may be reordered, to bring each row near those that it needs. */
+ */
 #pragma once
 
 #include "sweep/pass.h"

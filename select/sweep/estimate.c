@@ -13,9 +13,10 @@ static const struct rates {
 } all_rates[] = {{&plain_format, 1.1, 4, 6, 3, 10},
                  {&runs_format, 0.15, 1.7, 20, 0, 8},
                  {&nodes_format, 0.25, 1.2, 25, 8, 10},
-                 {&tiles_format, 1.1, 2.5, 22, 0, 17}};
+                 {&tiles_format, 1.1, 2.5, 22, 0, 17},
+                 {&slices_format, 0.7, 0.5, 12, 12, 25}};
 static const double STREAMED_BYTE = 0.06, NEAR_MISS = 2, FAR_MISS = 12;
-static const double SHUFFLED_ROW = 5, LOAD_REORDERED_STEP = 14;
+static const double SHUFFLED_ROW = 5;
 
 static const struct rates *rates_of(const struct kernel *kernel) {
     const struct rates *rates = all_rates;
@@ -55,8 +56,7 @@ bool estimate_sweep(const struct tuning *tuning, struct candidate *c) {
     double moved = c->bytes + 2 * vector_bytes(a);
     double streaming = moved > (double)c->machine->l3_bytes ? STREAMED_BYTE * moved : 0;
     c->predicted = 1e-9 * (hypot(work, streaming) + misses + is_reordered * SHUFFLED_ROW * a->rows);
-    c->predicted_load =
-        1e-9 * (double)csr_steps(a) * (rates->load_step + is_reordered * LOAD_REORDERED_STEP);
+    c->predicted_load = 1e-9 * (double)csr_steps(a) * rates->load_step;
     return true;
 }
 

@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "core/numeric.h"
 #include "matrix/permute.h"
 
-enum { LINE_BYTES = 64 };
+enum { LINE_BYTES = 64, WINDOW_ROWS = 32768 };
 
 /* A row on the search's stack, and how many of its neighbours have been tried. */
 struct visit {
@@ -23,6 +24,49 @@ static int32_t next_need(const struct csr *a, const struct csr *transpose, const
         if (other < v->row && !is_reached[other]) return other;
     }
     return -1;
+}
+
+static int32_t deepest_before(const struct csr *a, int32_t row, const int32_t *depths) {
+    int32_t deepest = 0;
+    for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++)
+        deepest = (int32_t)max64(deepest, depths[a->indices[k]]);
+    return deepest;
+}
+
+/* Its entries before the diagonal, and then those after. The second runs backwards for an odd
+ * first, so that neighbouring keys are alike in both. */
+static uint64_t lengths_key(const struct csr *a, int32_t row) {
+    int64_t before = 0, after = 0;
+    for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++) {
+        before += a->indices[k] < row;
+        after += a->indices[k] > row;
+    }
+    before = min64(before, UINT8_MAX);
+    after = min64(after, UINT8_MAX);
+    return (uint64_t)(before << 8 | (before % 2 ? UINT8_MAX - after : after));
+}
+
+/* Sorts each window of the order by depth, and each level by its rows' lengths. Consecutive rows
+ * are then independent in both sweeps, and need little padding. */
+static bool gather_levels(const struct csr *a, const struct csr *transpose, int32_t *order) {
+    SCOPED_POOL(scratch);
+    int32_t *depths =
+        pool_take_zeroed(&scratch, a->rows, sizeof *depths); /* 0 outside the window */
+    uint64_t *keys = pool_take(&scratch, 2L * WINDOW_ROWS, sizeof *keys);
+    if (scratch.failed) return false;
+    for (int32_t first = 0, count = 0; first < a->rows; first += count) {
+        count = (int32_t)min64(WINDOW_ROWS, a->rows - first);
+        for (int32_t i = 0; i < count; i++) {
+            int32_t row = order[first + i];
+            depths[row] = 1 + (int32_t)max64(deepest_before(a, row, depths),
+                                             deepest_before(transpose, row, depths));
+            keys[i] = (uint64_t)depths[row] << 48 | lengths_key(a, row) << 32 | (uint32_t)row;
+        }
+        const uint64_t *sorted =
+            sort_by_field(keys, keys + WINDOW_ROWS, count, 32, (count + 1L) << 16);
+        for (int32_t i = 0; i < count; i++) depths[order[first + i] = (int32_t)sorted[i]] = 0;
+    }
+    return true;
 }
 
 /* Indices fall along the stack, so a reached neighbour of lower index has already been placed. */
@@ -44,7 +88,7 @@ const int32_t *topological_order(const struct csr *a, const int32_t *wanted, str
             if (next < 0) order[placed++] = stack[--depth].row;
         }
     }
-    return order;
+    return gather_levels(a, &transpose, order) ? order : NULL;
 }
 
 bool count_misses(const struct csr *a, const int32_t *old_index, int64_t cache_bytes,
@@ -60,7 +104,8 @@ bool count_misses(const struct csr *a, const int32_t *old_index, int64_t cache_b
     for (int32_t i = 0; i < a->rows; i++) {
         int32_t row = old_index ? old_index[i] : i;
         for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++) {
-            uint32_t line = (uint32_t)(new_index ? new_index[a->indices[k]] : a->indices[k]) >> shift;
+            uint32_t line =
+                (uint32_t)(new_index ? new_index[a->indices[k]] : a->indices[k]) >> shift;
             uint32_t *slot = &held[line & (lines - 1)];
             count += (*slot != line) & (*slot != UINT32_MAX);
             *slot = line;

@@ -8,8 +8,6 @@
 
 /* A kernel is timed unless it is predicted to take this many times as long as the best. */
 static const double HOPELESS = 2.5;
-/* An ordering is tried if x misses L2 this often for each row, which repays moving it twice. */
-static const double SCATTERED_MISSES = 1.5;
 
 struct analysis {
     struct splitting splitting;
@@ -22,7 +20,7 @@ static bool enter(struct tuning *t, struct candidates *all, const struct reorder
     const struct kernel *kernel = request_registry(t->request)->kernels[index];
     const struct side_format *format = kernel->format;
     if ((t->request->kernel && t->request->kernel != kernel) ||
-        (reordered->old_index && !format->can_be_reordered))
+        format->is_reordered != (reordered->old_index != NULL))
         return true;
     if (format->takes && !format->takes(&analysis->splitting)) {
         error_set(LARTUNE_INVALID_INPUT, "kernel %s declines these diagonal blocks or pivots",
@@ -59,17 +57,24 @@ static bool enter_baseline(struct tuning *t, struct candidates *all) {
            t->predictor->predict(t, all->baseline);
 }
 
+/* A grid or a matrix of nodes has a kernel that no ordering would beat. */
+static bool has_pattern(struct candidates *all) {
+    candidates_rank(all->list, all->count, 0);
+    return all->count > 0 &&
+           (all->list[0]->index == SWEEP_RUNS || all->list[0]->index == SWEEP_NODES);
+}
+
 static bool enumerate(struct tuning *t, struct candidates *all) {
-    int64_t misses = 0;
-    if (!enter_baseline(t, all) || !count_misses(t->a, NULL, t->request->machine.l2_bytes, &misses))
-        return false;
-    bool may_gain = tiles_format.takes(&((struct analysis *)all->space)->splitting) &&
-                    (t->request->is_exhaustive || (double)misses > SCATTERED_MISSES * t->a->rows);
-    all->verdict = may_gain ? VERDICT_UNCERTAIN : VERDICT_SKIP;
+    if (!enter_baseline(t, all)) return false;
+    const struct kernel *forced = t->request->kernel;
+    bool may_reorder = has_plain_pivots(&((struct analysis *)all->space)->splitting) &&
+                       (!forced || forced->format == &slices_format);
     for (int ordering = 0; ordering < ordering_count; ordering++) {
+        bool may_gain = may_reorder && (t->request->is_exhaustive || !has_pattern(all));
         if (!tuning_wants_ordering(t, ordering, all->values, may_gain)) continue;
         const struct reordered *reordered = follow_ordering(t, ordering);
         if (!reordered) return false;
+        if (reordered->old_index) all->verdict = VERDICT_UNCERTAIN;
         for (int index = 0; index < SWEEP_KERNELS; index++)
             if (!enter(t, all, reordered, index)) return false;
     }

@@ -147,7 +147,7 @@ static void assert_relaxes(lartune_plan *plan, const struct csr *a) {
 
 static lartune_plan *plan_in_order(const char *folder, const struct csr *a, const int32_t *order) {
     SCOPED_POOL(pool);
-    struct plan_entry entry = entry_for("tiles", "rcm");
+    struct plan_entry entry = entry_for("slices", "rcm");
     lartune_options options = RELAXING;
     entry.key.problem = relax_problem(1, false);
     options.manifest = pool_print(&pool, "%s/a.lartune.json", folder);
@@ -161,7 +161,7 @@ static void a_reordered_plan_takes_new_values(void **state) {
         sweep_matrix(&(struct sweep_case){"scattered", 200, 1, .strays = 3}, LARTUNE_F64, &pool);
     lartune_plan *plan = plan_in_order(
         *state, &a, topological_order(&a, random_permutation(a.rows, 1, &pool), &pool));
-    assert_contains(lartune_plan_description(plan), "kernel tiles, ordering rcm");
+    assert_contains(lartune_plan_description(plan), "kernel slices, ordering rcm");
     assert_relaxes(plan, &a);
     struct csr changed = a, singular = a;
     double *values = pool_copy(&pool, a.values, a.nnz, sizeof *values);

@@ -78,12 +78,11 @@ static void try_kernels(const struct trial *trials, int count) {
     const int32_t *order = topological_order(a, random_permutation(a->rows, 3, &pool), &pool);
     REQUIRE(order);
     for (enum isa isa = FIRST_ISA; isa <= LAST_ISA; isa++) {
-        for (int k = 0; k <= SWEEP_KERNELS; k++) {
+        for (int k = 0; k < SWEEP_KERNELS; k++) {
             struct product product;
             struct kernel_setup setup = {.threads = 1, .isa = isa, .problem = trials->problem};
-            REQUIRE(operation->build(&product, a,
-                                     operation->registries->kernels[min64(k, SWEEP_TILES)], &setup,
-                                     k == SWEEP_KERNELS ? order : NULL, LARTUNE_VECTORS_ORIGINAL));
+            REQUIRE(operation->build(&product, a, operation->registries->kernels[k], &setup,
+                                     k == SWEEP_SLICES ? order : NULL, LARTUNE_VECTORS_ORIGINAL));
             for (int i = 0; i < count; i++) run_trial(&trials[i], &product);
             product_release(&product);
         }
@@ -205,7 +204,7 @@ static void an_ordering_that_changes_the_sweep_is_refused(void **state) {
     struct csr a = drawn("21. .2. ..2", &pool);
     struct kernel_setup setup = {.threads = 1, .problem = relax_problem(1, false)};
     const struct kernel *const *kernels = operation_relax.registries->kernels;
-    assert_false(operation_relax.build(&product, &a, kernels[SWEEP_TILES], &setup,
+    assert_false(operation_relax.build(&product, &a, kernels[SWEEP_SLICES], &setup,
                                        (const int32_t[]){1, 0, 2}, LARTUNE_VECTORS_ORIGINAL));
     assert_contains(error_message(), "moves an entry across the diagonal");
     assert_false(operation_relax.build(&product, &a, kernels[SWEEP_RUNS], &setup,

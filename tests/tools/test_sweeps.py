@@ -35,11 +35,11 @@ def test_each_form_has_its_own_plan(tmp_path, nodes):
 
 @pytest.mark.parametrize(
     ("recipe", "kernel"),
-    [("stencil7 --rows 100000", "runs"), ("mesh3d --rows 20000 --scatter 1", "tiles")],
+    [("stencil7 --rows 100000", "runs"), ("mesh3d --rows 20000 --scatter 1", "slices")],
 )
 def test_a_static_choice_follows_the_pattern(tmp_path, recipe, kernel):
     (plan,) = tune(generated(tmp_path, recipe), tmp_path / "a.json", "--op relax --static")
-    assert (plan["kernel"], plan["permutation"]) == (kernel, None)
+    assert plan["kernel"] == kernel
 
 
 def test_a_stored_order_leaves_every_entry_on_its_side(tmp_path):
@@ -47,16 +47,17 @@ def test_a_stored_order_leaves_every_entry_on_its_side(tmp_path):
     lartune("generate", "mesh2d", "--rows", 900, "--scatter", 1, "-o", matrix)
     (plan,) = tune(matrix, tmp_path / "a.json", "--op lu --order rcm")
     a, new_index = scipy.io.mmread(matrix), np.argsort(np.load(tmp_path / plan["permutation"]))
-    assert plan["kernel"] == "tiles"
+    assert plan["kernel"] == "slices"
     assert np.array_equal(a.row < a.col, new_index[a.row] < new_index[a.col])
-    assert abs(new_index[a.row] - new_index[a.col]).mean() < abs(a.row - a.col).mean() / 2
+    in_one_slice = (new_index[a.row] // 8 == new_index[a.col] // 8) & (a.row != a.col)
+    assert in_one_slice.sum() < a.nnz / 100
 
 
 @pytest.mark.parametrize("operation", ["relax", "lu"])
 def test_bench_finds_every_kernel_right(nodes, operation):
     field = lartune_json("bench", nodes, "--op", operation, "--order", "none,rcm")["candidates"]
     assert sorted((c["kernel"], c["right"]) for c in field) == [
-        (kernel, True) for kernel in ("csr", "nodes", "runs", "tiles", "tiles")
+        (kernel, True) for kernel in ("csr", "nodes", "runs", "slices", "tiles")
     ]
 
 
