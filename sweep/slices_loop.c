@@ -1,7 +1,7 @@
 #include "sweep/row_update.h"
 #include "sweep/slices.h"
 
-enum { VALUES_AHEAD = 2048, COLUMNS_AHEAD = 1024 }; /* bytes */
+enum { VALUES_AHEAD = 2048, COLUMNS_AHEAD = 1024, VECTORS_AHEAD = 512 }; /* bytes */
 
 ALWAYS_INLINE lanes sum_slots(struct sweep_slice s, const real *x, bool is_narrow) {
     const real *values = s.values;
@@ -20,6 +20,8 @@ ALWAYS_INLINE lanes sum_slots(struct sweep_slice s, const real *x, bool is_narro
 
 ALWAYS_INLINE void update_slice(const struct update *u, const struct slices_side *side,
                                 struct sweep_slice s, int64_t row) {
+    prefetch_ahead(u->x + row,
+                   side->side == SIDE_LOWER ? VECTORS_AHEAD : -(uintptr_t)VECTORS_AHEAD);
     lanes own = s.is_narrow ? sum_slots(s, u->x + narrow_origin(side->side, row), true)
                             : sum_slots(s, u->x, false);
     lanes scale = lanes_broadcast(u->gain);

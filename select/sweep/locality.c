@@ -5,7 +5,7 @@
 #include "core/numeric.h"
 #include "matrix/permute.h"
 
-enum { LINE_BYTES = 64, WINDOW_ROWS = 32768 };
+enum { LINE_BYTES = 64, WINDOW_ROWS = 16384 };
 
 /* A row on the search's stack, and how many of its neighbours have been tried. */
 struct visit {
