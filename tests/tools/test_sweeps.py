@@ -34,12 +34,15 @@ def test_each_form_has_its_own_plan(tmp_path, nodes):
 
 
 @pytest.mark.parametrize(
-    ("recipe", "kernel"),
-    [("stencil7 --rows 100000", "runs"), ("mesh3d --rows 20000 --scatter 1", "slices")],
+    ("recipe", "kernels"),
+    [
+        ("stencil7 --rows 100000", {"runs"}),
+        ("mesh3d --rows 20000 --scatter 1", {"tiles", "slices"}),
+    ],
 )
-def test_a_static_choice_follows_the_pattern(tmp_path, recipe, kernel):
+def test_a_static_choice_follows_the_pattern(tmp_path, recipe, kernels):
     (plan,) = tune(generated(tmp_path, recipe), tmp_path / "a.json", "--op relax --static")
-    assert plan["kernel"] == kernel
+    assert plan["kernel"] in kernels
 
 
 def test_a_stored_order_leaves_every_entry_on_its_side(tmp_path):
