@@ -12,11 +12,11 @@ static const struct rates {
     double load_step;
 } all_rates[] = {{&plain_format, 1.1, 4, 6, 3, 10},
                  {&runs_format, 0.15, 1.7, 20, 0, 8},
-                 {&nodes_format, 0.25, 1.2, 25, 8, 10},
+                 {&nodes_format, 0.25, 1.2, 15, 6, 10},
                  {&tiles_format, 1.1, 2.5, 22, 0, 17},
-                 {&slices_format, 0.7, 0.5, 12, 12, 25}};
+                 {&slices_format, 0.5, 0.5, 8, 8, 25}};
 static const double STREAMED_BYTE = 0.06, NEAR_MISS = 2, FAR_MISS = 12;
-static const double SHUFFLED_ROW = 5;
+static const double SHUFFLED_ROW = 3;
 
 static const struct rates *rates_of(const struct kernel *kernel) {
     const struct rates *rates = all_rates;
