@@ -48,9 +48,11 @@ set_target_properties(lartune_shared PROPERTIES
   BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
 
 # One object with its internal names made local, so that none clashes with a program's.
+# CMake counts a precompiled header among a target's objects.
+set(linked_objects "$<FILTER:${runtime_objects},EXCLUDE,[.][gp]ch$>")
 add_custom_command(
   OUTPUT lartune.o
-  COMMAND ${CMAKE_LINKER} -r ${runtime_objects} -o lartune.o
+  COMMAND ${CMAKE_LINKER} -r "${linked_objects}" -o lartune.o
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden lartune.o
   DEPENDS runtime_objects ${loop_targets} ${runtime_objects}
   COMMAND_EXPAND_LISTS)
