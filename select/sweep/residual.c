@@ -14,10 +14,15 @@ struct bounded {
 
 struct check {
     const struct splitting *s;
-    double epsilon, tiny;
+    double epsilon, tiny, huge;
     const void *b, *x;
     struct bounded *forward; /* rows */
 };
+
+/* A sum of this size may overflow in the kernel, and spoil every row that needs it. */
+static struct bounded unless_huge(const struct check *c, struct bounded sum, double size) {
+    return (struct bounded){sum.value, size < c->huge ? sum.error : INFINITY};
+}
 
 /* start - the side's row times the forward sweep's result, or in the upper side the kernel's x. */
 static struct bounded subtract_row(const struct check *c, enum side side, int32_t row,
@@ -35,7 +40,7 @@ static struct bounded subtract_row(const struct check *c, enum side side, int32_
         size += fabs(value * known.value);
     }
     start.error += (h.length + c->s->form.block_size + 4) * (c->epsilon * size + c->tiny);
-    return start;
+    return unless_huge(c, start, size);
 }
 
 /* Row i of the block's inverse, times the remainders. */
@@ -49,13 +54,11 @@ static struct bounded solve_row(const struct check *c, int32_t block, int32_t si
         solved.error +=
             fabs(s->must_divide ? remainders[j].error / pivot : remainders[j].error * pivot);
     }
-    return solved;
+    return unless_huge(c, solved, solved.error / c->epsilon);
 }
 
-/* Where the bound overflows, nothing is known. */
 static bool agrees(const struct check *c, int32_t row, struct bounded expected) {
-    double largest = c->s->a.type == LARTUNE_F64 ? DBL_MAX : FLT_MAX;
-    return !(expected.error < c->epsilon * largest) ||
+    return !isfinite(expected.error) ||
            fabs(value_get(c->x, c->s->a.type, row) - expected.value) <= SLACK * expected.error;
 }
 
@@ -85,8 +88,13 @@ static bool check_block(const struct check *c, enum side side, int32_t block) {
 
 bool sweeps_are_right(const struct splitting *s, const void *b, const void *x, void *scratch) {
     bool is_double = s->a.type == LARTUNE_F64;
-    struct check c = {
-        s, is_double ? DBL_EPSILON : FLT_EPSILON, is_double ? DBL_MIN : FLT_MIN, b, x, scratch};
+    struct check c = {s,
+                      is_double ? DBL_EPSILON : FLT_EPSILON,
+                      is_double ? DBL_MIN : FLT_MIN,
+                      (is_double ? DBL_MAX : FLT_MAX) / 4,
+                      b,
+                      x,
+                      scratch};
     for (enum side side = 0; side < SIDES; side++)
         for (int32_t step = 0; step < s->blocks; step++)
             if (!check_block(&c, side, in_sweep_order(side, step, s->blocks))) return false;

@@ -234,6 +234,22 @@ static void the_tuners_check_tells_right_from_wrong(void **state) {
     }
 }
 
+/* The second row overflows a float. The third would not, but it needs the second. */
+static void the_tuners_check_excuses_what_an_overflow_spoils(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct splitting s;
+    struct csr a = drawn("1.. 11. .11", &pool);
+    const struct problem problem = lu_problem(1, false);
+    const float b[] = {1e20F, 0, 0};
+    a.type = LARTUNE_F32;
+    a.values = (const float[]){1, 1e20F, 1, 1e-30F, 1};
+    void *scratch = take(&pool, a.rows, 2 * sizeof(double));
+    REQUIRE(splitting_take(&a, sweep_form_of(&problem), &pool, &s));
+    assert_true(sweeps_are_right(&s, b, (const float[]){1e20F, -INFINITY, INFINITY}, scratch));
+    assert_false(sweeps_are_right(&s, b, (const float[]){INFINITY, -INFINITY, INFINITY}, scratch));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kernel_follows_the_definitions),
@@ -243,6 +259,7 @@ int main(void) {
         cmocka_unit_test(extreme_pivots_are_divided_by),
         cmocka_unit_test(an_ordering_that_changes_the_sweep_is_refused),
         cmocka_unit_test(the_tuners_check_tells_right_from_wrong),
+        cmocka_unit_test(the_tuners_check_excuses_what_an_overflow_spoils),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
