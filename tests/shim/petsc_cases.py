@@ -150,6 +150,8 @@ def changes_of(made):
     if made in (AIJ, INODES):
         yield retaken("reset_preallocation", MANY)
         yield retaken("set_random")
+        yield retaken("add_by_coordinates", first="use_coordinates")
+        yield partly(twice(made, uses, "set_values use_coordinates"), MANY)
     if made in (AIJ, INODES, BAIJ):
         yield retaken("zero_rows", first="keep_pattern")
         yield partly(twice(made, uses, "zero_rows"), MANY)

@@ -68,6 +68,38 @@ static void reset_preallocation(void) {
     fill_matrix(subject.a, ++changes_so_far);
 }
 
+/* Gives the matrix its own entries again, as coordinates. */
+static void use_coordinates(void) {
+    PetscInt first = 0, end = 0, *rows = NULL, *columns = NULL;
+    PetscScalar *values = NULL;
+    MatInfo info;
+    OK(MatGetOwnershipRange(subject.a, &first, &end) || MatGetInfo(subject.a, MAT_LOCAL, &info));
+    size_t count = (size_t)info.nz_used, at = 0;
+    OK(PetscMalloc3(count, &rows, count, &columns, count, &values));
+    for (PetscInt row = first, length = 0; row < end; row++) {
+        const PetscInt *own_columns = NULL;
+        const PetscScalar *own_values = NULL;
+        OK(MatGetRow(subject.a, row, &length, &own_columns, &own_values));
+        for (PetscInt k = 0; k < length; k++, at++) {
+            rows[at] = row;
+            columns[at] = own_columns[k];
+            values[at] = own_values[k];
+        }
+        OK(MatRestoreRow(subject.a, row, &length, &own_columns, &own_values));
+    }
+    OK(MatSetPreallocationCOO(subject.a, (PetscCount)count, rows, columns));
+    OK(MatSetValuesCOO(subject.a, values, INSERT_VALUES) || PetscFree3(rows, columns, values));
+}
+
+/* The first few entries include one of the diagonal. */
+static void add_by_coordinates(void) {
+    PetscScalar *values = NULL;
+    MatInfo info;
+    OK(MatGetInfo(subject.a, MAT_LOCAL, &info) || PetscCalloc1((size_t)info.nz_used, &values));
+    for (int k = 1; k < 2 * UNSAMPLED; k++) values[k] = 0.125;
+    OK(MatSetValuesCOO(subject.a, values, ADD_VALUES) || PetscFree(values));
+}
+
 static void set_random(void) {
     OK(MatSetRandom(subject.a, NULL) || MatShift(subject.a, 30 + ++changes_so_far % 5));
 }
@@ -230,6 +262,8 @@ const struct step change_steps[] = {
     STEP(new_nonzeros),
     STEP(refill),
     STEP(reset_preallocation),
+    STEP(use_coordinates),
+    STEP(add_by_coordinates),
     STEP(set_random),
     STEP(zero_entries),
     STEP(imaginary_part),
