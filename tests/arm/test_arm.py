@@ -12,11 +12,12 @@ pytestmark = pytest.mark.skipif(not shutil.which(COMPILER), reason=f"there is no
 
 FLAGS = "-Wall -Wextra -Werror -D_GNU_SOURCE -DEMULATED_ARM -fopenmp -pipe -ffunction-sections"
 FLAGS = *FLAGS.split(), *(f"-I{ROOT / folder}" for folder in (".", "include", "tests/arm"))
-KERNEL_FOLDERS = "kernel", "spmv", "spmm", "sptrsv"
+KERNEL_FOLDERS = "kernel", "sweep", "spmv", "spmm", "sptrsv"
 # What the kernels and their tests call. The linker drops the rest, and so its need for libraries.
 OTHER_SOURCES = [
     *("core/*.c", "matrix/*.c", "gpu/*.c", "operation/*.c", "generate/*.c", "tests/support/*.c"),
     *(f"select/sptrsv/{name}.c" for name in ("strategies", "environment", "graph")),
+    *(f"select/sweep/{name}.c" for name in ("locality", "residual")),
 ]
 NEEDS_HWLOC = ROOT / "core/machine.c"
 
@@ -27,19 +28,19 @@ def kernel_sources(pattern):
 
 def compiled(folder, source, *options):
     output = folder / "-".join(source.relative_to(ROOT).with_suffix(".o").parts)
-    run(COMPILER, *FLAGS, "-DXXH_INLINE_ALL", *options, "-c", source, "-o", output)
+    run(COMPILER, *FLAGS, "-DXXH_INLINE_ALL=", *options, "-c", source, "-o", output)
     return output
 
 
 @pytest.fixture(scope="module")
 def loops(tmp_path_factory):
-    """The objects, by their value type's bits and their source's name."""
+    """The objects, by their value type's bits and their source's folder and name."""
     objects = {}
     for bits in 64, 32:
         folder = tmp_path_factory.mktemp("loops")
         options = "-O3", f"-DREAL_BITS={bits}", "-DISA=portable", "-DISA_IS_portable"
         for source in kernel_sources("*_loop.c"):
-            objects[bits, source.stem] = compiled(folder, source, *options)
+            objects[bits, source.parent.name, source.stem] = compiled(folder, source, *options)
     return objects
 
 
@@ -55,9 +56,9 @@ def library(tmp_path_factory, loops):
 
 
 @pytest.mark.parametrize("bits", [64, 32])
-@pytest.mark.parametrize("loop", ["sliced_loop", "stencil_loop"])
+@pytest.mark.parametrize("loop", ["sliced", "stencil"])
 def test_most_arithmetic_is_on_vectors(loops, loop, bits):
-    assembly = run(f"{TARGET}-objdump", "-d", loops[bits, loop]).stdout
+    assembly = run(f"{TARGET}-objdump", "-d", loops[bits, loop, f"{loop}_loop"]).stdout
     registers = re.findall(r"\tf(?:mla|madd|mul|add)\t([vds])", assembly)
     assert registers.count("v") > len(registers) / 2
 
@@ -72,6 +73,7 @@ def test_most_arithmetic_is_on_vectors(loops, loop, bits):
         ),
         ("spmm/test_spmm_kernels.c", []),
         ("sptrsv/test_sptrsv_kernels.c", ["a_diagonal_with_no_reciprocal"]),
+        ("sweep/test_sweep_kernels.c", ["extreme_pivots_are_divided_by"]),
     ],
 )
 def test_the_kernels_pass_the_table_of_cases(tmp_path, library, source, others):

@@ -128,12 +128,12 @@ static void try_case(const struct sweep_case *c) {
     }
 }
 
-static void every_kernel_follows_the_definitions(void **state) {
+static void the_table_of_cases(void **state) {
     (void)state;
     for (int i = 0; i < COUNT_OF(cases); i++) try_case(&cases[i]);
 }
 
-static void random_cases_do_too(void **state) {
+static void random_cases(void **state) {
     (void)state;
     for (uint64_t seed = 1, i = 0; i < 12; i++) {
         struct sweep_case c = {"random", (int32_t)(60 * random_unit(&seed)),
@@ -252,8 +252,8 @@ static void the_tuners_check_excuses_what_an_overflow_spoils(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_kernel_follows_the_definitions),
-        cmocka_unit_test(random_cases_do_too),
+        cmocka_unit_test(the_table_of_cases),
+        cmocka_unit_test(random_cases),
         cmocka_unit_test(columns_at_the_edge_of_16_bits_are_right),
         cmocka_unit_test(constant_coefficients_are_stored_once),
         cmocka_unit_test(extreme_pivots_are_divided_by),
