@@ -82,7 +82,8 @@ static bool check_relax_operands(const struct operand_shape *shape, const struct
 const struct operation operation_relax = {
     .name = "relax",
     .call_name = "sweep",
-    .parameters = {BLOCK_PARAMETER, {"blocks", offsetof(struct problem, by_inodes), block_kinds}},
+    .parameters = {BLOCK_PARAMETER,
+                   {"blocks", offsetof(struct problem, by_inodes), .choices = block_kinds}},
     .registries = {{relax_kernels, SWEEP_KERNELS, &relaxers[SWEEP_CSR], "plain CSR"},
                    {relax_kernels, SWEEP_KERNELS, &relaxers[SWEEP_CSR], "plain CSR"}},
     .can_be_reordered = true,
@@ -97,7 +98,7 @@ const struct operation operation_lu = {
     .name = "lu",
     .call_name = "solve",
     .parameters = {BLOCK_PARAMETER,
-                   {"pivots", offsetof(struct problem, inverted_pivots), pivot_kinds}},
+                   {"pivots", offsetof(struct problem, inverted_pivots), .choices = pivot_kinds}},
     .registries = {{lu_kernels, SWEEP_KERNELS, &solvers[SWEEP_CSR], "plain CSR"},
                    {lu_kernels, SWEEP_KERNELS, &solvers[SWEEP_CSR], "plain CSR"}},
     .can_be_reordered = true,

@@ -19,7 +19,7 @@ struct pass {
 
 typedef void pass_loop(const void *layout, const struct pass *pass);
 #define LOOP_OF_TYPE(loop_type, name, type, isa)                                                   \
-    ((loop_type *const[]){LOOP_VARIANTS(name)}[2 * (isa) + (type)])
+    ((__typeof__(loop_type) *const[]){LOOP_VARIANTS(name)}[2 * (isa) + (type)])
 
 /* One side, laid out by a kernel. */
 struct laid_side {

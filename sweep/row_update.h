@@ -31,7 +31,7 @@ ALWAYS_INLINE real put_unknown(const struct update *u, int64_t row, real change)
 }
 
 ALWAYS_INLINE void update_row(const struct update *u, int64_t row, real own, real pivot) {
-    if (u->only_sums)
+    if (u->sums && u->only_sums)
         u->sums[row] = own;
     else
         put_unknown(u, row, u->gain * pivot * take_remainder(u, row, own));

@@ -57,7 +57,10 @@ ALWAYS_INLINE real update_lone_row(const struct update *u, struct strip s, real 
     real own = 0, pivot = s.has_pivots ? s.values[s.diagonals] : 1;
     int32_t summed = u->sums ? s.diagonals : s.far;
     for (int32_t d = 0; d < summed; d++) own += s.values[d] * u->x[s.row + s.offsets[d]];
-    if (summed == s.diagonals) return update_row(u, s.row, own, pivot), 0;
+    if (summed == s.diagonals) {
+        update_row(u, s.row, own, pivot);
+        return previous; /* which is not needed */
+    }
     real known = u->gain * pivot * take_remainder(u, s.row, own);
     if (u->keeps) known += u->keep * u->x[s.row];
     return u->x[s.row] = u->gain * pivot * s.values[s.far] * previous + known;
