@@ -13,7 +13,16 @@ import subprocess
 import numpy as np
 import pytest
 import samples
-from harness import BUILD, IS_SANITIZED, LARTUNE, lartune, lartune_json, refusal, snapshot
+from harness import (
+    BUILD,
+    IS_SANITIZED,
+    LARTUNE,
+    generated,
+    lartune,
+    lartune_json,
+    refusal,
+    snapshot,
+)
 from shimmed import PRELOADED
 
 FAILING_DISK = PRELOADED | {"LD_PRELOAD": str(BUILD / "tests" / "libfailing_disk.so")}
@@ -30,12 +39,15 @@ def choices(folder):
     return [(plan["type"], plan["values"], plan["ordering"]) for plan in plans]
 
 
-@pytest.fixture(scope="module")
-def earlier(tmp_path_factory, mesh):
-    folder = tmp_path_factory.mktemp("earlier")
+def tuned_twice(folder, mesh):
     for kind, order in ("f32", "pgorder"), ("f64", "degree"):
         lartune(*tuning(mesh, folder, "--type", kind, "--order", order))
     return folder
+
+
+@pytest.fixture(scope="module")
+def earlier(tmp_path_factory, mesh):
+    return tuned_twice(tmp_path_factory.mktemp("earlier"), mesh)
 
 
 # A run replaces a plan and its permutation. With no ordering, it then adds a live plan.
@@ -50,9 +62,10 @@ STAGES = [
 @pytest.mark.bulk
 @pytest.mark.parametrize(("fault", "status"), [("KILL_AT", -signal.SIGKILL), ("FULL_FROM", 2)])
 @pytest.mark.parametrize(("order", "stages"), [("rcm", [0, 1]), ("none", [0, 2, 3])])
-def test_a_fault_at_each_step_loses_no_finished_plan(
-    tmp_path, mesh, earlier, fault, status, order, stages
-):
+def test_a_fault_at_each_step_loses_no_finished_plan(tmp_path, fault, status, order, stages):
+    # Each step tunes anew, so the mesh is the least whose order still takes two writes.
+    mesh = generated(tmp_path, "mesh2d --rows 1100 --scatter 1")
+    earlier = tuned_twice(tmp_path / "earlier", mesh)
     seen = []
     for step in itertools.count(1):
         folder = shutil.copytree(earlier, tmp_path / str(step))
