@@ -16,6 +16,8 @@ static const double MOST_PREPARING_PASSES = 20;
 static const double LIBRARYS_CALLS = 3;
 /* Of the library's time. The race hands back a plan that saves less. */
 static const double LEAST_GAIN = 0.03;
+/* Of the library's time: the most that loading may waste, if a doubtful plan loses its race. */
+static const double MOST_RISKED = 0.1;
 /* Of a build, where new values are written in place. */
 static const double REFRESH_SHARE = 1.0 / 3;
 
@@ -48,19 +50,20 @@ int64_t usage_passes_per_build(const struct usage *usage, const struct problem *
 }
 
 /* The recording and the tuner may have had different machines, or different loads on one. So a pass
- * is taken to gain the more of two estimates: by the plan's own time, and by its share of the
- * baseline's, as if the library were no better than that. The race corrects one that is too
- * hopeful, and nothing would correct one that is not. */
+ * may gain the more of two estimates: by the plan's own time, and by its share of the baseline's,
+ * as if the library were no better than that. Nothing would correct too little hope. The race
+ * corrects too much, but does not give the loading back, so the second needs that to be cheap. */
 double usage_break_even(const struct usage *usage, bool writes_in_place,
                         const struct plan_times *times) {
     double library = usage->library_seconds, baseline = fmin(times->csr_seconds, library);
-    double plan = fmin(times->seconds, library * times->seconds / times->csr_seconds);
     double assembling = usage->is_assembled ? ASSEMBLING_PASSES * baseline : 0;
     double refreshing = refreshes_as_builds(usage, writes_in_place) * times->load_seconds +
                         usage->refreshes * (REFRESHING_PASSES * baseline + assembling);
-    double gain =
-        (usage->passes * ((1 - LEAST_GAIN) * library - plan) - refreshing) / usage->steady_calls;
     double loading = times->load_seconds + LOADING_PASSES * baseline + assembling +
                      fmin(usage->preparing_seconds, MOST_PREPARING_PASSES * baseline);
+    bool may_hope = loading <= MOST_RISKED * usage->passes * library;
+    double plan = times->seconds * (may_hope ? baseline / times->csr_seconds : 1);
+    double gain =
+        (usage->passes * ((1 - LEAST_GAIN) * library - plan) - refreshing) / usage->steady_calls;
     return gain > 0 ? LIBRARYS_CALLS + ceil(loading / gain) : INFINITY;
 }

@@ -255,6 +255,14 @@ static void a_doubtful_comparison_keeps_the_plan(void **state) {
         "stencil");
 }
 
+/* A library with blocks of its own is far faster than the plain loop, and the plan is not. */
+static void a_short_run_does_not_bet_its_loading_on_a_doubt(void **state) {
+    (void)state;
+    const struct script cheap = {0.5, 0.5, .load = 3};
+    assert_string_equal(choice_for(use_with(40, 0.5, 0), cheap, false), "none");
+    assert_string_equal(choice_for(use_with(1000, 0.5, 0), cheap, false), "stencil");
+}
+
 static void a_plan_also_repays_its_preparation_and_whole_rebuilds(void **state) {
     (void)state;
     const struct plan_times times = {.seconds = 0.47, .csr_seconds = 1, .load_seconds = 5.9};
@@ -297,6 +305,7 @@ int main(void) {
         cmocka_unit_test(a_plan_must_repay_its_loading_and_its_refreshes),
         cmocka_unit_test(a_slow_library_is_beaten_by_the_kernel_that_loads_soonest),
         cmocka_unit_test(a_doubtful_comparison_keeps_the_plan),
+        cmocka_unit_test(a_short_run_does_not_bet_its_loading_on_a_doubt),
         cmocka_unit_test(a_plan_also_repays_its_preparation_and_whole_rebuilds),
         cmocka_unit_test(a_recorded_time_counts_for_each_pass),
     };
