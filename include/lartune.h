@@ -87,6 +87,10 @@ typedef struct lartune_options {
     lartune_relaxation relaxation; /* nonzero: the plan is for lartune_relax */
     int block_size; /* the rows in a diagonal block, for relaxation or both triangles; 0: 1 */
     int64_t inverted_pivots; /* nonzero: with both triangles, those blocks hold their inverses */
+    int64_t tunes_on_use;    /* nonzero: on a CPU, a matrix with no plan is tuned as it is used */
+    const char *cache; /* where that is remembered; NULL: the user's cache folder; "": nowhere */
+    int64_t expected_calls; /* that such a plan will have; 0: unknown */
+    int64_t lends_arrays;   /* nonzero: it may read them until its next update, and need not copy */
 } lartune_options;
 
 typedef struct lartune_plan lartune_plan;
@@ -97,6 +101,9 @@ LARTUNE_API lartune_status lartune_plan_create(lartune_plan **plan, const lartun
 
 /* Takes the values of a matrix with the plan's structure. On failure the plan is unchanged. */
 LARTUNE_API lartune_status lartune_plan_update(lartune_plan *plan, const lartune_csr *matrix);
+
+/* Adds the present choice of a plan that tunes on use to a manifest, which may be a new file. */
+LARTUNE_API lartune_status lartune_plan_save(lartune_plan *plan, const char *manifest);
 
 /* Accepts NULL. */
 LARTUNE_API void lartune_plan_destroy(lartune_plan *plan);

@@ -201,6 +201,11 @@ void lartune_plan_destroy(lartune_plan *plan) {
     free(plan);
 }
 
+lartune_status lartune_plan_save(lartune_plan *plan, const char *manifest) {
+    if (!plan || !manifest) return status_of(fail("plan or manifest is NULL"));
+    return status_of(fail("only a plan that tunes on use can be saved"));
+}
+
 lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index) {
     if (!plan || (!old_index && plan->shape.rows > 0))
         return status_of(fail("plan or old_index is NULL"));
