@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import bisect
-import ctypes
 import math
 import os
 import warnings
@@ -12,22 +10,15 @@ import scipy.sparse
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator
 
-from lartune._plan import CsrArrays, NotTunedError, Options, Plan
+from lartune._library import NotTunedError
+from lartune._plan import CsrArrays, Plan
+from lartune._plans import Plans, Settings, following, real_type
 
-MOST_THREADS = 4096
-SHARED_WIDTHS = 1, 16, 64  # the blocks from each of these up to the next share a plan
 PICKLED = "_matrix", "_manifest", "_threads", "description"
 
 
 class NotTunedWarning(RuntimeWarning):
     """The manifest has no usable plan for the matrix, so the default kernel is used."""
-
-
-def real_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """That of a plan whose products have this type, or its real and imaginary parts."""
-    if dtype.kind not in "biufc" or dtype.itemsize > (16 if dtype.kind == "c" else 8):
-        raise TypeError(f"lartune computes in float32 or float64, not {dtype}")
-    return np.dtype(np.float32 if dtype in (np.float32, np.complex64) else np.float64)
 
 
 class TunedOperator(LinearOperator):  # type: ignore[misc]
@@ -45,7 +36,7 @@ class TunedOperator(LinearOperator):  # type: ignore[misc]
         self._matrix = matrix  # for the plans that are made later
         self._manifest = manifest
         self._threads = threads
-        self._plans: dict[tuple[np.dtype[Any], bool, int], Plan] = {}
+        self._plans = Plans(matrix, Settings(manifest, threads))
 
     # What SciPy keeps in an operator changes between its versions, so a pickle holds none of it.
     def __getstate__(self) -> dict[str, Any]:
@@ -58,18 +49,7 @@ class TunedOperator(LinearOperator):  # type: ignore[misc]
     def _plan(
         self, dtype: np.dtype[Any], transposed: bool, columns: int = 0, require_tuned: bool = False
     ) -> Plan:
-        key = dtype, transposed, bisect.bisect(SHARED_WIDTHS, columns)
-        if key not in self._plans:
-            options = Options(
-                size=ctypes.sizeof(Options),
-                manifest=self._manifest,
-                threads=self._threads,
-                require_tuned=require_tuned,
-                transposed=transposed,
-                columns=columns,
-            )
-            self._plans[key] = Plan(self._matrix, dtype, options)
-        return self._plans[key]
+        return self._plans.plan(dtype, transposed, columns, require_tuned)
 
     def _multiply(self, x: NDArray[Any], transposed: bool) -> NDArray[Any]:
         if x.shape[0] != self.shape[not transposed]:
@@ -121,9 +101,7 @@ def operator(
         raise TypeError(f"a 2-D SciPy sparse matrix is needed, not {type(matrix).__name__}")
     if matrix.dtype.kind == "c":
         raise TypeError("complex matrices are not supported")
-    if not 0 <= threads <= MOST_THREADS:
-        raise ValueError(f"threads is {threads}, not 0 to {MOST_THREADS}")
+    path = following(manifest, threads).manifest
     own = matrix.tocsr(copy=True)
     own.check_format(full_check=False)  # the arrays' lengths, which the library cannot see
-    path = os.fsencode(os.path.abspath(manifest)) if manifest else None if manifest is None else b""
     return TunedOperator(CsrArrays(own.shape, own.indptr, own.indices, own.data), path, threads)

@@ -1,24 +1,25 @@
-"""A plan of liblartune, through ctypes. The structs mirror lartune.h."""
+"""One plan of liblartune, on NumPy's arrays."""
 
 from __future__ import annotations
 
+import atexit
+import contextlib
 import ctypes
-import pathlib
+import os
+import threading
 import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-OK, INVALID_INPUT, OUT_OF_MEMORY, NOT_TUNED = range(4)
+from lartune._library import Csr, Options, check, library
 
-
-class NotTunedError(Exception):
-    pass
+LONGEST_WAIT_AT_EXIT = 1  # seconds, for a daemon thread's call to return
 
 
 class CsrArrays(NamedTuple):
-    """A matrix, under SciPy's names but free of its classes."""
+    """A matrix, under SciPy's names but free of its classes. Pickles name this class."""
 
     shape: tuple[int, int]
     indptr: NDArray[Any]
@@ -26,94 +27,121 @@ class CsrArrays(NamedTuple):
     data: NDArray[Any]
 
 
-class Csr(ctypes.Structure):
-    _fields_ = (
-        ("size", ctypes.c_size_t),
-        ("rows", ctypes.c_int64),
-        ("cols", ctypes.c_int64),
-        ("base", ctypes.c_int),
-        ("offset_type", ctypes.c_int),
-        ("index_type", ctypes.c_int),
-        ("value_type", ctypes.c_int),
-        ("offsets", ctypes.c_void_p),
-        ("indices", ctypes.c_void_p),
-        ("values", ctypes.c_void_p),
+def converted(matrix: CsrArrays, dtype: np.dtype[Any]) -> CsrArrays:
+    values = np.require(matrix.data, dtype, ("C", "A"))
+    return CsrArrays(matrix.shape, matrix.indptr, matrix.indices, values)
+
+
+def view_of(matrix: CsrArrays) -> Csr:
+    return Csr(
+        size=ctypes.sizeof(Csr),
+        rows=matrix.shape[0],
+        cols=matrix.shape[1],
+        offset_type=matrix.indptr.itemsize == 8,
+        index_type=matrix.indices.itemsize == 8,
+        value_type=matrix.data.dtype == np.float32,
+        offsets=matrix.indptr.ctypes.data,
+        indices=matrix.indices.ctypes.data,
+        values=matrix.data.ctypes.data,
     )
 
 
-class Options(ctypes.Structure):
-    _fields_ = (
-        ("size", ctypes.c_size_t),
-        ("manifest", ctypes.c_char_p),
-        ("threads", ctypes.c_int),
-        ("values", ctypes.c_int),
-        ("vectors", ctypes.c_int),
-        ("require_tuned", ctypes.c_int),
-        ("target", ctypes.c_int),
-        ("stream", ctypes.c_void_p),
-        ("transposed", ctypes.c_int64),
-        ("columns", ctypes.c_int),
-        ("layout", ctypes.c_int),
-    )
+class Handle:
+    """A lartune_plan. A call holds it as an argument, so it cannot be destroyed under a call."""
 
+    def __init__(self, matrix: CsrArrays, options: Options) -> None:
+        self._as_parameter_ = ctypes.c_void_p()
+        arguments = self._as_parameter_, view_of(matrix), options
+        check(library.lartune_plan_create(*map(ctypes.byref, arguments)))
+        self.lent = [matrix] if options.lends_arrays else []
+        self.destroyed = threading.Event()
+        weakref.finalize(
+            self, self.destroy, self._as_parameter_, self.lent, self.destroyed
+        ).atexit = False
 
-def load_library() -> ctypes.CDLL:
-    loaded = ctypes.CDLL(str(pathlib.Path(__file__).with_name("liblartune.so")))
-    pointer, count = ctypes.c_void_p, ctypes.c_int64
-    for name, real in ("f64", ctypes.c_double), ("f32", ctypes.c_float):
-        getattr(loaded, f"lartune_spmv_{name}").argtypes = pointer, real, pointer, real, pointer
-        operand = real, pointer, count
-        getattr(loaded, f"lartune_spmm_{name}").argtypes = pointer, count, *operand, *operand
-    loaded.lartune_plan_description.restype = loaded.lartune_last_error.restype = ctypes.c_char_p
-    loaded.lartune_plan_destroy.restype = None
-    return loaded
-
-
-library = load_library()
-
-
-def check(status: int) -> None:
-    if status != OK:
-        kind = {OUT_OF_MEMORY: MemoryError, NOT_TUNED: NotTunedError}.get(status, ValueError)
-        raise kind(library.lartune_last_error().decode(errors="replace"))
+    @staticmethod
+    def destroy(plan: ctypes.c_void_p, lent: list[CsrArrays], destroyed: threading.Event) -> None:
+        library.lartune_plan_destroy(plan)
+        lent.clear()
+        destroyed.set()
 
 
 class Plan:
-    """Owns a copy of a CSR matrix, in float32 or float64, and keeps no reference to it."""
+    """Computes in float32 or float64. Callers check that their operands' lengths suit it."""
 
     def __init__(self, matrix: CsrArrays, dtype: np.dtype[Any], options: Options) -> None:
-        values = np.ascontiguousarray(matrix.data, dtype)
-        is_float = dtype == np.float32
-        view = Csr(
-            size=ctypes.sizeof(Csr),
-            rows=matrix.shape[0],
-            cols=matrix.shape[1],
-            offset_type=matrix.indptr.itemsize == 8,
-            index_type=matrix.indices.itemsize == 8,
-            value_type=is_float,
-            offsets=matrix.indptr.ctypes.data,
-            indices=matrix.indices.ctypes.data,
-            values=values.ctypes.data,
-        )
-        self.handle = ctypes.c_void_p()
-        check(library.lartune_plan_create(*map(ctypes.byref, (self.handle, view, options))))
-        # At exit, a daemon thread may still be multiplying.
-        weakref.finalize(self, library.lartune_plan_destroy, self.handle).atexit = False
         self.dtype = dtype
         self.rows: int = matrix.shape[options.transposed]
-        self.product = library.lartune_spmv_f32 if is_float else library.lartune_spmv_f64
-        self.block_product = library.lartune_spmm_f32 if is_float else library.lartune_spmm_f64
-        self.description: str = library.lartune_plan_description(self.handle).decode(
-            errors="replace"
+        self._matrix = converted(matrix, dtype) if options.lends_arrays else matrix
+        self._options = options
+        self._handle: Handle | None = Handle(converted(self._matrix, dtype), options)
+        self._spmv, self._spmm, self._sptrsv, self._relax = (
+            getattr(library, f"lartune_{name}_f{8 * dtype.itemsize}")
+            for name in ("spmv", "spmm", "sptrsv", "relax")
         )
+        if options.tunes_on_use:
+            tuning_plans.add(self)
 
-    def multiply(self, operand: NDArray[Any]) -> NDArray[Any]:
-        """The caller has checked the operand's rows, and that it suits the plan."""
+    def _open(self) -> Handle:
+        handle = self._handle
+        if handle is None:
+            handle = self._handle = Handle(converted(self._matrix, self.dtype), self._options)
+        return handle
+
+    def close(self) -> None:
+        """Destroys the library's plan, which stores its count of calls. Another call makes one."""
+        if self._handle is not None:
+            destroyed, self._handle = self._handle.destroyed, None
+            destroyed.wait(LONGEST_WAIT_AT_EXIT)
+
+    @property
+    def description(self) -> str:
+        handle = self._open()
+        return str(library.lartune_plan_description(handle).decode(errors="replace"))
+
+    def update(self, matrix: CsrArrays) -> None:
+        """Takes new values on the same pattern. Two updates must not run at once."""
+        handle, new = self._open(), converted(matrix, self.dtype)
+        handle.lent.append(new)
+        check(library.lartune_plan_update(handle, ctypes.byref(view_of(new))))
+        self._matrix = new if self._options.lends_arrays else matrix
+        handle.lent[:] = [self._matrix]
+
+    def save(self, manifest: str | os.PathLike[str]) -> None:
+        check(library.lartune_plan_save(self._open(), os.fsencode(manifest)))
+
+    def multiply(self, operand: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """`out` has the result's shape and the plan's type, and is in C's order."""
         x = np.require(operand, self.dtype, ("C", "A"))
-        y = np.empty((self.rows, *x.shape[1:]), self.dtype)
+        y = np.empty((self.rows, *x.shape[1:]), self.dtype) if out is None else out
         if x.ndim == 1:
-            check(self.product(self.handle, 1, x.ctypes.data, 0, y.ctypes.data))
+            check(self._spmv(self._open(), 1, x.ctypes.data, 0, y.ctypes.data))
         else:
             k = x.shape[1]
-            check(self.block_product(self.handle, k, 1, x.ctypes.data, k, 0, y.ctypes.data, k))
+            check(self._spmm(self._open(), k, 1, x.ctypes.data, k, 0, y.ctypes.data, k))
         return y
+
+    def solve(self, operand: NDArray[Any]) -> NDArray[Any]:
+        b = np.require(operand, self.dtype, ("C", "A"))
+        x = np.empty(self.rows, self.dtype)
+        check(self._sptrsv(self._open(), 1, b.ctypes.data, x.ctypes.data))
+        return x
+
+    def relax(
+        self, x: NDArray[Any], b: NDArray[Any], sweep: int, iterations: int, omega: float
+    ) -> None:
+        """x and b have the plan's type, and are contiguous."""
+        check(self._relax(self._open(), sweep, iterations, omega, 0, b.ctypes.data, x.ctypes.data))
+
+
+tuning_plans: weakref.WeakSet[Plan] = weakref.WeakSet()
+
+
+@atexit.register
+def store_counts() -> None:
+    plans = None
+    while plans is None:
+        with contextlib.suppress(RuntimeError):  # a daemon thread added one meanwhile
+            plans = list(tuning_plans)
+    for plan in plans:
+        plan.close()
