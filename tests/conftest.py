@@ -1,3 +1,4 @@
+import os
 import pathlib
 import sys
 
@@ -12,6 +13,13 @@ from skips import pytest_sessionfinish, pytest_terminal_summary  # noqa: E402, F
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "bulk: is slow, so a quick run by hand may leave it out")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def away_from_the_users_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    for name in "LARTUNE_CACHE", "LARTUNE_TUNE":
+        os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")

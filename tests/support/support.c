@@ -8,6 +8,13 @@
 
 #include "tests/support/support.h"
 
+/* No folder can be made there, so a test has a cache only if it names its own. */
+__attribute__((constructor)) static void keep_away_from_the_users_cache(void) {
+    setenv("XDG_CACHE_HOME", "/dev/null", 1);
+    unsetenv("LARTUNE_CACHE");
+    unsetenv("LARTUNE_TUNE");
+}
+
 void stop_test(const char *file, int line, const char *what) {
     print_error("%s does not hold; the last error was: %s\n", what, error_message());
     _fail(file, line);
