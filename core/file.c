@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "core/error.h"
@@ -60,13 +62,22 @@ char *path_from_command(const char *relative, struct pool *pool) {
     return (void)fail_errno("cannot find the command's own folder"), NULL;
 }
 
-bool folder_create(const char *path) {
+static bool create_with_mode(const char *path, mode_t mode) {
     if (is_folder(path)) return true;
     SCOPED_POOL(scratch);
     const char *parent = path_folder(path, &scratch);
-    if (!parent || (strcmp(parent, path) != 0 && !folder_create(parent))) return false;
-    if (mkdir(path, 0777) == 0 || is_folder(path)) return true;
-    return fail_errno("%s: cannot create the folder", path);
+    if (!parent || (strcmp(parent, path) != 0 && !create_with_mode(parent, mode))) return false;
+    if (mkdir(path, mode) == 0) return true;
+    int error = errno;
+    return is_folder(path) || fail_system(error) || fail_at("%s: cannot create the folder", path);
+}
+
+bool folder_create(const char *path) {
+    return create_with_mode(path, 0777);
+}
+
+bool folder_create_private(const char *path) {
+    return create_with_mode(path, 0700);
 }
 
 bool folder_check_writable(const char *folder) {
@@ -81,9 +92,20 @@ bool folder_lock(const char *folder, struct folder_lock *lock) {
     return lock->is_held = true;
 }
 
+void folder_lock_briefly(const char *folder, struct folder_lock *lock) {
+    enum { TRIES = 20, PAUSE_NANOSECONDS = 500000 };
+    lock->descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    lock->is_held = lock->is_brief = lock->descriptor >= 0;
+    for (int i = 0; lock->is_held && i < TRIES; i++) {
+        lock->is_exclusive = flock(lock->descriptor, LOCK_EX | LOCK_NB) == 0;
+        if (lock->is_exclusive || errno != EWOULDBLOCK) return;
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+    }
+}
+
 void folder_unlock(const struct folder_lock *lock) {
     if (!lock->is_held) return;
-    fsync(lock->descriptor);
+    if (!lock->is_brief) fsync(lock->descriptor);
     flock(lock->descriptor, LOCK_UN); /* a child forked meanwhile shares the descriptor */
     close(lock->descriptor);
 }
@@ -132,21 +154,35 @@ int file_open_beside(const char *neighbour, const char *name, struct stat *statu
     return descriptor;
 }
 
-bool file_replace(const char *path, file_writer *writer, const void *content) {
+bool file_size_is_allowed(size_t bytes) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur;
+}
+
+static bool replace(const char *path, mode_t mode, bool syncs, file_writer *writer,
+                    const void *content) {
     SCOPED_POOL(scratch);
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return fail("%s: cannot write: not a regular file", path);
     const char *folder = path_folder(path, &scratch), *partial = NULL;
     if (!folder) return false;
-    FILE *file = partial_create(folder, &scratch, &partial);
+    FILE *file = partial_create(folder, mode, &scratch, &partial);
     if (!file) return fail_errno("%s: cannot write", path);
     bool produced = writer(file, content);
     /* The file stays open until it is renamed, or another process could take it for abandoned. */
-    bool stored = produced && fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0 &&
-                  rename(partial, path) == 0;
+    bool stored = produced && fflush(file) == 0 && !ferror(file) &&
+                  (!syncs || fsync(fileno(file)) == 0) && rename(partial, path) == 0;
     if (produced && !stored) stored = fail_errno("%s: cannot write", path);
     fclose(file);
     if (!stored) unlink(partial);
     return stored;
+}
+
+bool file_replace(const char *path, file_writer *writer, const void *content) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return fail("%s: cannot write: not a regular file", path);
+    return replace(path, 0666, true, writer, content);
+}
+
+bool file_replace_private(const char *path, file_writer *writer, const void *content) {
+    return replace(path, 0600, false, writer, content);
 }

@@ -22,17 +22,22 @@ char *path_from_command(const char *relative, struct pool *pool);
 
 /* Creates the folder and its parents, where missing. */
 bool folder_create(const char *path);
+/* The same, for this user alone. */
+bool folder_create_private(const char *path);
 bool folder_check_writable(const char *folder);
 
 /* Writers to one folder take turns. Where a file system has no locks, renames are still atomic. */
 struct folder_lock {
     bool is_held, is_exclusive; /* is_exclusive only if the file system has locks */
+    bool is_brief;
     int descriptor;
 };
 #define SCOPED_FOLDER_LOCK(name)                                                                   \
     __attribute__((cleanup(folder_unlock))) struct folder_lock name = {0}
 bool folder_lock(const char *folder, struct folder_lock *lock);
-/* Syncs the folder, and then releases the lock. */
+/* For a writer that would rather race than wait: it goes on without the lock after 10 ms. */
+void folder_lock_briefly(const char *folder, struct folder_lock *lock);
+/* Syncs the folder, unless the lock was brief, and then releases the lock. */
 void folder_unlock(const struct folder_lock *lock);
 
 /* The visible regular files with this suffix, as sorted paths. A NULL ends the list. */
@@ -46,3 +51,7 @@ int file_open_beside(const char *neighbour, const char *name, struct stat *statu
 typedef bool file_writer(FILE *file, const void *content);
 /* Writes a partial file beside path, syncs it, and renames it into place. */
 bool file_replace(const char *path, file_writer *writer, const void *content);
+/* The same for a file that is this user's alone, and that a power cut may damage: with no sync. */
+bool file_replace_private(const char *path, file_writer *writer, const void *content);
+/* Whether a file can be this long without raising SIGXFSZ. */
+bool file_size_is_allowed(size_t bytes);

@@ -4,3 +4,6 @@
  * and its control groups'. Linux lets malloc exceed physical memory, and kills the process later.
  */
 double memory_limit(void);
+/* The bytes that it could still take now. What it shares with the other MPI ranks of its host is
+ * divided among them. It reads several files, so ask once for each decision. */
+double memory_available(void);

@@ -30,13 +30,22 @@ static bool lock_new_file(FILE *file) {
     return fstat(fileno(file), &status) != 0 || status.st_nlink > 0;
 }
 
-FILE *partial_create(const char *folder, struct pool *pool, const char **path) {
+static FILE *create_new(const char *path, mode_t mode) {
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    if (file || descriptor < 0) return file;
+    close(descriptor);
+    unlink(path);
+    return errno = ENOMEM, NULL;
+}
+
+FILE *partial_create(const char *folder, mode_t mode, struct pool *pool, const char **path) {
     char prefix[HOST_PREFIX_LENGTH];
     host_prefix(prefix);
     for (uint64_t random = 0; getentropy(&random, sizeof random) == 0;) {
         *path = pool_print(pool, "%s/%s%016" PRIx64 PARTIAL_SUFFIX, folder, prefix, random);
         if (!*path) return errno = ENOMEM, NULL;
-        FILE *file = fopen(*path, "wbxe");
+        FILE *file = create_new(*path, mode);
         if (!file || lock_new_file(file)) return file;
         fclose(file);
     }

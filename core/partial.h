@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "core/pool.h"
 
@@ -9,6 +10,6 @@
 
 /* Creates a partial file, and sets *path. It counts as in use until it is closed. A failure returns
  * NULL, and leaves its cause in errno. */
-FILE *partial_create(const char *folder, struct pool *pool, const char **path);
+FILE *partial_create(const char *folder, mode_t mode, struct pool *pool, const char **path);
 /* Removes the partial files that killed writers have left. */
 void partials_remove_abandoned(const char *folder);

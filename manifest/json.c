@@ -7,7 +7,7 @@
 #include "core/file.h"
 
 bool json_print(FILE *file, const json_t *root) {
-    if (json_dumpf(root, file, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) && !ferror(file))
+    if (json_dumpf(root, file, JSON_FILE_FORMAT) && !ferror(file))
         return fail_as(LARTUNE_OUT_OF_MEMORY, "out of memory while writing JSON");
     fputc('\n', file);
     return true;

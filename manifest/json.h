@@ -5,6 +5,8 @@
 
 #include "core/machine.h"
 
+#define JSON_FILE_FORMAT (JSON_INDENT(2) | JSON_REAL_PRECISION(6))
+
 /* NULL on failure, with a message that names the file and the line. */
 json_t *json_file_read(const char *path);
 /* Only the root's members up to the first that is an object, which must be flat and near the start.

@@ -1,7 +1,6 @@
 #include "manifest/sweep.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -49,21 +48,8 @@ void sweep_retire(struct sweep *sweep, const char *name) {
                         json_stringn_nocheck((const char *)&stamp, sizeof stamp));
 }
 
-/* Spares each retired file whose name is between quotes here. That is much quicker than parsing,
- * and it also works on a manifest that is damaged, or from a later version. */
-static bool spare_those_named(const char *path, json_t *retired) {
-    FILE *file = fopen(path, "rbe");
-    if (!file) return false;
-    char *text = NULL;
-    size_t room = 0;
-    for (ssize_t length; (length = getdelim(&text, &room, '"', file)) > 0;) {
-        text[length - 1] = '\0';
-        if (has_suffix(text, ".npy")) json_object_del(retired, text);
-    }
-    bool is_whole = feof(file);
-    free(text);
-    fclose(file);
-    return is_whole;
+static void spare(const char *name, void *retired) {
+    json_object_del(retired, name);
 }
 
 /* A copy of a manifest, kept for diff, shares its files. When in doubt a file stays. */
@@ -78,7 +64,7 @@ static bool spare_those_in_use(struct sweep *sweep) {
     if (!paths) return false;
     for (sweep->last_length = 0; *paths; paths++, sweep->last_length++)
         if (json_object_size(sweep->retired) && !has_suffix(*paths, RECORDING_SUFFIX) &&
-            !spare_those_named(*paths, sweep->retired))
+            !index_files_named_in(*paths, spare, sweep->retired))
             return false;
     return true;
 }

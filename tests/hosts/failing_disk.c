@@ -2,7 +2,9 @@
  * process, and from call $FULL_FROM on the disk is full. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,8 +27,12 @@ static bool is_full(void) {
     return true;
 }
 
-REPLACEMENT FILE *fopen(const char *path, const char *mode) {
-    return *mode == 'w' && is_full() ? NULL : REAL(fopen)(path, mode);
+REPLACEMENT int open(const char *path, int flags, ...) {
+    va_list arguments;
+    va_start(arguments, flags);
+    mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    return flags & O_CREAT && is_full() ? -1 : REAL(open)(path, flags, mode);
 }
 
 REPLACEMENT int fflush(FILE *file) {

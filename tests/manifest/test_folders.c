@@ -232,8 +232,8 @@ static void only_abandoned_partial_files_are_removed(void **state) {
     const char *paths[2] = {NULL, NULL};
     const char *foreign = path_join(*state, "lartune-elsewhere-1" PARTIAL_SUFFIX, &pool);
     const char *users = path_join(*state, "download" PARTIAL_SUFFIX, &pool);
-    FILE *files[] = {partial_create(*state, &pool, &paths[0]),
-                     partial_create(*state, &pool, &paths[1]), fopen(foreign, "w"),
+    FILE *files[] = {partial_create(*state, 0666, &pool, &paths[0]),
+                     partial_create(*state, 0666, &pool, &paths[1]), fopen(foreign, "w"),
                      fopen(users, "w")};
     for (int i = 1; i < COUNT_OF(files); i++) REQUIRE(files[i] && fclose(files[i]) == 0);
     make_old(users);

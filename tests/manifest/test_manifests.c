@@ -151,10 +151,9 @@ static void a_bad_permutation_costs_only_time(void **state) {
     s->order[0] = first;
     store_plan(s->path, &s->a, entry, s->order);
     const char *path = permutation_path(s);
-    char other[INDEX_FILE_NAME_LENGTH];
-    REQUIRE(index_file_write(s->folder, "order", random_permutation(s->a.rows, 2, &s->pool),
-                             s->a.rows, other));
-    REQUIRE(rename(pool_print(&s->pool, "%s/%s", (char *)s->folder, other), path) == 0);
+    struct index_file other =
+        index_file_of("order", random_permutation(s->a.rows, 2, &s->pool), s->a.rows);
+    REQUIRE(file_replace(path, index_file_print, &other));
     assert_plan(s, "kernel twophase, ordering none", "does not match the hash");
     REQUIRE(truncate(path, 500) == 0);
     assert_plan(s, "kernel twophase, ordering none", "truncated");
