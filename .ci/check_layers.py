@@ -13,7 +13,7 @@ from pathlib import Path
 # is the folder's own files. No part of the root may be left out.
 LAYERS = {
     "": "include core matrix gpu kernel sweep spmv|spmm|sptrsv|features|reorder|io|generate "
-    "operation manifest runtime select|shim report tools tests bench|examples|models",
+    "operation manifest select runtime shim report tools tests bench|examples|models",
     "select": "timing|model tune sweep spmv|spmm|sptrsv train .",
     "shim": "record . petsc|mkl|cusparse",
     "spmv": "* symmetric|relay .",

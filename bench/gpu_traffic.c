@@ -97,11 +97,9 @@ int main(int argc, char **argv) {
     if (end < 4)
         return fputs("usage: gpu_traffic MACHINE.json SCALE MATRIX... [--kernel NAME]\n", stderr),
                2;
-    bool ok =
-        read_machine(argv[1], strtod(argv[2], NULL), &request.machine) &&
-        (!is_forced || force_kernel(argv[argc - 1], &request)) &&
-        tuner_of(&request.problem)->load_predictor(NULL, &request.machine, &pool, &predictor) &&
-        gpu_open(&(int){0});
+    bool ok = read_machine(argv[1], strtod(argv[2], NULL), &request.machine) &&
+              (!is_forced || force_kernel(argv[argc - 1], &request)) &&
+              predictor_load(&request, NULL, &pool, &predictor) && gpu_open(&(int){0});
     if (ok)
         puts("| Matrix | Plan | Kernel | Matrix bytes | By request | Worst stream | All waste | "
              "Vector bytes | Conflicts |\n|---|---|---|---|---|---|---|---|---|");

@@ -2,7 +2,7 @@
 
 enable_language(CXX)
 # XGBoost's own CMake package is broken on Debian.
-pkg_check_modules(ANALYSER_NEEDS REQUIRED IMPORTED_TARGET xgboost lapacke fftw3 hwloc)
+pkg_check_modules(ANALYSER_NEEDS REQUIRED IMPORTED_TARGET xgboost lapacke fftw3)
 pkg_check_modules(READER_NEEDS REQUIRED IMPORTED_TARGET libarchive)
 find_library(METIS metis REQUIRED)
 find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
@@ -13,9 +13,10 @@ add_library(readers STATIC ${reader_sources} ${runtime_objects})
 target_include_directories(readers SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE})
 target_link_libraries(readers PUBLIC ${runtime_libraries} PkgConfig::READER_NEEDS)
 
-find_sources_under(analyser_sources *.c features reorder generate select report)
-add_library(analyser STATIC ${analyser_sources} ${core_of_command})
+find_sources_under(analyser_sources *.c generate report)
+add_library(analyser STATIC ${analyser_sources} ${heavy_sources})
 target_link_libraries(analyser PUBLIC readers PkgConfig::ANALYSER_NEEDS ${METIS})
+target_link_options(analyser INTERFACE LINKER:--undefined=order_by_metis) # see reorder/metis.h
 
 find_sources(tool_sources tools/*.c)
 add_executable(lartune ${tool_sources})

@@ -4,9 +4,26 @@ pkg_check_modules(RUNTIME_NEEDS REQUIRED IMPORTED_TARGET jansson libxxhash)
 
 set(kernel_folders kernel sweep spmv spmm sptrsv)
 find_sources_under(loops *_loop.c ${kernel_folders})
-find_sources_under(runtime_sources *.c core matrix gpu ${kernel_folders} operation manifest runtime)
-find_sources(core_of_command core/machine.c core/plain_text.c core/progress.c)
-list(REMOVE_ITEM runtime_sources ${loops} ${core_of_command})
+find_sources_under(runtime_sources *.c
+  core matrix gpu ${kernel_folders} features reorder operation manifest select runtime)
+# The tuner's heavy half: what needs FFTW, XGBoost, LAPACKE or METIS, and what serves only that.
+find_sources(heavy_sources
+  features/extract.c features/fft/*.c features/spatial/skew.c features/spatial/wise.c
+  reorder/metis.c select/predictors.c select/train/*.c
+  select/model/gate.c select/model/published_gate.c select/model/trees.c
+  select/spmv/analysis.c select/spmv/coverage.c select/spmv/models.c select/spmv/predictor.c
+  select/spmv/reasons.c)
+list(REMOVE_ITEM runtime_sources ${loops} ${heavy_sources})
+
+# The libraries read no model from a file, so they carry SpMM's rates.
+set(spmm_rates ${PROJECT_SOURCE_DIR}/models/cpu/spmm.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${spmm_rates})
+file(READ ${spmm_rates} spmm_rates_bytes HEX)
+string(REGEX REPLACE "(..)" "0x\\1," spmm_rates_bytes ${spmm_rates_bytes})
+file(CONFIGURE OUTPUT spmm_rates.c CONTENT
+  "const unsigned char shipped_spmm_rates[] = {${spmm_rates_bytes} 0};\n")
+list(APPEND runtime_sources ${PROJECT_BINARY_DIR}/spmm_rates.c)
+
 set(runtime_libraries OpenMP::OpenMP_C PkgConfig::RUNTIME_NEEDS Threads::Threads m ${CMAKE_DL_LIBS})
 
 add_library(runtime_objects OBJECT ${runtime_sources})

@@ -1,42 +1,75 @@
 #include "core/machine.h"
 
-#include <errno.h>
-#include <hwloc.h>
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
-#include "core/error.h"
+/* Linux does not report TLBs. Current x86 and Arm servers have 1,280 to 3,072 entries. */
+enum { TLB_ENTRIES = 2048, TEXT_LENGTH = 32 };
 
-/* hwloc does not report TLBs. Current x86 and Arm servers have 1,280 to 3,072 entries. */
-enum { TLB_ENTRIES = 2048 };
-
-static int64_t cache_bytes(hwloc_topology_t topology, hwloc_obj_type_t level, int64_t if_unknown) {
-    hwloc_obj_t cache = hwloc_get_obj_by_type(topology, level, 0);
-    return cache && cache->attr->cache.size ? (int64_t)cache->attr->cache.size : if_unknown;
+static bool read_attribute(int cache, const char *name, char *text) {
+    char path[96];
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%d/%s", cache, name);
+    FILE *file = fopen(path, "re");
+    bool is_read = file && fgets(text, TEXT_LENGTH, file);
+    if (file) fclose(file);
+    return is_read;
 }
 
-bool machine_probe(struct machine *machine) {
-    hwloc_topology_t topology = NULL;
-    if (hwloc_topology_init(&topology)) return fail_errno("hwloc cannot start");
-    if (hwloc_topology_load(topology)) {
-        (void)fail_errno("hwloc cannot describe this machine");
-        hwloc_topology_destroy(topology);
-        return false;
+static int64_t read_number(int cache, const char *name) {
+    char text[TEXT_LENGTH];
+    return read_attribute(cache, name, text) ? strtoll(text, NULL, 10) : 0;
+}
+
+/* The C library is asked only if Linux is silent, since it may add up a package's L3s. */
+static void find_caches(struct machine *m) {
+    int64_t *const sizes[] = {&m->l1_bytes, &m->l2_bytes, &m->l3_bytes};
+    char type[TEXT_LENGTH];
+    for (int cache = 0; read_attribute(cache, "type", type); cache++) {
+        int64_t level = strcmp(type, "Instruction\n") == 0 ? 0 : read_number(cache, "level");
+        if (level >= 1 && level <= 3) *sizes[level - 1] = 1024 * read_number(cache, "size");
+        if (level == 1) m->line_bytes = read_number(cache, "coherency_line_size");
     }
-    hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
-    hwloc_obj_t l1 = hwloc_get_obj_by_type(topology, HWLOC_OBJ_L1CACHE, 0);
-    const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
-    *machine = (struct machine){
-        .isa = isa_chosen(),
-        .threads = omp_get_max_threads(),
-        .line_bytes = l1 && l1->attr->cache.linesize ? l1->attr->cache.linesize : 64,
-        .l1_bytes = cache_bytes(topology, HWLOC_OBJ_L1CACHE, 32 << 10),
-        .l2_bytes = cache_bytes(topology, HWLOC_OBJ_L2CACHE, 512 << 10),
-        .tlb_bytes = TLB_ENTRIES * sysconf(_SC_PAGESIZE),
-    };
-    machine->l3_bytes = cache_bytes(topology, HWLOC_OBJ_L3CACHE, machine->l2_bytes);
-    snprintf(machine->name, sizeof machine->name, "%s", model ? model : "unknown");
-    hwloc_topology_destroy(topology);
+#ifdef _SC_LEVEL1_DCACHE_SIZE
+    if (m->l1_bytes <= 0) {
+        m->l1_bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE);
+        m->l2_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+        m->l3_bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    }
+#endif
+    if (m->line_bytes <= 0) m->line_bytes = 64;
+    if (m->l1_bytes <= 0) m->l1_bytes = 32 << 10;
+    if (m->l2_bytes <= 0) m->l2_bytes = 512 << 10;
+    if (m->l3_bytes <= 0) m->l3_bytes = m->l2_bytes;
+}
+
+/* Opening /proc/cpuinfo can wait for every core's clock. */
+static void find_name(struct machine *m) {
+#ifdef __x86_64__
+    enum { BRAND_LEAVES = 3 };
+    unsigned brand[BRAND_LEAVES + 1][4] = {{0}};
+    for (int i = 0; i < BRAND_LEAVES; i++)
+        __cpuid(0x80000002 + i, brand[i][0], brand[i][1], brand[i][2], brand[i][3]);
+    const char *text = (const char *)brand + strspn((const char *)brand, " ");
+    int length = (int)strlen(text);
+    while (length > 0 && text[length - 1] == ' ') length--;
+    if (length > 0) snprintf(m->name, sizeof m->name, "%.*s", length, text);
+#else
+    (void)m;
+#endif
+}
+
+bool machine_describe(struct machine *machine) {
+    *machine = (struct machine){.name = "unknown",
+                                .isa = isa_chosen(),
+                                .threads = omp_get_max_threads(),
+                                .tlb_bytes = TLB_ENTRIES * sysconf(_SC_PAGESIZE)};
+    find_caches(machine);
+    find_name(machine);
     return true;
 }

@@ -20,8 +20,8 @@ struct machine {
     int64_t memory_bytes, bytes_per_second; /* of a GPU only */
 };
 
-/* Describes this machine's CPU. Needs hwloc, so the runtime library leaves it out. */
-bool machine_probe(struct machine *machine);
+/* Describes this machine's CPU. What the system does not tell is given a usual value. */
+bool machine_describe(struct machine *machine);
 
 /* What decides whether a plan's tuning carries over: a GPU's name, or a CPU's instruction set. */
 static inline const char *machine_hardware(const struct machine *machine) {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SAMPLES = 1 << 14, LARGEST_HALF = 65504 };
+enum { LARGEST_HALF = 65504 };
 /* Scaling x reads it and the column values, writes it, and costs a launch. */
 enum { SCALING_VECTORS = 4 };
 
@@ -56,14 +56,14 @@ static struct codec fresh_codec(const struct csr *a) {
     return (struct codec){.a = a, .dictionary_length = 1, .dictionary = {-0.0}};
 }
 
-void codec_choose(const struct csr *a, enum coding widest, bool guess, struct codec *c) {
-    int64_t stride = guess ? a->nnz / SAMPLES | 1 : 1;
+void codec_choose(const struct csr *a, enum coding widest, int64_t samples, struct codec *c) {
+    int64_t stride = samples ? a->nnz / samples | 1 : 1;
     *c = fresh_codec(a);
     while (c->coding < widest && !all_fit(c, stride)) c->coding++;
 }
 
 void codec_choose_or_scale(const struct csr *a, bool guess, struct pool *pool, struct codec *c) {
-    codec_choose(a, full_coding(a->type), guess, c);
+    codec_choose(a, full_coding(a->type), guess ? CODEC_SAMPLES : CODEC_EXACT, c);
     const double *column_values = NULL;
     if ((double)a->nnz * (double)codec_size(c) <=
             SCALING_VECTORS * (double)a->cols * (double)value_size(a->type) ||

@@ -4,6 +4,7 @@
 #include "matrix/csr.h"
 
 enum { DICTIONARY_LENGTH = 256, DICTIONARY_SLOTS = 1024 };
+enum { CODEC_EXACT = 0, CODEC_SAMPLES = 1 << 14 };
 
 struct codec {
     const struct csr *a;
@@ -16,8 +17,8 @@ struct codec {
     uint8_t slots[DICTIONARY_SLOTS];      /* a hash table of codes, with 0 for a free slot */
 };
 
-/* Codings from `widest` on are not tried. A guess looks at a sample, and serves only estimates. */
-void codec_choose(const struct csr *a, enum coding widest, bool guess, struct codec *codec);
+/* Codings from `widest` on are not tried. A number of samples gives a guess, for estimates. */
+void codec_choose(const struct csr *a, enum coding widest, int64_t samples, struct codec *codec);
 /* Tries every coding of the matrix's type, and then scaling x. */
 void codec_choose_or_scale(const struct csr *a, bool guess, struct pool *pool, struct codec *codec);
 

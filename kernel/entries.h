@@ -28,5 +28,6 @@ static inline struct kernel_estimate entries_estimate(const struct csr *a, bool 
                                                       double own_bytes) {
     double bytes = (double)a->nnz * (double)(sizeof *a->indices + value_size(a->type));
     return (struct kernel_estimate){.stored_bytes = own_bytes + (live ? 0 : bytes),
-                                    .moved_bytes = own_bytes + bytes + vector_bytes(a)};
+                                    .moved_bytes = own_bytes + bytes + vector_bytes(a),
+                                    .indexed = (double)a->nnz};
 }

@@ -3,6 +3,7 @@
 
 #include "core/isa.h"
 #include "core/machine.h"
+#include "core/numeric.h"
 #include "kernel/problem.h"
 #include "matrix/csr.h"
 
@@ -40,6 +41,7 @@ struct kernel_setup {
     const struct kernel *kernel;    /* kernel_estimate and the product builders set it */
     /* If not NULL, values are stored uncompressed, with padding 0, and their arrays listed here. */
     struct stored_values *stored;
+    int64_t sampled_steps; /* if not 0, an estimate is brief, and reads about so many */
 
     struct problem problem;   /* if it is transposed, the kernel is given the transpose */
     const int32_t *row_order; /* SpMM: the matrix's row at each place of the plan, or NULL */
@@ -52,8 +54,11 @@ struct kernel_estimate {
     double stored_bytes;
     double moved_bytes; /* in one product, with x and y counted once */
     bool unsuited;      /* it works, but is not for this kind of matrix: try it only if asked */
-    int launches;       /* on a GPU */
-    double chain;       /* on a GPU: the most entries that one thread takes in turn */
+    /* On a CPU: the entries that find x by an index of their own, those that read it by vectors,
+     * and the slices, runs, blocks or messages that they come in. */
+    double indexed, contiguous, pieces;
+    int launches; /* on a GPU */
+    double chain; /* on a GPU: the most entries that one thread takes in turn */
 };
 
 enum kernel_role {
@@ -117,6 +122,17 @@ static inline void *list_values(const struct kernel_setup *setup, void *values, 
     if (setup->stored)
         setup->stored->arrays[setup->stored->count++] = (struct value_array){values, count};
     return values;
+}
+
+/* How many samples an estimate takes, if each reads so many steps. */
+static inline int64_t sample_count(const struct kernel_setup *setup, int64_t usual,
+                                   int64_t steps_each) {
+    int64_t afforded = max64(setup->sampled_steps / max64(steps_each, 1), 2);
+    return setup->sampled_steps ? min64(afforded, usual) : usual;
+}
+
+static inline int64_t steps_in_rows(const struct csr *a, int64_t rows) {
+    return rows * divide_up(csr_steps(a), max64(a->rows, 1));
 }
 
 static inline double vector_bytes(const struct csr *a) {

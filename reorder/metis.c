@@ -1,11 +1,12 @@
 /* METIS's recursive bisection of A + A^T, into parts whose x fits L1. Parts that were split last
  * have adjacent numbers, so the order is local at every scale. */
+#include "reorder/metis.h"
+
 #include <metis.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "core/numeric.h"
-#include "reorder/ordering.h"
 
 enum { PART_ROWS = 1024 };
 
@@ -26,7 +27,7 @@ static void list_edges(const struct graph *graph, int32_t *last_seen, idx_t *off
     }
 }
 
-static bool compute(const struct graph *graph, int32_t *old_index) {
+bool order_by_metis(const struct graph *graph, int32_t *old_index) {
     SCOPED_POOL(scratch);
     idx_t n = graph->out.rows, parts = (idx_t)divide_up(n, PART_ROWS), cut = 0;
     if (2 * graph->out.nnz > IDX_MAX) return fail("the matrix has too many nonzeros for METIS");
@@ -46,5 +47,3 @@ static bool compute(const struct graph *graph, int32_t *old_index) {
     for (idx_t v = 0; v < n; v++) old_index[next[part[v]]++] = (int32_t)v;
     return true;
 }
-
-const struct ordering ordering_metis = {.name = "metis", .compute = compute};

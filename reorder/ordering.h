@@ -5,7 +5,7 @@
 
 #include "matrix/csr.h"
 
-enum { MAX_ORDERINGS = 16, ORDERING_NONE_INDEX = 0 };
+enum { MAX_ORDERINGS = 16, ORDERING_NONE_INDEX = 0, ORDERING_RCM_INDEX = 2 };
 
 /* A square matrix with distinct columns in each row, and its transpose. */
 struct graph {

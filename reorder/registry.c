@@ -3,16 +3,22 @@
 #include "core/error.h"
 #include "core/numeric.h"
 #include "matrix/permute.h"
-#include "reorder/ordering.h"
+#include "reorder/metis.h"
 
-extern const struct ordering ordering_pgorder, ordering_rcm, ordering_gorder, ordering_degree,
-    ordering_metis;
+extern const struct ordering ordering_pgorder, ordering_rcm, ordering_gorder, ordering_degree;
 const struct ordering ordering_none = {.name = "none", .automatic = true};
+
+static bool compute_metis(const struct graph *graph, int32_t *old_index) {
+    return order_by_metis ? order_by_metis(graph, old_index)
+                          : fail("only the lartune command computes ordering metis");
+}
+
+static const struct ordering ordering_metis = {.name = "metis", .compute = compute_metis};
 
 const struct ordering *const orderings[] = {
     [ORDERING_NONE_INDEX] = &ordering_none,
     &ordering_pgorder,
-    &ordering_rcm,
+    [ORDERING_RCM_INDEX] = &ordering_rcm,
     &ordering_gorder,
     &ordering_degree,
     &ordering_metis,

@@ -5,10 +5,8 @@
 
 struct operation_tuner {
     const struct tuning_method *method;
-    /* From a folder of models, or with NULL those that came with the command. Release the predictor
-     * after a failure too. */
-    bool (*load_predictor)(const char *folder, const struct machine *machine, struct pool *pool,
-                           struct predictor *predictor);
+    /* For a survey. It reads no file, and has nothing to release. */
+    bool (*light_predictor)(struct pool *pool, struct predictor *predictor);
     bool has_gate_model; /* its verdict on reordering comes from one, and not from its candidates */
 };
 
@@ -27,6 +25,11 @@ static inline struct tuning tuning_start(const struct csr *a, const struct tune_
                            .predictor = predictor,
                            .clock = clock};
 }
+
+/* The command's, from a folder of models, or with NULL those that came with it. Release the
+ * predictor after a failure too. */
+bool predictor_load(const struct tune_request *request, const char *folder, struct pool *pool,
+                    struct predictor *predictor);
 
 #define SCOPED_PREDICTOR(name)                                                                     \
     __attribute__((cleanup(predictor_release))) struct predictor name = {0}

@@ -4,6 +4,7 @@
 
 #include "kernel/operation.h"
 #include "sptrsv/schedule.h"
+#include "sweep/splitting.h"
 
 /* The places of the parameters, in every solver that has them. */
 enum solve_parameter {
@@ -24,6 +25,9 @@ enum cpu_solver {
 enum gpu_solver { GPU_SOLVER_LEVELS, GPU_SOLVER_SYNCFREE, GPU_SOLVER_CUSPARSE };
 
 extern const struct operation operation_sptrsv;
+
+/* The one side that `runs` and `nodes` sweep. */
+struct sweep_form solve_as_sweep(const struct problem *problem);
 
 /* What `serial`, `levels` or `waits` would run. */
 bool solver_schedule(enum cpu_solver solver, const struct kernel_setup *setup,

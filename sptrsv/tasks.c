@@ -169,7 +169,7 @@ static void take_values(struct encoder *e, bool codes, struct pool *pool) {
         return;
     }
     if (codes) {
-        codec_choose(a, CODING_HALF, false, &e->codec);
+        codec_choose(a, CODING_HALF, CODEC_EXACT, &e->codec);
         tasks->dictionary = codec_dictionary(&e->codec, pool);
     }
     tasks->kind = tasks->dictionary ? VALUES_CODED : VALUES_WHOLE;

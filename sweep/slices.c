@@ -22,7 +22,7 @@ static int32_t row_at(const struct builder *b, int32_t place) {
 }
 
 static int32_t callers_row(const struct builder *b, int32_t place) {
-    return b->job->setup->row_order[row_at(b, place)];
+    return b->job->new_index ? b->job->setup->row_order[row_at(b, place)] : row_at(b, place);
 }
 
 /* The rows lie anywhere in the matrix. So each loop here is short, and its misses overlap. */
@@ -52,7 +52,7 @@ static bool take_batch(struct builder *b, int32_t step, struct pool *scratch) {
         for (int64_t k = 0; k < length; k++)
             b->columns[b->starts[place] + k] = s->a.indices[first + k];
     }
-    for (int64_t k = 0; k < b->starts[b->rows]; k++)
+    for (int64_t k = 0; b->job->new_index && k < b->starts[b->rows]; k++)
         b->columns[k] = b->job->new_index[b->columns[k]];
     return true;
 }
@@ -63,7 +63,7 @@ struct extent {
 };
 
 static struct extent extent_of(const struct builder *b, int32_t place, int32_t rows) {
-    struct extent e = {INT32_MAX, -1, .entries = b->starts[place + rows] - b->starts[place]};
+    struct extent e = {INT32_MAX, INT32_MIN, .entries = b->starts[place + rows] - b->starts[place]};
     for (int64_t k = b->starts[place]; k < b->starts[place + rows]; k++) {
         e.least = b->columns[k] < e.least ? b->columns[k] : e.least;
         e.most = b->columns[k] > e.most ? b->columns[k] : e.most;

@@ -7,7 +7,7 @@
 #include "matrix/triplets.h"
 #include "sweep/pivots.h"
 
-static bool have_same_columns(const struct csr *a, int32_t row, int32_t other) {
+bool have_same_columns(const struct csr *a, int32_t row, int32_t other) {
     int32_t length = csr_row_length(a, row);
     return length == csr_row_length(a, other) &&
            (length == 0 || memcmp(a->indices + a->offsets[row], a->indices + a->offsets[other],
@@ -17,7 +17,7 @@ static bool have_same_columns(const struct csr *a, int32_t row, int32_t other) {
 /* Splits the rows from `first` to `end` around their own columns, and says if they are sorted. */
 static inline bool split_block(struct splitting *s, int32_t first, int32_t end, int32_t row) {
     const int32_t *columns = s->a.indices + s->a.offsets[row];
-    int32_t length = csr_row_length(&s->a, row), before = 0, after = 0, previous = -1;
+    int32_t length = csr_row_length(&s->a, row), before = 0, after = 0, previous = INT32_MIN;
     bool is_sorted = true;
     for (int32_t k = 0; k < length; previous = columns[k++]) {
         before += columns[k] < first;
@@ -73,12 +73,17 @@ static bool sort_rows(struct csr *a, struct pool *pool) {
     return csr_from_triplets(&t, pool, a) && csr_set_type(a, type, pool);
 }
 
-bool splitting_take(const struct csr *a, struct sweep_form form, struct pool *pool,
-                    struct splitting *s) {
+bool splitting_allows(const struct csr *a, struct sweep_form form) {
     if (a->rows != a->cols)
         return fail("a sweep needs a square matrix, and this one is %d x %d", a->rows, a->cols);
     if (form.block_size < 1 || form.block_size > MAX_BLOCK_SIZE)
         return fail("a block has from 1 to %d rows, and not %d", MAX_BLOCK_SIZE, form.block_size);
+    return true;
+}
+
+bool splitting_take(const struct csr *a, struct sweep_form form, struct pool *pool,
+                    struct splitting *s) {
+    if (!splitting_allows(a, form)) return false;
     *s = (struct splitting){.a = *a, .form = form};
     for (int side = 0; side < SIDES; side++)
         s->lengths[side] = pool_take(pool, a->rows, sizeof(int32_t));

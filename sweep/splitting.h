@@ -27,6 +27,9 @@ struct splitting {
     bool is_ragged;        /* some block's rows differ in their columns */
 };
 
+bool have_same_columns(const struct csr *a, int32_t row, int32_t other);
+/* Fails unless the matrix is square, and the form's blocks have a possible size. */
+bool splitting_allows(const struct csr *a, struct sweep_form form);
 /* Fails, naming the row, if a diagonal block that is needed is missing or singular. */
 bool splitting_take(const struct csr *a, struct sweep_form form, struct pool *pool,
                     struct splitting *splitting);

@@ -23,6 +23,14 @@ static bool build_shuffles(struct sweeper *s, const struct side_job *job) {
     return !job->pool->failed;
 }
 
+bool side_lay_out(const struct side_format *format, const struct side_job *job,
+                  struct laid_side *laid) {
+    *laid = (struct laid_side){0};
+    for (int32_t row = 0; row < job->splitting->a.rows; row++)
+        laid->entries += job->splitting->lengths[job->side][row];
+    return format->lay_out(job, laid);
+}
+
 void *sweeper_build(const struct csr *a, struct sweep_form form, const struct kernel_setup *setup,
                     struct pool *pool) {
     SCOPED_POOL(scratch);
@@ -41,10 +49,7 @@ void *sweeper_build(const struct csr *a, struct sweep_form form, const struct ke
         return NULL;
     for (job.side = 0; job.side < SIDES; job.side++) {
         if (!form.has_side[job.side]) continue;
-        struct laid_side *laid = &s.sides[job.side];
-        for (int32_t row = 0; row < a->rows; row++)
-            laid->entries += splitting.lengths[job.side][row];
-        if (!format->lay_out(&job, laid)) return NULL;
+        if (!side_lay_out(format, &job, &s.sides[job.side])) return NULL;
     }
     return pool_copy(pool, &s, 1, sizeof s);
 }

@@ -13,6 +13,8 @@ struct sweeper {
     struct shuffle to_plan, from_plan;
 };
 
+bool side_lay_out(const struct side_format *format, const struct side_job *job,
+                  struct laid_side *laid);
 /* A kernel's build, for one whose `format` is a struct side_format. */
 void *sweeper_build(const struct csr *a, struct sweep_form form, const struct kernel_setup *setup,
                     struct pool *pool);

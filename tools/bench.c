@@ -68,7 +68,7 @@ static bool run(struct arguments *arguments) {
     applied = stored;
     request.is_exhaustive = true;
     if ((request.problem.transposed && !csr_transpose(&stored, &pool, &applied)) ||
-        !tuner_of(&request.problem)->load_predictor(NULL, &request.machine, &pool, &predictor))
+        !predictor_load(&request, NULL, &pool, &predictor))
         return false;
     SCOPED_TUNING(tuning) = tuning_start(&applied, &request, &predictor, &wall_clock);
     struct candidates *all = tune_enumerate(&tuning, values);

@@ -6,7 +6,7 @@ static bool run(struct arguments *arguments) {
     struct machine m;
     lartune_target target = LARTUNE_TARGET_CPU;
     if (!flag_target(arguments, &target) ||
-        !(target == LARTUNE_TARGET_CUDA ? gpu_probe(&m) : machine_probe(&m)))
+        !(target == LARTUNE_TARGET_CUDA ? gpu_probe(&m) : machine_describe(&m)))
         return false;
     if (flag_value(arguments, "json")) {
         json_auto_t *description = machine_to_json(&m);

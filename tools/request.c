@@ -30,7 +30,7 @@ static bool find_machine(const char *given, lartune_target target, bool runs_ker
         const char *shipped = access(given, F_OK) == 0 ? NULL : shipped_machine(given, &scratch);
         return machine_read(shipped && access(shipped, F_OK) == 0 ? shipped : given, machine);
     }
-    if (target == LARTUNE_TARGET_CPU) return machine_probe(machine);
+    if (target == LARTUNE_TARGET_CPU) return machine_describe(machine);
     if (gpu_probe(machine)) return true;
     if (runs_kernels)
         return fail("cannot time on a GPU: %s; `tune --static` needs none", error_message());

@@ -62,9 +62,8 @@ static bool task_from_flags(const struct arguments *arguments, struct job *job, 
     struct predictor *predictor =
         &job->predictors[request->problem.operation][request->machine.target];
     task->predictor = predictor;
-    return predictor->predict || tuner_of(&request->problem)
-                                     ->load_predictor(flag_value(arguments, "models"),
-                                                      &request->machine, &job->pool, predictor);
+    return predictor->predict ||
+           predictor_load(request, flag_value(arguments, "models"), &job->pool, predictor);
 }
 
 static bool task_from_use(struct job *job, const struct recorded_use *use, struct task *task) {

@@ -5,7 +5,8 @@
 
 enum { BALLS = 32, LINKS = 2048, LONGEST_COMPARED = 512 };
 
-bool sampled_balls(const struct csr *a, int size, int64_t elements_in_line, struct balls *balls) {
+static bool grow_balls(const struct csr *a, int count, int size, int64_t elements_in_line,
+                       struct balls *balls) {
     *balls = (struct balls){0};
     if (a->rows != a->cols || a->nnz == 0) return true;
     SCOPED_POOL(scratch);
@@ -15,7 +16,7 @@ bool sampled_balls(const struct csr *a, int size, int64_t elements_in_line, stru
     if (scratch.failed) return false;
     uint64_t seed = 1;
     double interior = 0, reached = 0, lines = 0;
-    for (int ball = 1; ball <= BALLS; ball++) {
+    for (int ball = 1; ball <= count; ball++) {
         int head = 0, length = 1;
         queue[0] = a->indices[random_below(&seed, a->nnz)];
         last_ball[queue[0]] = (uint8_t)ball;
@@ -34,6 +35,21 @@ bool sampled_balls(const struct csr *a, int size, int64_t elements_in_line, stru
         reached += length;
     }
     *balls = (struct balls){interior / reached, lines / reached};
+    return true;
+}
+
+bool sampled_balls(const struct csr *a, int size, int64_t elements_in_line, struct balls *balls) {
+    return grow_balls(a, BALLS, size, elements_in_line, balls);
+}
+
+/* In a random graph nearly every entry of a ball's interior reaches a new vertex. In a mesh several
+ * reach each, or if it is as sparse as a road map, its rim is thin. */
+bool looks_like_mesh(const struct csr *a, bool *is_mesh) {
+    enum { FEW_BALLS = 2, SIZE = 2048, LEAST_MEETINGS = 3 };
+    struct balls balls;
+    if (!grow_balls(a, FEW_BALLS, SIZE, SIZE, &balls)) return false;
+    *is_mesh = balls.compactness >= 0.75 ||
+               balls.compactness * (double)a->nnz > (double)LEAST_MEETINGS * a->rows;
     return true;
 }
 

@@ -14,6 +14,8 @@ struct balls {
 };
 
 bool sampled_balls(const struct csr *a, int size, int64_t elements_in_line, struct balls *balls);
+/* From two small balls: whether an ordering would find locality. */
+bool looks_like_mesh(const struct csr *a, bool *is_mesh);
 /* Over sampled links (i, j): the mean share of row j's other columns that row i has too. */
 bool sampled_overlap(const struct csr *a, double *overlap);
 

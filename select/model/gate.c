@@ -6,10 +6,8 @@
 #include "core/error.h"
 #include "manifest/json.h"
 
-/* The paper's band and penalty. */
-static const double REORDER_FROM = 1.05, SKIP_UP_TO = 0.95, RIDGE_ALPHA = 1;
-
-const char *const verdict_names[3] = {"skip", "uncertain", "reorder"};
+/* The paper's penalty. */
+static const double RIDGE_ALPHA = 1;
 
 static double standardised(const struct gate_input *input, double value) {
     return (value - input->mean) / input->scale;
@@ -32,12 +30,6 @@ bool gate_predict(const struct gate *gate, const struct features *features, doub
     if (!gate_add_effects(gate, features, &effects)) return false;
     *speedup = exp(effects_total(&effects));
     return true;
-}
-
-enum verdict gate_verdict(double speedup) {
-    return speedup >= REORDER_FROM ? VERDICT_REORDER
-           : speedup > SKIP_UP_TO  ? VERDICT_UNCERTAIN
-                                   : VERDICT_SKIP;
 }
 
 bool rectangle_may_gain(const struct features *features) {

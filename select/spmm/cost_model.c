@@ -141,3 +141,12 @@ bool spmm_load_predictor(const char *folder, const struct machine *machine, stru
     *predictor = spmm_predictor(costs);
     return true;
 }
+
+bool spmm_light_predictor(struct pool *pool, struct predictor *predictor) {
+    extern const unsigned char shipped_spmm_rates[]; /* the text of models/cpu/spmm.json */
+    struct cost_model *costs = pool_take_zeroed(pool, 1, sizeof *costs);
+    json_auto_t *root = json_loads((const char *)shipped_spmm_rates, 0, NULL);
+    if (!costs || !root || !parse(root, costs)) return fail_memory();
+    *predictor = spmm_predictor(costs);
+    return true;
+}

@@ -9,5 +9,7 @@ extern const struct tuning_method spmm_method;
 bool spmm_load_predictor(const char *folder, const struct machine *machine, struct pool *pool,
                          struct predictor *predictor);
 
+bool spmm_light_predictor(struct pool *pool, struct predictor *predictor);
+
 /* It borrows the model. */
 struct predictor spmm_predictor(struct cost_model *costs);

@@ -3,6 +3,7 @@
 
 #include "core/numeric.h"
 #include "kernel/lanes/count.h"
+#include "select/model/physical.h"
 #include "select/spmm/cost_model.h"
 #include "spmm/bands.h"
 
@@ -18,11 +19,6 @@ static struct shape shape_of(const struct csr *a, const struct kernel_setup *set
            size = (double)value_size(a->type);
     return (struct shape){(double)divide_up(setup->problem.columns, spmm_width(setup)), vectors,
                           vectors * LANES * size / LINE_BYTES, spmm_width(setup) * size};
-}
-
-/* How much of so many bytes is gone from the last cache by the next product. Others use it too. */
-static double share_evicted(const struct machine *m, double bytes) {
-    return fmin(fmax(log2(4 * bytes / (double)m->l3_bytes + 1e-9) / 3, 0), 1);
 }
 
 /* The reuses of X that miss a cache. In a block that fits it, only a band's first can. */

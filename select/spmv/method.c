@@ -21,13 +21,16 @@ static bool is_wanted(const struct tuning *t, const struct reordered *r, int ind
 
 /* Reordering adds a scratch vector and an index for each of x and y. A CPU's bins hold one more
  * vector. */
-static void count_bytes(const struct csr *a, struct candidate *c) {
+double spmv_shuffle_bytes(const struct csr *a, const struct machine *machine) {
     double size = (double)value_size(a->type);
-    double bins = c->machine->target == LARTUNE_TARGET_CPU ? size * fmax(a->rows, a->cols) : 0;
+    double bins = machine->target == LARTUNE_TARGET_CPU ? size * fmax(a->rows, a->cols) : 0;
+    return bins + ((double)a->rows + a->cols) * (size + sizeof(int32_t));
+}
+
+static void count_bytes(const struct csr *a, struct candidate *c) {
     c->bytes = c->setup.live ? kernel_estimate(c->kernel, a, &c->setup).stored_bytes
                              : c->reordered->estimates[c->index].stored_bytes;
-    if (candidate_shuffles(c))
-        c->bytes += bins + ((double)a->rows + a->cols) * (size + sizeof(int32_t));
+    if (candidate_shuffles(c)) c->bytes += spmv_shuffle_bytes(a, c->machine);
 }
 
 bool spmv_admit(const struct tuning *t, struct candidates *all, struct candidate *c) {

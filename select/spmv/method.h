@@ -9,8 +9,13 @@ extern const struct tuning_method spmv_method;
 bool spmv_load_predictor(const char *folder, const struct machine *machine, struct pool *pool,
                          struct predictor *predictor);
 
+bool spmv_light_predictor(struct pool *pool, struct predictor *predictor);
+
 /* Whether the kernel of this index is tried under this ordering, unless another is forced. */
 bool spmv_kernel_suits(const struct tuning *tuning, const struct reordered *reordered, int index);
+
+/* What permuting x and y adds to a plan. */
+double spmv_shuffle_bytes(const struct csr *a, const struct machine *machine);
 
 /* Lists that kernel with its bytes, unless it declines. */
 bool spmv_admit(const struct tuning *tuning, struct candidates *all, struct candidate *candidate);

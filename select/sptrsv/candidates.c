@@ -4,6 +4,7 @@
 #include "core/numeric.h"
 #include "core/progress.h"
 #include "select/sptrsv/strategies.h"
+#include "select/sweep/sample.h"
 #include "sptrsv/accuracy.h"
 #include "sptrsv/kernel.h"
 
@@ -56,13 +57,18 @@ static const struct solver_setting {
     lartune_target target;
     int kernel, grain;
     bool is_sorted, is_tried_with_rewrites;
+    bool is_surveyed; /* the others cannot be predicted without the whole triangle's levels */
 } settings[] = {
-    {.kernel = SOLVER_CSR},
+    {.kernel = SOLVER_CSR, .is_surveyed = true},
     {.kernel = SOLVER_SERIAL, .grain = 16384},
     {.kernel = SOLVER_SERIAL, .grain = 4096, .is_sorted = true},
-    {.kernel = SOLVER_SERIAL, .grain = 65536, .is_sorted = true, .is_tried_with_rewrites = true},
-    {.kernel = SOLVER_RUNS},
-    {.kernel = SOLVER_NODES},
+    {.kernel = SOLVER_SERIAL,
+     .grain = 65536,
+     .is_sorted = true,
+     .is_tried_with_rewrites = true,
+     .is_surveyed = true},
+    {.kernel = SOLVER_RUNS, .is_surveyed = true},
+    {.kernel = SOLVER_NODES, .is_surveyed = true},
     {.kernel = SOLVER_LEVELS, .grain = 512, .is_sorted = true, .is_tried_with_rewrites = true},
     {.kernel = SOLVER_WAITS, .grain = 512, .is_sorted = true, .is_tried_with_rewrites = true},
     {.kernel = SOLVER_WAITS, .grain = 2048, .is_sorted = true},
@@ -78,7 +84,8 @@ static bool enter(struct tuning *t, struct candidates *all, const struct solver_
                   enum strategy strategy) {
     const struct tune_request *request = t->request;
     struct rewriting *r = (struct rewriting *)all->space + strategy;
-    if (s->target != request->machine.target || (strategy && !s->is_tried_with_rewrites))
+    if (s->target != request->machine.target || (strategy && !s->is_tried_with_rewrites) ||
+        (request->is_brief && !s->is_surveyed))
         return true;
     const struct kernel *kernel = request_registry(request)->kernels[s->kernel];
     bool threads_wait = kernel->apply_until != NULL;
@@ -90,7 +97,7 @@ static bool enter(struct tuning *t, struct candidates *all, const struct solver_
     }
     struct candidate *c = tuning_new_candidate(t, all->baseline->reordered, s->kernel, all->values);
     if (!c) return false;
-    c->analysis = &r->system;
+    c->analysis = request->is_brief ? all->baseline->analysis : &r->system;
     c->penalties = threads_wait + (strategy != STRATEGY_NONE);
     c->setup.parameters[SOLVE_REWRITE] = strategy;
     c->setup.parameters[SOLVE_GRAIN] = s->grain;
@@ -113,6 +120,11 @@ static bool enter_baseline(struct tuning *t, struct candidates *all, struct rewr
         original ? tuning_new_candidate(t, original, BASELINE_INDEX, all->values) : NULL;
     if (!c) return false;
     all->baseline = c;
+    if (t->request->is_brief) {
+        c->analysis = sweep_sample_take(t, NULL, solve_as_sweep(&c->setup.problem), &t->pool);
+        none->is_usable = c->analysis != NULL;
+        return none->is_usable && t->predictor->predict(t, c);
+    }
     c->analysis = original->analysis = &none->system;
     none->is_usable = triangle_check(t->a, form_applied(&c->setup.problem), false) &&
                       system_prepare(t->a, &c->setup, &t->pool, &none->system) &&

@@ -127,12 +127,13 @@ static bool estimate_schedule(const struct tuning *tuning, struct candidate *c) 
 /* The sweeps' rates are from another processor. Both estimates know the textbook loop, which puts
  * them on one scale. */
 static bool estimate_as_sweep(const struct tuning *tuning, struct candidate *c) {
-    struct kernel plain = *c->kernel;
+    SCOPED_POOL(scratch);
+    const struct sweep_sample *sample =
+        sweep_sample_take(tuning, NULL, solve_as_sweep(&c->setup.problem), &scratch);
     struct candidate by_sweeps = *c, by_schedule = *c;
-    plain.format = &plain_format;
-    by_sweeps.kernel = &plain;
     by_schedule.index = SOLVER_CSR;
-    if (!estimate_sweep(tuning, c) || !estimate_sweep(tuning, &by_sweeps) ||
+    if (!sample || !estimate_sweep(tuning->a, sample, c->kernel->format, c) ||
+        !estimate_sweep(tuning->a, sample, &plain_format, &by_sweeps) ||
         !estimate_schedule(tuning, &by_schedule))
         return false;
     c->predicted *= ratio(by_schedule.predicted, by_sweeps.predicted);
@@ -143,4 +144,18 @@ bool estimate_solve(const struct tuning *tuning, struct candidate *c) {
     bool is_sweep =
         tuning->request->machine.target == LARTUNE_TARGET_CPU && c->index >= SOLVER_RUNS;
     return is_sweep ? estimate_as_sweep(tuning, c) : estimate_schedule(tuning, c);
+}
+
+/* `serial` sorts its tasks' rows much as `tiles` does. */
+static bool estimate_from_sample(const struct tuning *tuning, struct candidate *c) {
+    const struct side_format *format = c->index == SOLVER_CSR      ? &plain_format
+                                       : c->index == SOLVER_SERIAL ? &tiles_format
+                                                                   : c->kernel->format;
+    return estimate_sweep(tuning->a, c->analysis, format, c);
+}
+
+bool sptrsv_light_predictor(struct pool *pool, struct predictor *predictor) {
+    (void)pool;
+    *predictor = (struct predictor){.predict = estimate_from_sample};
+    return true;
 }

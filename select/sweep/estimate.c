@@ -1,68 +1,108 @@
 #include "select/sweep/method.h"
 
-#include <math.h>
-
-#include "select/sweep/locality.h"
+#include "kernel/lanes/count.h"
+#include "select/model/physical.h"
 #include "sweep/sweeper.h"
 
 /* Nanoseconds, rounded from timings on one core of an AVX2 EPYC. */
 static const struct rates {
     const struct side_format *format;
     double entry, row, piece, link; /* a row's is for each side; see struct laid_side */
-    double load_step;
-} all_rates[] = {{&plain_format, 1.1, 4, 6, 3, 10},
-                 {&runs_format, 0.15, 1.7, 20, 0, 8},
-                 {&nodes_format, 0.25, 1.2, 15, 6, 10},
-                 {&tiles_format, 1.1, 2.5, 22, 0, 17},
-                 {&slices_format, 0.5, 0.5, 8, 8, 25}};
-static const double STREAMED_BYTE = 0.06, NEAR_MISS = 2, FAR_MISS = 12;
-static const double SHUFFLED_ROW = 3;
+    double load_entry, load_row, load_piece;
+} all_rates[] = {{&plain_format, 1.1, 4, 6, 3, 5, 15, 0},
+                 {&runs_format, 0.15, 1.7, 20, 0, 5, 15, 0},
+                 {&nodes_format, 0.25, 1.2, 15, 6, 5, 25, 0},
+                 {&tiles_format, 1.1, 2.5, 22, 0, 10, 30, 0},
+                 {&slices_format, 0.5, 0.5, 8, 8, 20, 50, 0}};
+static const double STREAMED_BYTE = 0.06, L2_MISS = 2, L3_MISS = 12;
+static const double SHUFFLED_ROW = 3, LOADED_BYTE = 0.3;
 
-static const struct rates *rates_of(const struct kernel *kernel) {
+/* Of all the sides of the whole matrix. */
+struct layout_tally {
+    double entries, rows, pieces, links, bytes;
+};
+
+static const struct rates *rates_of(const struct side_format *format) {
     const struct rates *rates = all_rates;
-    while (rates->format != kernel->format) rates++;
+    while (rates->format != format) rates++;
     return rates;
 }
 
-/* A line that leaves L2 but not L3 costs little, since the core overlaps many such reads. */
-static bool time_misses(const struct csr *a, const struct candidate *c, double *time) {
-    int64_t near = 0, far = 0, x_bytes = a->rows * (int64_t)value_size(a->type);
-    const int32_t *order = c->reordered->old_index;
-    if ((x_bytes > c->machine->l2_bytes && !count_misses(a, order, c->machine->l2_bytes, &near)) ||
-        (x_bytes > c->machine->l3_bytes / 2 &&
-         !count_misses(a, order, c->machine->l3_bytes / 2, &far)))
-        return false;
-    *time = NEAR_MISS * (double)near + FAR_MISS * (double)far;
+static bool tally_layout(const struct sweep_sample *sample, const struct side_format *format,
+                         const struct kernel_setup *setup, struct layout_tally *tally) {
+    SCOPED_POOL(scratch);
+    const struct splitting *s = &sample->splitting;
+    struct side_job job = {.splitting = s, .setup = setup, .pool = &scratch};
+    *tally = (struct layout_tally){0};
+    for (job.side = 0; job.side < SIDES; job.side++) {
+        struct laid_side laid;
+        if (!s->form.has_side[job.side]) continue;
+        if (!side_lay_out(format, &job, &laid)) return false;
+        tally->entries += sample->scale * (double)laid.entries;
+        tally->rows += sample->scale * s->a.rows;
+        tally->pieces += sample->scale * (double)laid.pieces;
+        tally->links += sample->scale * (double)laid.links;
+    }
+    tally->bytes = sample->scale * (double)scratch.bytes;
     return true;
 }
 
-bool estimate_sweep(const struct tuning *tuning, struct candidate *c) {
-    const struct csr *a = tuning->a;
-    const struct rates *rates = rates_of(c->kernel);
-    bool is_reordered = c->reordered->old_index != NULL;
-    struct product product;
-    double work = 0, misses = 0;
-    if (!time_misses(a, c, &misses) || !sweeper_product_build(&product, a, c->kernel, &c->setup,
-                                                              c->reordered->old_index, c->vectors))
-        return false;
-    for (enum side side = 0; side < SIDES; side++) {
-        const struct laid_side *laid = &((const struct sweeper *)product.state)->sides[side];
-        if (laid->loop)
-            work += rates->entry * (double)laid->entries + rates->row * a->rows +
-                    rates->piece * (double)laid->pieces + rates->link * (double)laid->links;
-    }
-    c->bytes = (double)product.pool.bytes;
-    product_release(&product);
-    double moved = c->bytes + 2 * vector_bytes(a);
-    double streaming = moved > (double)c->machine->l3_bytes ? STREAMED_BYTE * moved : 0;
-    c->predicted = 1e-9 * (hypot(work, streaming) + misses + is_reordered * SHUFFLED_ROW * a->rows);
-    c->predicted_load = 1e-9 * (double)csr_steps(a) * rates->load_step;
+/* A relaxation's sums; and for a reordered plan b, x, their bins, and an index each way. */
+static double vectors_bytes(const struct csr *a, struct sweep_form form, bool is_reordered) {
+    double size = (double)value_size(a->type);
+    double sums = form.has_pivots[SIDE_LOWER] && form.has_pivots[SIDE_UPPER] ? size : 0;
+    return a->rows * (sums + is_reordered * (sums + 2 * (size + sizeof(int32_t))));
+}
+
+static void time_layout(const struct csr *a, struct sweep_form form,
+                        const struct side_format *format, struct layout_tally t,
+                        struct misses misses, struct candidate *c) {
+    const struct rates *rates = rates_of(format);
+    double work = rates->entry * t.entries + rates->row * t.rows + rates->piece * t.pieces +
+                  rates->link * t.links;
+    double moved = t.bytes + 2 * vector_bytes(a);
+    double streaming = STREAMED_BYTE * moved * share_evicted(c->machine, moved);
+    double waiting = t.entries * (L2_MISS * misses.l2 + L3_MISS * misses.l3) +
+                     format->is_reordered * SHUFFLED_ROW * a->rows;
+    c->bytes = t.bytes + vectors_bytes(a, form, format->is_reordered);
+    c->predicted = 1e-9 * (hypot(work, streaming) + waiting);
+    c->predicted_load = 1e-9 * (rates->load_entry * (double)a->nnz + rates->load_row * t.rows +
+                                rates->load_piece * t.pieces + LOADED_BYTE * c->bytes);
+}
+
+bool estimate_sweep(const struct csr *a, const struct sweep_sample *sample,
+                    const struct side_format *format, struct candidate *c) {
+    struct layout_tally tally;
+    if (format->takes && !format->takes(&sample->splitting)) format = &plain_format;
+    if (!tally_layout(sample, format, &c->setup, &tally)) return false;
+    time_layout(a, sample->splitting.form, format, tally, sample->misses, c);
+    return true;
+}
+
+static bool predict(const struct tuning *t, struct candidate *c) {
+    return estimate_sweep(t->a, c->analysis, c->kernel->format, c);
+}
+
+/* An ordered mesh has whole slices, with a little padding and narrow columns. */
+static bool hope(const struct tuning *t, const struct candidates *all, struct candidate *hoped) {
+    const struct sweep_sample *sample = all->baseline->analysis;
+    struct layout_tally tally;
+    if (!slices_format.takes(&sample->splitting) || sample->misses.l2 < FEW_MISSES) return true;
+    if (!tally_layout(sample, &plain_format, &hoped->setup, &tally)) return false;
+    tally.pieces = tally.rows / LANES;
+    tally.links = 0;
+    time_layout(t->a, sample->splitting.form, &slices_format, tally, (struct misses){0}, hoped);
+    return true;
+}
+
+bool sweep_light_predictor(struct pool *pool, struct predictor *predictor) {
+    (void)pool;
+    *predictor = (struct predictor){.id = "sweep-layout", .predict = predict, .hope = hope};
     return true;
 }
 
 bool sweep_load_predictor(const char *folder, const struct machine *machine, struct pool *pool,
                           struct predictor *predictor) {
-    (void)folder, (void)machine, (void)pool;
-    *predictor = (struct predictor){.id = "sweep-layout", .predict = estimate_sweep};
-    return true;
+    (void)folder, (void)machine;
+    return sweep_light_predictor(pool, predictor);
 }

@@ -1,11 +1,8 @@
 #include "select/sweep/locality.h"
 
-#include <string.h>
-
 #include "core/numeric.h"
-#include "matrix/permute.h"
 
-enum { LINE_BYTES = 64, WINDOW_ROWS = 16384 };
+enum { WINDOW_ROWS = 16384 };
 
 /* A row on the search's stack, and how many of its neighbours have been tried. */
 struct visit {
@@ -89,28 +86,4 @@ const int32_t *topological_order(const struct csr *a, const int32_t *wanted, str
         }
     }
     return gather_levels(a, &transpose, order) ? order : NULL;
-}
-
-bool count_misses(const struct csr *a, const int32_t *old_index, int64_t cache_bytes,
-                  int64_t *misses) {
-    SCOPED_POOL(scratch);
-    uint32_t lines = 1, shift = a->type == LARTUNE_F64 ? 3 : 4; /* elements in a line, as a power */
-    while (2L * lines * LINE_BYTES <= cache_bytes) lines *= 2;
-    uint32_t *held = pool_take(&scratch, lines, sizeof *held);
-    const int32_t *new_index = old_index ? permutation_invert(old_index, a->rows, &scratch) : NULL;
-    if (!held || (old_index && !new_index)) return false;
-    memset(held, -1, lines * sizeof *held);
-    int64_t count = 0;
-    for (int32_t i = 0; i < a->rows; i++) {
-        int32_t row = old_index ? old_index[i] : i;
-        for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++) {
-            uint32_t line =
-                (uint32_t)(new_index ? new_index[a->indices[k]] : a->indices[k]) >> shift;
-            uint32_t *slot = &held[line & (lines - 1)];
-            count += (*slot != line) & (*slot != UINT32_MAX);
-            *slot = line;
-        }
-    }
-    *misses = count;
-    return true;
 }

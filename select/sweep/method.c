@@ -10,12 +10,12 @@
 static const double HOPELESS = 2.5;
 
 struct analysis {
-    struct splitting splitting;
-    void *scratch; /* for sweeps_are_right */
+    struct splitting splitting; /* of the sample, if the request is brief */
+    void *scratch;              /* for sweeps_are_right */
 };
 
 static bool enter(struct tuning *t, struct candidates *all, const struct reordered *reordered,
-                  int index) {
+                  struct sweep_sample *sample, int index) {
     const struct analysis *analysis = all->space;
     const struct kernel *kernel = request_registry(t->request)->kernels[index];
     const struct side_format *format = kernel->format;
@@ -31,6 +31,7 @@ static bool enter(struct tuning *t, struct candidates *all, const struct reorder
     if (index == BASELINE_INDEX) return candidates_admit(all, all->baseline, t->a), true;
     struct candidate *c = tuning_new_candidate(t, reordered, index, all->values);
     if (!c) return false;
+    c->analysis = sample;
     c->penalties = reordered->old_index != NULL;
     return !candidates_admit(all, c, t->a) || t->predictor->predict(t, c);
 }
@@ -49,12 +50,29 @@ static bool enter_baseline(struct tuning *t, struct candidates *all) {
     struct reordered *original = tuning_reorder(t, ORDERING_NONE_INDEX);
     if (!analysis || !original) return false;
     original->analysis = analysis;
-    analysis->scratch = pool_take(&t->pool, t->a->rows, 2 * sizeof(double));
+    struct sweep_form form = sweep_form_of(&t->request->problem);
+    if (!t->request->is_brief &&
+        !((analysis->scratch = pool_take(&t->pool, t->a->rows, 2 * sizeof(double))) &&
+          splitting_take(t->a, form, &t->pool, &analysis->splitting)))
+        return false;
+    struct sweep_sample *sample = sweep_sample_take(t, NULL, form, &t->pool);
     all->baseline = tuning_new_candidate(t, original, BASELINE_INDEX, all->values);
-    return analysis->scratch && all->baseline &&
-           splitting_take(t->a, sweep_form_of(&t->request->problem), &t->pool,
-                          &analysis->splitting) &&
-           t->predictor->predict(t, all->baseline);
+    if (!sample || !all->baseline) return false;
+    if (t->request->is_brief) analysis->splitting = sample->splitting;
+    all->baseline->analysis = sample;
+    return t->predictor->predict(t, all->baseline);
+}
+
+static bool enter_kernels(struct tuning *t, struct candidates *all,
+                          const struct reordered *reordered) {
+    const struct splitting *splitting = &((const struct analysis *)all->space)->splitting;
+    struct sweep_sample *sample = all->baseline->analysis;
+    if (reordered->old_index && has_plain_pivots(splitting) &&
+        !(sample = sweep_sample_take(t, reordered->old_index, splitting->form, &t->pool)))
+        return false;
+    for (int index = 0; index < SWEEP_KERNELS; index++)
+        if (!enter(t, all, reordered, sample, index)) return false;
+    return true;
 }
 
 /* A grid or a matrix of nodes has a kernel that no ordering would beat. */
@@ -75,8 +93,7 @@ static bool enumerate(struct tuning *t, struct candidates *all) {
         const struct reordered *reordered = follow_ordering(t, ordering);
         if (!reordered) return false;
         if (reordered->old_index) all->verdict = VERDICT_UNCERTAIN;
-        for (int index = 0; index < SWEEP_KERNELS; index++)
-            if (!enter(t, all, reordered, index)) return false;
+        if (!enter_kernels(t, all, reordered)) return false;
     }
     return true;
 }

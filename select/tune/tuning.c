@@ -58,8 +58,9 @@ static bool reorder(struct tuning *t, struct reordered *r) {
 
 struct reordered *tuning_reorder(struct tuning *t, int index) {
     if (t->reordered[index]) return t->reordered[index];
-    progress_show((double)index / ordering_count, "analysing, with ordering %s",
-                  orderings[index]->name);
+    if (!t->request->is_brief)
+        progress_show((double)index / ordering_count, "analysing, with ordering %s",
+                      orderings[index]->name);
     struct reordered *r = pool_take_zeroed(&t->pool, 1, sizeof *r);
     if (!r) return NULL;
     r->ordering = orderings[index];

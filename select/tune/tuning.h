@@ -14,6 +14,7 @@ struct tune_request {
     int64_t calls;      /* expected for each build; 0 for so many that loading does not count */
     struct usage usage; /* from a recording, if there is one */
     bool is_exhaustive; /* enumerate even what the gate or a kernel's estimate would rule out */
+    bool is_brief;      /* a survey inside a program: it reads only samples, and prints nothing */
     const struct kernel *kernel;    /* forced, or NULL */
     unsigned orderings, strategies; /* a bit for each that is forced */
     double thin;                    /* scales the cost below which a level is rewritten */
@@ -31,6 +32,10 @@ struct predictor {
     /* Sets the verdict on reordering, and its speed-up, from the baseline. */
     bool (*consult_gate)(const struct tuning *tuning, struct candidates *all);
     bool (*predict)(const struct tuning *tuning, struct candidate *candidate);
+    /* For a survey in the original order. It starts as a copy of the baseline, and is given the
+     * predictions and bytes of the best plan under an ordering that brings neighbours together. */
+    bool (*hope)(const struct tuning *tuning, const struct candidates *all,
+                 struct candidate *hoped);
     /* Adds the details "reasons" and "warnings". */
     bool (*explain)(const struct tuning *tuning, const struct candidates *all);
     void (*release)(void *model);

@@ -5,6 +5,7 @@
 #include "spmv/blocks/blocks_source.h"
 
 enum { CACHE_KIB, SIDE };
+enum { SAMPLES = 256, STEPS_PER_SAMPLE = 256 };
 
 /* One part a worker, since parts share neither pairs nor values. */
 static struct split split_for(const struct csr *a, const struct kernel_setup *setup) {
@@ -12,9 +13,10 @@ static struct split split_for(const struct csr *a, const struct kernel_setup *se
     return (struct split){workers, workers};
 }
 
-static struct survey survey(const struct csr *a, const struct kernel_setup *setup) {
+static struct blocks_sample sample(const struct csr *a, const struct kernel_setup *setup) {
     int side = csr_blocks(a) ? csr_blocks(a)->side : setup->parameters[SIDE];
-    return blocks_survey(a, side, split_for(a, setup).parts);
+    return blocks_sample(a, side, split_for(a, setup).parts,
+                         sample_count(setup, SAMPLES, STEPS_PER_SAMPLE));
 }
 
 static bool accepts(const struct csr *a, const struct kernel_setup *setup) {
@@ -25,11 +27,15 @@ static bool accepts(const struct csr *a, const struct kernel_setup *setup) {
 }
 
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
-    struct survey found = survey(a, setup);
+    struct blocks_sample found = sample(a, setup);
     double sums = found.paired > 0 ? a->rows * (double)value_size(a->type) : 0;
+    double blocked = found.blocked * (double)a->nnz;
     return (struct kernel_estimate){.stored_bytes = found.bytes + sums,
                                     .moved_bytes = found.bytes + sums + vector_bytes(a),
-                                    .unsuited = found.blocked < 0.75};
+                                    .unsuited = found.blocked < 0.75,
+                                    .indexed = (double)a->nnz - blocked,
+                                    .contiguous = blocked,
+                                    .pieces = blocked / (found.side * found.side)};
 }
 
 struct encoding {
@@ -76,7 +82,7 @@ static int64_t leave_unused(const struct blocks_state *s, struct blocks_cursor r
 }
 
 /* A grid's neighbours, or those of a mesh in a banded order, are nearer than this. */
-static bool is_badly_numbered(const struct csr *a, struct survey found,
+static bool is_badly_numbered(const struct csr *a, struct blocks_sample found,
                               const struct kernel_setup *setup) {
     enum { BANDS = 32 };
     return a->rows == a->cols && outgrows_cache(4L * a->rows, a->type, setup) &&
@@ -89,7 +95,7 @@ static void *build(const struct csr *given, const struct kernel_setup *setup, st
     if (source_of(a).unit > BLOCKS_MAX_SIDE && !csr_expand(a, &scratch)) return NULL;
     const struct source source = source_of(a);
     struct split split = split_for(a, setup);
-    struct survey found = survey(a, setup);
+    struct blocks_sample found = sample(a, setup);
     size_t size = value_size(a->type);
     struct blocks_state s = {
         .parallel = {split, LOOP_FOR(blocks_loop, a->type, setup->isa)},

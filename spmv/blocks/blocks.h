@@ -37,7 +37,7 @@ struct blocks_state {
 };
 
 /* What a sample of the matrix shows. The shares are of its entries, but for blocked_rows. */
-struct survey {
+struct blocks_sample {
     int side;
     double blocked, blocked_rows, repeated, paired;
     double distance; /* of the mean entry from the diagonal */
@@ -45,7 +45,7 @@ struct survey {
 };
 
 /* With a side of 0, it takes the one that stores least. */
-struct survey blocks_survey(const struct csr *a, int side, int parts);
+struct blocks_sample blocks_sample(const struct csr *a, int side, int parts, int64_t samples);
 
 /* What the encoder notes of a node. */
 struct node {

@@ -27,8 +27,9 @@ static struct split split_for(const struct csr *a, const struct kernel_setup *se
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
     const struct fields_state s = {.side = choose_side(a)};
     struct fields_tally tally = {0};
-    int64_t piece = (int64_t)PIECE_NODES * s.side, pieces = divide_up(a->rows, piece);
-    int64_t samples = min64(pieces, SAMPLED_PIECES), entries = 0, rows = 0;
+    int64_t piece = (int64_t)(setup->sampled_steps ? FIELDS_LONGEST_RUN : PIECE_NODES) * s.side;
+    int64_t pieces = divide_up(a->rows, piece), entries = 0, rows = 0;
+    int64_t samples = sample_count(setup, min64(pieces, SAMPLED_PIECES), steps_in_rows(a, piece));
     for (int64_t i = 0; i < samples; i++) {
         int32_t first = (int32_t)((2 * i + 1) * pieces / (2 * samples) * piece);
         int32_t last = (int32_t)min64(first + piece, a->rows);
@@ -37,13 +38,16 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
         rows += last - first;
     }
     double size = (double)value_size(a->type);
-    double bytes = ratio((double)csr_steps(a), (double)(entries + rows)) *
-                   ((double)tally.at.word * sizeof(int32_t) + (double)tally.at.value * size);
+    double scale = ratio((double)csr_steps(a), (double)(entries + rows));
+    double bytes =
+        scale * ((double)tally.at.word * sizeof(int32_t) + (double)tally.at.value * size);
     /* With one field and few zeros, `stencil` does the same without copying x. */
     return (struct kernel_estimate){
         .stored_bytes = bytes + split_for(a, setup).workers * size * FIELDS_PLANES_LENGTH,
         .moved_bytes = bytes + vector_bytes(a),
-        .unsuited = 3 * tally.in_runs <= 2 * entries || (s.side == 1 && 5 * tally.zeros < entries)};
+        .unsuited = 3 * tally.in_runs <= 2 * entries || (s.side == 1 && 5 * tally.zeros < entries),
+        .indexed = scale * (double)(entries - tally.in_runs),
+        .contiguous = scale * (double)(tally.in_runs - tally.zeros)};
 }
 
 struct encoding {

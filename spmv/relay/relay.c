@@ -32,8 +32,9 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     double messages = nnz * relay_sampled_messages(a, (int)min64(bin_length(setup), MAX_BIN));
     double own = merbit_tile_bytes(a) + (nnz + messages) * sizeof(uint16_t) + messages * size;
     return (struct kernel_estimate){.stored_bytes = own + (setup->live ? 0 : values),
-                                    .moved_bytes =
-                                        own + values + messages * size + vector_bytes(a)};
+                                    .moved_bytes = own + values + messages * size + vector_bytes(a),
+                                    .indexed = nnz,
+                                    .pieces = messages};
 }
 
 static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {

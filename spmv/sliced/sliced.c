@@ -1,36 +1,43 @@
 #include "spmv/sliced/sliced.h"
 
+#include <math.h>
+
 #include "core/numeric.h"
 #include "kernel/cache.h"
 
 enum { SAMPLED_WINDOWS = 256 };
 
 /* A dictionary costs a second gather, which pays only if the values would come from memory. */
-static struct codec codec_for(const struct csr *a, const struct kernel_setup *setup, bool guess) {
+static struct codec codec_for(const struct csr *a, const struct kernel_setup *setup,
+                              int64_t samples) {
     struct codec codec = {.a = a, .coding = CODING_FLOAT, .verbatim = setup->stored != NULL};
     if (!codec.verbatim && outgrows_cache(a->nnz, a->type, setup))
-        codec_choose(a, CODING_FLOAT, guess, &codec);
+        codec_choose(a, CODING_FLOAT, samples, &codec);
     return codec;
 }
 
-double sliced_bytes(const struct csr *a, const struct kernel_setup *setup) {
-    struct codec codec = codec_for(a, setup, true);
+struct kernel_estimate sliced_estimate(const struct csr *a, const struct kernel_setup *setup) {
+    struct codec codec = codec_for(a, setup, sample_count(setup, CODEC_SAMPLES, LANES));
     struct slice_cursor size = {0};
-    int64_t windows = divide_up(a->rows, WINDOW), samples = min64(windows, SAMPLED_WINDOWS);
-    int64_t sampled_steps = 0;
+    int64_t windows = divide_up(a->rows, WINDOW), sampled_steps = 0;
+    int64_t samples =
+        sample_count(setup, min64(windows, SAMPLED_WINDOWS), steps_in_rows(a, WINDOW));
+    int64_t inset = setup->sampled_steps ? windows / 2 : 0; /* a grid's edge is not typical */
     for (int64_t i = 0; i < samples; i++) {
-        int32_t first = (int32_t)(windows * i / samples * WINDOW);
+        int32_t first = (int32_t)((windows * i + inset) / samples * WINDOW);
         int32_t last = (int32_t)min64((int64_t)first + WINDOW, a->rows);
         sliced_encode(&codec, first, last, NULL, &size);
         sampled_steps += a->offsets[last] - a->offsets[first] + last - first;
     }
-    return (double)(size.slice * (int64_t)sizeof(struct slice) + size.index + size.value) *
-           ratio((double)csr_steps(a), (double)sampled_steps);
-}
-
-static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
-    double bytes = sliced_bytes(a, setup);
-    return (struct kernel_estimate){.stored_bytes = bytes, .moved_bytes = bytes + vector_bytes(a)};
+    double scale = ratio((double)csr_steps(a), (double)sampled_steps);
+    double bytes =
+        (double)(size.slice * (int64_t)sizeof(struct slice) + size.index + size.value) * scale;
+    double indexed = scale * LANES * (double)size.gather;
+    return (struct kernel_estimate){.stored_bytes = bytes,
+                                    .moved_bytes = bytes + vector_bytes(a),
+                                    .indexed = indexed,
+                                    .contiguous = fmax((double)a->nnz - indexed, 0),
+                                    .pieces = scale * (double)size.slice};
 }
 
 struct encoding {
@@ -84,7 +91,7 @@ static bool encode_alone(const struct codec *codec, struct sliced_state *s, stru
 
 bool sliced_build(const struct csr *a, const struct kernel_setup *setup, struct split split,
                   const int32_t *first_row, struct pool *pool, struct sliced_state *s) {
-    struct encoding encoding = {codec_for(a, setup, false), s};
+    struct encoding encoding = {codec_for(a, setup, CODEC_EXACT), s};
     *s = (struct sliced_state){
         .parallel = {split, LOOP_FOR(sliced_loop, a->type, setup->isa)},
         .first_row = first_row,
@@ -111,6 +118,6 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
 const struct kernel kernel_sliced = {.name = "sliced",
                                      .parameter_names = {"cache_kib"},
                                      .suggest = suggest_cache,
-                                     .estimate = estimate,
+                                     .estimate = sliced_estimate,
                                      .build = build,
                                      .apply = run_loop};

@@ -49,6 +49,7 @@ struct slice {
 /* Positions in the three streams: in slices, bytes and bytes. */
 struct slice_cursor {
     int64_t slice, index, value;
+    int64_t gather; /* the slots passed whose columns are not a run; only for estimates */
 };
 
 struct sliced_state {
@@ -79,8 +80,7 @@ void sliced_encode(const struct codec *codec, int32_t first, int32_t last,
 
 /* A bound on the three streams. */
 struct slice_cursor sliced_most(const struct csr *a, int parts);
-/* An estimate of the three streams' size. */
-double sliced_bytes(const struct csr *a, const struct kernel_setup *setup);
+struct kernel_estimate sliced_estimate(const struct csr *a, const struct kernel_setup *setup);
 /* first_row (parts + 1) is kept. */
 bool sliced_build(const struct csr *a, const struct kernel_setup *setup, struct split split,
                   const int32_t *first_row, struct pool *pool, struct sliced_state *s);

@@ -192,9 +192,10 @@ static inline __attribute__((always_inline)) void prefetch_share(const struct cs
 struct slice_cursor sliced_most(const struct csr *a, int parts) {
     int64_t slots = divide_up(a->nnz * MAX_PADDING_SHARE, (MAX_PADDING_SHARE - 1L) * LANES) +
                     (a->rows / WINDOW + parts) * (int64_t)LONG_ROW;
-    return (struct slice_cursor){a->rows,
-                                 slots * (index_slot_bytes(INDEX_FAR) + (int64_t)sizeof(int32_t)),
-                                 slots * value_slot_bytes(VALUE_FULL, value_size(a->type))};
+    return (struct slice_cursor){
+        .slice = a->rows,
+        .index = slots * (index_slot_bytes(INDEX_FAR) + (int64_t)sizeof(int32_t)),
+        .value = slots * value_slot_bytes(VALUE_FULL, value_size(a->type))};
 }
 
 void sliced_encode(const struct codec *codec, int32_t first, int32_t last,
@@ -219,6 +220,7 @@ void sliced_encode(const struct codec *codec, int32_t first, int32_t last,
                             s->indices + cursor->index, s->values + cursor->value);
             }
             cursor->slice++;
+            cursor->gather += index_coding == INDEX_RUN ? 0 : e.length[0];
             cursor->index += e.length[0] * index_slot_bytes(index_coding) +
                              slice.ragged_slots * (int64_t)sizeof(int32_t);
             cursor->value += e.length[0] * value_slot_bytes(value_coding, value_size(a->type));

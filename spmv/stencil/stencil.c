@@ -16,7 +16,9 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     struct stencil_encoder encoder = encoder_for(a, setup);
     struct stencil_cursor size = {0};
     int64_t stretches = divide_up(a->rows, STENCIL_LONGEST_RUN);
-    int64_t samples = min64(stretches, SAMPLED_STRETCHES), entries = 0, rows = 0;
+    int64_t samples = sample_count(setup, min64(stretches, SAMPLED_STRETCHES),
+                                   steps_in_rows(a, STENCIL_LONGEST_RUN));
+    int64_t entries = 0, rows = 0;
     for (int64_t i = 0; i < samples; i++) {
         int32_t first = (int32_t)((2 * i + 1) * stretches / (2 * samples) * STENCIL_LONGEST_RUN);
         int32_t last = (int32_t)min64((int64_t)first + STENCIL_LONGEST_RUN, a->rows);
@@ -29,7 +31,10 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     double own = scale * (double)(size.run * sizeof(struct stencil_run) + size.column * 4);
     return (struct kernel_estimate){.stored_bytes = own + (setup->live ? 0 : values),
                                     .moved_bytes = own + values + vector_bytes(a),
-                                    .unsuited = 2 * size.column >= entries};
+                                    .unsuited = 2 * size.column >= entries,
+                                    .indexed = scale * (double)size.by_row,
+                                    .contiguous = scale * (double)(entries - size.by_row),
+                                    .pieces = scale * (double)size.run};
 }
 
 static void encode_part(const void *state, const struct operands *unused, int part, int worker) {

@@ -26,6 +26,7 @@ struct stencil_run {
 /* Positions in the three streams: in runs, columns and bytes. */
 struct stencil_cursor {
     int64_t run, column, value;
+    int64_t by_row; /* the entries passed that are stored so; only for estimates */
 };
 
 struct stencil_state {

@@ -106,6 +106,7 @@ void stencil_encode(const struct stencil_encoder *e, int32_t first, int32_t last
                 write_values(a, run, a->offsets[first], (char *)e->s->values + cursor->value);
         }
         cursor->run++;
+        cursor->by_row += run.values == RUN_BY_ROW ? (int64_t)run.rows * run.length : 0;
         cursor->column += run.length;
         cursor->value += run_value_bytes(run, (int64_t)value_size(a->type));
         first += run.rows;

@@ -5,7 +5,7 @@
 #include "core/random.h"
 #include "kernel/cache.h"
 
-enum { SAMPLED_ENTRIES = 2048, LEAST_SLIDE = 4096, BATCH = 64 };
+enum { SAMPLED_ENTRIES = 2048, STEPS_PER_SAMPLE = 64, LEAST_SLIDE = 4096, BATCH = 64 };
 enum side { REST, UPPER, DROPPED };
 
 /* One part a worker, since a pair that spans two parts is stored twice. */
@@ -27,20 +27,25 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     int parts = split_for(a, setup).parts;
     double dropped = 0, reach = 0;
     uint64_t seed = 1;
-    for (int i = 0; a->nnz > 0 && i < SAMPLED_ENTRIES; i++) {
+    int64_t samples = sample_count(setup, SAMPLED_ENTRIES, STEPS_PER_SAMPLE);
+    for (int i = 0; a->nnz > 0 && i < samples; i++) {
         int64_t k = random_below(&seed, a->nnz);
         int32_t row = csr_row_of_entry(a, k);
         int64_t part = (k + row) * parts / csr_steps(a);
         if (twin_of(a, row, k, csr_row_at_step(a, csr_steps(a) * (part + 1) / parts)) < 0) continue;
-        dropped += 1.0 / SAMPLED_ENTRIES;
+        dropped += 1.0 / (double)samples;
         reach = (double)max64((int64_t)reach, a->indices[k] - row);
     }
+    struct kernel_estimate whole = sliced_estimate(a, setup);
     double headers = (double)a->rows / LANES * sizeof(struct slice);
-    double bytes = (sliced_bytes(a, setup) - headers) * (1 - dropped) + 2 * headers;
+    double bytes = (whole.stored_bytes - headers) * (1 - dropped) + 2 * headers;
     double pending = parts * (2 * reach + LEAST_SLIDE) * (double)value_size(a->type);
     return (struct kernel_estimate){.stored_bytes = bytes + pending,
                                     .moved_bytes = bytes + vector_bytes(a),
-                                    .unsuited = dropped < 0.2};
+                                    .unsuited = dropped < 0.2,
+                                    .indexed = whole.indexed,
+                                    .contiguous = whole.contiguous,
+                                    .pieces = whole.pieces};
 }
 
 struct division {

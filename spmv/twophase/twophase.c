@@ -52,13 +52,13 @@ static bool accepts(const struct csr *a, const struct kernel_setup *setup) {
 }
 
 /* Messages for each entry, in a few blocks of rows. */
-static double sampled_messages(const struct csr *a, const struct twophase_state *s) {
+static double sampled_messages(const struct csr *a, const struct twophase_state *s, int64_t most) {
     SCOPED_POOL(scratch);
     uint64_t *seen = pool_take_zeroed(&scratch, a->cols / 64 + 1, sizeof *seen);
     int64_t *entries = pool_take_zeroed(&scratch, s->messages.col_blocks, sizeof *entries);
     int64_t *messages = pool_take_zeroed(&scratch, s->messages.col_blocks, sizeof *messages);
     if (scratch.failed) return 1;
-    int64_t samples = min64(s->messages.bins, SAMPLED_BINS);
+    int64_t samples = min64(s->messages.bins, most);
     for (int64_t i = 0; i < samples; i++)
         twophase_count_tiles(a, s, (2 * i + 1) * s->messages.bins / (2 * samples), seen, entries,
                              messages);
@@ -70,7 +70,7 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     struct twophase_state s = shape_of(a, setup);
     const double *column_values = NULL;
     struct codec codec;
-    codec_choose(a, CODING_HALF, true, &codec);
+    codec_choose(a, CODING_HALF, sample_count(setup, CODEC_SAMPLES, LANES), &codec);
     bool by_column = csr_column_values(a, true, &scratch, &column_values);
     double size = (double)value_size(a->type), value = by_column ? 0 : size, in_long = 0, runs = 0;
     for (int32_t i = 0; i < a->rows; i++) {
@@ -81,15 +81,19 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     double entries = (double)a->nnz - in_long;
     double tiles = fmin((double)s.messages.bins * s.messages.col_blocks, entries),
            padding = tiles * LANES / 2;
-    double messages = entries * sampled_messages(a, &s) + padding;
+    double messages =
+        entries * sampled_messages(a, &s, setup->sampled_steps ? 1 : SAMPLED_BINS) + padding;
     double stored =
         (entries + padding) *
             (sizeof(uint16_t) + (codec.coding == CODING_DICTIONARY ? fmin(value, 1) : value)) +
         messages * (sizeof(uint16_t) + size) + tiles * sizeof(struct message_tile) +
         (in_long + runs * LANES / 2) * (sizeof(uint16_t) + value) +
         runs * (sizeof(int32_t) + size) + (column_values ? a->cols * size : 0);
-    return (struct kernel_estimate){
-        .stored_bytes = stored, .moved_bytes = stored + (messages + runs) * size + vector_bytes(a)};
+    return (struct kernel_estimate){.stored_bytes = stored,
+                                    .moved_bytes =
+                                        stored + (messages + runs) * size + vector_bytes(a),
+                                    .indexed = (double)a->nnz + padding,
+                                    .pieces = messages};
 }
 
 static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
@@ -102,7 +106,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     const double *column_values = NULL;
     struct codec codec = {.a = a, .coding = CODING_HALF}; /* which here means in full */
     bool with_values = setup->stored || !csr_column_values(a, false, &scratch, &column_values);
-    if (with_values && !setup->stored) codec_choose(a, CODING_HALF, false, &codec);
+    if (with_values && !setup->stored) codec_choose(a, CODING_HALF, CODEC_EXACT, &codec);
     if (column_values) s.column_values = pool_take(pool, a->cols, size);
     s.block_length = max64(s.tile_rows, s.messages.block_cols) + 2L * LANES;
     s.blocks = pool_take(pool, s.workers * s.block_length, size);

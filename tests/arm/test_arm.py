@@ -19,7 +19,6 @@ OTHER_SOURCES = [
     *(f"select/sptrsv/{name}.c" for name in ("strategies", "environment", "graph")),
     *(f"select/sweep/{name}.c" for name in ("locality", "residual")),
 ]
-NEEDS_HWLOC = ROOT / "core/machine.c"
 
 
 def kernel_sources(pattern):
@@ -48,7 +47,7 @@ def loops(tmp_path_factory):
 def library(tmp_path_factory, loops):
     folder = tmp_path_factory.mktemp("library")
     sources = kernel_sources("*.c").union(*map(ROOT.glob, OTHER_SOURCES))
-    sources -= {NEEDS_HWLOC, *kernel_sources("*_loop.c")}
+    sources -= kernel_sources("*_loop.c")
     never_run = {*kernel_sources("cuda/*.c"), *ROOT.glob("gpu/*.c"), *ROOT.glob("generate/*.c")}
     objects = [compiled(folder, path, "-O0" if path in never_run else "-O1") for path in sources]
     run(f"{TARGET}-ar", "qcs", folder / "kernels.a", *objects, *loops.values())

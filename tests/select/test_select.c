@@ -114,7 +114,7 @@ static void assert_tunes(double factor, double gate_speedup, bool is_static, con
     SCOPED_MODELS(models);
     struct csr a = generated(KIND_MESH2D, 900, 1, &pool);
     struct tune_request request = {0};
-    REQUIRE(machine_probe(&request.machine));
+    REQUIRE(machine_describe(&request.machine));
     fit_made_up(&a, &request.machine, factor, &models);
     assert_near(exp(models.gates[0].intercept), 1 / factor, 1e-9);
     models.gates[0].intercept = log(gate_speedup);

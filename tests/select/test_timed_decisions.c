@@ -121,7 +121,7 @@ static void hill_climbing_reaches_the_fastest_switches(void **state) {
     struct csr a = generated(KIND_MESH2D, 200, 0, &pool);
     struct tune_request request = {.problem = spmm_problem(8, LARTUNE_ROW_MAJOR),
                                    .machine = machine};
-    REQUIRE(tuner_of(&request.problem)->load_predictor(NULL, &machine, &pool, &predictor));
+    REQUIRE(predictor_load(&request, NULL, &pool, &predictor));
     predictor.predict = predict_a_tie;
     for (wanted_switches = 0; wanted_switches < 4; wanted_switches++) {
         json_auto_t *found = NULL;

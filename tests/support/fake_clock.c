@@ -26,8 +26,7 @@ struct plan_entry tune_on_fake_clock(const struct csr *a, struct tune_request re
     SCOPED_PREDICTOR(shipped);
     const struct clock clock = {fake_now, fake_time};
     seconds_of = seconds;
-    REQUIRE(predictor ||
-            tuner_of(&request.problem)->load_predictor(NULL, &request.machine, &pool, &shipped));
+    REQUIRE(predictor || predictor_load(&request, NULL, &pool, &shipped));
     SCOPED_TUNING(tuning) = tuning_start(a, &request, predictor ? predictor : &shipped, &clock);
     struct new_plan plan;
     REQUIRE(tune_plan(&tuning, values, &plan));

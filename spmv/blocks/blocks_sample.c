@@ -6,8 +6,6 @@
 #include "spmv/blocks/blocks.h"
 #include "spmv/blocks/blocks_source.h"
 
-enum { SAMPLES = 256 };
-
 /* Pairing fewer entries saves less than its branch and its scattered sums cost. */
 static const double LEAST_PAIRED = 0.5;
 
@@ -42,11 +40,11 @@ static bool has_mirror(const struct source *s, int32_t first, int64_t block, int
     return true;
 }
 
-static struct survey survey_side(const struct csr *a, int side, int parts) {
+static struct blocks_sample sample_side(const struct csr *a, int side, int parts, int64_t most) {
     const struct source s = source_of(a);
-    struct survey found = {.side = side};
+    struct blocks_sample found = {.side = side};
     uint64_t seed = 1;
-    int64_t samples = min64(SAMPLES, s.units.nnz);
+    int64_t samples = min64(most, s.units.nnz);
     double each = ratio(1, (double)samples);
     bool is_blocked = false, repeats = false;
     for (int64_t i = 0, previous = -1; i < samples; i++) {
@@ -76,10 +74,10 @@ static struct survey survey_side(const struct csr *a, int side, int parts) {
     return found;
 }
 
-struct survey blocks_survey(const struct csr *a, int side, int parts) {
-    struct survey best = survey_side(a, side ? side : BLOCKS_MIN_SIDE, parts);
+struct blocks_sample blocks_sample(const struct csr *a, int side, int parts, int64_t samples) {
+    struct blocks_sample best = sample_side(a, side ? side : BLOCKS_MIN_SIDE, parts, samples);
     for (int other = BLOCKS_MIN_SIDE + 1; !side && other <= BLOCKS_MAX_SIDE; other++) {
-        struct survey found = survey_side(a, other, parts);
+        struct blocks_sample found = sample_side(a, other, parts, samples);
         if (found.bytes < best.bytes) best = found;
     }
     return best;

@@ -1,0 +1,88 @@
+#include "select/survey.h"
+
+#include <string.h>
+
+#include "core/numeric.h"
+#include "features/spatial/spatial.h"
+#include "matrix/block_csr.h"
+#include "matrix/permute.h"
+#include "select/operations.h"
+#include "select/tune/tune.h"
+
+/* The survey's own id, which changes with its predictors' rates. */
+static const char MODEL[] = "survey-1";
+/* Of the best time in the original order. A guess must promise this much to be worth a look. */
+static const double MOST_HOPED_SHARE = 0.8;
+/* Nanoseconds to order a scattered mesh, and to survey under that. */
+static const double ORDERED_ENTRY = 70, ORDERED_ROW = 400;
+
+static struct prospect prospect_of(const struct candidate *c, int ordering) {
+    struct prospect p = {c->kernel, ordering, {0}, c->predicted, c->predicted_load, c->bytes};
+    memcpy(p.parameters, c->setup.parameters, sizeof p.parameters);
+    return p;
+}
+
+static void list_prospects(struct candidates *all, int ordering, struct survey *survey) {
+    candidates_rank(all->list, all->count, 0);
+    survey->baseline = prospect_of(all->baseline, ORDERING_NONE_INDEX);
+    for (int i = 0; i < all->count && survey->count < MAX_PROSPECTS; i++)
+        if (all->list[i] != all->baseline)
+            survey->prospects[survey->count++] = prospect_of(all->list[i], ordering);
+}
+
+/* RCM is the cheapest ordering that finds a mesh's locality. */
+static bool list_hopes(const struct tuning *t, const struct candidates *all,
+                       struct survey *survey) {
+    struct candidate hoped = *all->baseline;
+    bool is_mesh = false;
+    if (!t->predictor->hope || all->values == LARTUNE_VALUES_LIVE || csr_blocks(t->a)) return true;
+    if (!t->predictor->hope(t, all, &hoped)) return false;
+    if (hoped.predicted >= MOST_HOPED_SHARE * all->list[0]->predicted) return true;
+    if (!looks_like_mesh(t->a, &is_mesh)) return false;
+    if (is_mesh)
+        survey->hopes[survey->hope_count++] = (struct hope){
+            ORDERING_RCM_INDEX, hoped.predicted, hoped.predicted_load,
+            1e-9 * (ORDERED_ENTRY * (double)t->a->nnz + ORDERED_ROW * t->a->rows), hoped.bytes};
+    return true;
+}
+
+static bool keep_order(const struct csr *a, const int32_t *old_index, struct pool *pool,
+                       struct survey *survey) {
+    survey->old_index =
+        pool_copy(pool, old_index, permutation_length(a->rows, a->cols), sizeof *old_index);
+    return survey->old_index != NULL;
+}
+
+/* Whether a kernel could be built from the blocks as they are. */
+static bool keeps_blocks(const struct tune_request *request, int ordering) {
+    const struct registry *registry = request_registry(request);
+    bool reads_blocks = false;
+    for (int k = 0; k < registry->count; k++) reads_blocks |= registry->kernels[k]->reads_blocks;
+    return reads_blocks && ordering == ORDERING_NONE_INDEX;
+}
+
+bool survey_take(const struct csr *a, const struct problem *problem, const struct machine *machine,
+                 lartune_values values, int ordering, struct pool *pool, struct survey *survey) {
+    SCOPED_POOL(scratch);
+    const struct tune_request request = {.problem = *problem,
+                                         .machine = *machine,
+                                         .vectors = LARTUNE_VECTORS_ORIGINAL,
+                                         .is_brief = true,
+                                         .orderings = 1U << ordering,
+                                         .strategies = 1U << STRATEGY_NONE};
+    struct csr matrix = *a;
+    struct predictor predictor;
+    *survey = (struct survey){.model = MODEL};
+    if (ordering != ORDERING_NONE_INDEX && !operation_of(problem)->can_be_reordered)
+        return fail("a plan for %s cannot be reordered", operation_of(problem)->name);
+    if ((!keeps_blocks(&request, ordering) && !csr_expand(&matrix, &scratch)) ||
+        !tuner_of(problem)->light_predictor(&scratch, &predictor))
+        return false;
+    SCOPED_TUNING(tuning) = tuning_start(&matrix, &request, &predictor, NULL);
+    struct candidates *all = tune_enumerate(&tuning, values);
+    if (!all) return false;
+    list_prospects(all, ordering, survey);
+    return ordering == ORDERING_NONE_INDEX
+               ? list_hopes(&tuning, all, survey)
+               : keep_order(&matrix, all->list[0]->reordered->old_index, pool, survey);
+}
