@@ -64,9 +64,7 @@ static int64_t evict(const char *folder, int64_t limit) {
     return slots;
 }
 
-static int open_ledger(const char *folder, int flags) {
-    SCOPED_POOL(scratch);
-    const char *path = path_join(folder, LEDGER_NAME, &scratch);
+static int open_ledger(const char *path, int flags) {
     if (!path || !file_size_is_allowed(MIB)) return -1;
     return open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
 }
@@ -90,7 +88,13 @@ static bool enter(int ledger, const struct growth *growth) {
 
 /* What others enter during the pass is kept, though the pass may have counted it too. */
 static void recount(const char *folder, int64_t limit) {
-    int ledger = open_ledger(folder, O_WRONLY | O_CREAT);
+    SCOPED_POOL(scratch);
+    struct stat status;
+    const char *path = path_join(folder, LEDGER_NAME, &scratch);
+    if (path && lstat(path, &status) == 0 &&
+        (!S_ISREG(status.st_mode) || status.st_uid != geteuid()))
+        unlink(path);
+    int ledger = open_ledger(path, O_WRONLY | O_CREAT);
     int64_t before = slots_entered(ledger), slots = evict(folder, limit);
     int64_t meanwhile = slots_entered(ledger) - before;
     struct ledger_header header = {limit, time(NULL)};
@@ -114,7 +118,8 @@ void growth_settle(const struct growth *growth) {
     if (!growth->has_written) return;
     struct saved_error earlier;
     save_error(&earlier);
-    int ledger = open_ledger(growth->folder, O_RDWR | O_APPEND);
+    SCOPED_POOL(scratch);
+    int ledger = open_ledger(path_join(growth->folder, LEDGER_NAME, &scratch), O_RDWR | O_APPEND);
     bool has_room = ledger >= 0 && enter(ledger, growth);
     if (ledger >= 0) close(ledger);
     if (has_room)

@@ -52,6 +52,8 @@ bool flag_choice(const struct arguments *arguments, const char *name, const char
 /* The flags that tune, bench and features share; a command lists those that it takes. */
 #define FLAG_JSON                                                                                  \
     { "json", NULL, "print JSON" }
+#define FLAG_CACHE                                                                                 \
+    { "cache", "FOLDER", "where tuning on first use is remembered (~/.cache/lartune)" }
 #define FLAG_TARGET                                                                                \
     { "target", "cpu|cuda", "the processor (cpu)" }
 #define FLAG_TYPE                                                                                  \

@@ -7,13 +7,13 @@
 #include "tools/command.h"
 
 extern const struct command command_tune, command_inspect, command_diff, command_record,
-    command_run, command_features, command_bench, command_convert, command_generate, command_train,
-    command_machine;
+    command_run, command_cache, command_features, command_bench, command_convert, command_generate,
+    command_train, command_machine;
 
 static const struct command *const commands[] = {
-    &command_tune,     &command_inspect,  &command_diff,    &command_record,
-    &command_run,      &command_features, &command_bench,   &command_convert,
-    &command_generate, &command_train,    &command_machine,
+    &command_tune,    &command_inspect,  &command_diff,     &command_record,
+    &command_run,     &command_cache,    &command_features, &command_bench,
+    &command_convert, &command_generate, &command_train,    &command_machine,
 };
 
 static void print_overview(void) {

@@ -40,7 +40,7 @@ static bool add_to_preloads(void) {
     return list && (setenv("LD_PRELOAD", list, 1) == 0 || fail_memory());
 }
 
-static bool export_switch(const char *variable, bool on) {
+bool export_switch(const char *variable, bool on) {
     return setenv(variable, on ? "1" : "0", 1) == 0 || fail_memory();
 }
 

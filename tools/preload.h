@@ -12,6 +12,7 @@
 
 /* Absolute, since the program may change its folder. */
 bool export_path(const char *variable, const char *path);
+bool export_switch(const char *variable, bool on);
 /* Preloads the shim, acts on those flags, and gives this process back its first CPU affinity. */
 bool preload_shim(const struct arguments *arguments);
 /* Fails, and sets a shell's exit status for a program that could not be started. */

@@ -116,6 +116,7 @@ static bool run(struct arguments *arguments) {
     bool is_quiet = flag_value(arguments, "quiet");
     int status = 0;
     unsetenv("LARTUNE_SHARES");
+    unsetenv("LARTUNE_TUNE");
     bool has_run = flag_required(arguments, "output", &folder) &&
                    export_limit(arguments, "min-nonzeros", 0, "LARTUNE_MIN_NONZEROS") &&
                    export_limit(arguments, "min-calls", 1, "LARTUNE_MIN_CALLS") &&

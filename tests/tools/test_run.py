@@ -18,6 +18,40 @@ def test_the_program_gets_its_arguments_and_absolute_paths(tmp_path):
     assert output == f"--help me|{tmp_path}|{tmp_path}/new/report|{shim}\n"
 
 
+@pytest.mark.parametrize(
+    ("start", "expected"),
+    [
+        ("run", "1|{0}/xdg/lartune|"),
+        ("run --cache new/cache", "1|{0}/new/cache|"),
+        ("run --cache cache --manifests .", "1|{0}/cache|{0}"),
+        ("run --manifests .", "unset||{0}"),
+        ("record --quiet -o .", "unset||"),
+    ],
+)
+def test_only_a_run_with_a_cache_tunes_and_writes(tmp_path, start, expected):
+    script = 'echo "${LARTUNE_TUNE-unset}|$LARTUNE_CACHE|$LARTUNE_MANIFESTS"'
+    env = SHELL | {"XDG_CACHE_HOME": f"{tmp_path}/xdg", "LARTUNE_CACHE": "", "LARTUNE_TUNE": "0"}
+    done = run(LARTUNE, *start.split(), "sh", "-c", script, cwd=tmp_path, env=env)
+    assert (done.stdout, done.stderr) == (expected.format(tmp_path) + "\n", "")
+    assert any(tmp_path.iterdir()) == expected.startswith("1")
+
+
+def test_an_unusable_cache_is_one_warning_and_no_other_is_used(tmp_path):
+    (tmp_path / "file").touch()
+    (tmp_path / "open").mkdir()
+    (tmp_path / "open").chmod(0o777)
+    for name, size, cause in [
+        ("file", "", "file: not a folder"),
+        ("file/below", "", "below: Not a directory"),
+        ("open", "", "open: other users can write to it"),
+        ("new", "-1", 'LARTUNE_CACHE_SIZE is "-1"'),
+    ]:
+        command = "run", "--cache", name, "printenv", "LARTUNE_TUNE", "LARTUNE_CACHE"
+        done = run(LARTUNE, *command, cwd=tmp_path, env=SHELL | {"LARTUNE_CACHE_SIZE": size})
+        assert done.stdout == f"1\n{tmp_path / name}\n"
+        assert re.fullmatch(f"lartune: warning: .*{cause}.*\n", done.stderr)
+
+
 STARTS = pytest.mark.parametrize("start", ["run --manifests", "record --quiet -o"])
 
 
@@ -48,7 +82,10 @@ def test_the_program_keeps_every_core_when_threads_are_bound(tmp_path, start):
 
 
 def test_mistakes_are_named(tmp_path):
-    assert "--manifests is required" in refusal("run", "--", "true")
+    assert "--repeatable needs --manifests" in refusal("run", "--repeatable", "--", "true")
+    both = "--manifests", tmp_path, "--cache", tmp_path / "cache"
+    assert "cannot go with --cache" in refusal("run", "--repeatable", *both, "true")
+    assert not list(tmp_path.iterdir())
     assert "absent: No such file" in refusal("run", "--manifests", tmp_path / "absent", "true")
     assert "unknown command" in refusal("tuen")
     assert "--min-calls" in refusal("record", "-o", tmp_path, "--min-calls", 0, "true")
