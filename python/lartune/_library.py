@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import pathlib
 
 OK, INVALID_INPUT, OUT_OF_MEMORY, NOT_TUNED = range(4)
@@ -55,7 +56,9 @@ class Options(ctypes.Structure):
     )
 
 
-def load_library() -> ctypes.CDLL:
+@functools.cache
+def library() -> ctypes.CDLL:
+    """Opened late, so that it shares PyTorch's OpenMP threads whichever is imported first."""
     loaded = ctypes.CDLL(str(pathlib.Path(__file__).with_name("liblartune.so")))
     pointer, count, integer = ctypes.c_void_p, ctypes.c_int64, ctypes.c_int
     for suffix, real in ("f64", ctypes.c_double), ("f32", ctypes.c_float):
@@ -68,14 +71,12 @@ def load_library() -> ctypes.CDLL:
         }.items():
             getattr(loaded, f"lartune_{name}_{suffix}").argtypes = pointer, *arguments
     loaded.lartune_plan_description.restype = loaded.lartune_last_error.restype = ctypes.c_char_p
-    loaded.lartune_plan_destroy.restype = None
+    loaded.lartune_borrow_threads.argtypes = pointer, integer
+    loaded.lartune_plan_destroy.restype = loaded.lartune_borrow_threads.restype = None
     return loaded
-
-
-library = load_library()
 
 
 def check(status: int) -> None:
     if status != OK:
         kind = {OUT_OF_MEMORY: MemoryError, NOT_TUNED: NotTunedError}.get(status, ValueError)
-        raise kind(library.lartune_last_error().decode(errors="replace"))
+        raise kind(library().lartune_last_error().decode(errors="replace"))

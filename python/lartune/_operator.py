@@ -10,6 +10,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator
 
+from lartune._blas import borrower
 from lartune._library import NotTunedError
 from lartune._plan import CsrArrays, Plan
 from lartune._plans import Plans, Settings, following, real_type
@@ -57,9 +58,9 @@ class TunedOperator(LinearOperator):  # type: ignore[misc]
         dtype = np.promote_types(self.dtype, x.dtype)
         plan = self._plan(real_type(dtype), transposed, max(x.shape[1], 1) if x.ndim == 2 else 0)
         if dtype.kind != "c":
-            return plan.multiply(x)
-        y = plan.multiply(x.real).astype(dtype)
-        y.imag = plan.multiply(x.imag)
+            return borrower.call(plan.multiply, x)
+        y = borrower.call(plan.multiply, x.real).astype(dtype)
+        y.imag = borrower.call(plan.multiply, x.imag)
         return y
 
     # From 1.18, SciPy also passes stacks of vectors and of blocks, along the leading axes.

@@ -52,7 +52,7 @@ class Handle:
     def __init__(self, matrix: CsrArrays, options: Options) -> None:
         self._as_parameter_ = ctypes.c_void_p()
         arguments = self._as_parameter_, view_of(matrix), options
-        check(library.lartune_plan_create(*map(ctypes.byref, arguments)))
+        check(library().lartune_plan_create(*map(ctypes.byref, arguments)))
         self.lent = [matrix] if options.lends_arrays else []
         self.destroyed = threading.Event()
         weakref.finalize(
@@ -61,7 +61,7 @@ class Handle:
 
     @staticmethod
     def destroy(plan: ctypes.c_void_p, lent: list[CsrArrays], destroyed: threading.Event) -> None:
-        library.lartune_plan_destroy(plan)
+        library().lartune_plan_destroy(plan)
         lent.clear()
         destroyed.set()
 
@@ -76,7 +76,7 @@ class Plan:
         self._options = options
         self._handle: Handle | None = Handle(converted(self._matrix, dtype), options)
         self._spmv, self._spmm, self._sptrsv, self._relax = (
-            getattr(library, f"lartune_{name}_f{8 * dtype.itemsize}")
+            getattr(library(), f"lartune_{name}_f{8 * dtype.itemsize}")
             for name in ("spmv", "spmm", "sptrsv", "relax")
         )
         if options.tunes_on_use:
@@ -97,18 +97,18 @@ class Plan:
     @property
     def description(self) -> str:
         handle = self._open()
-        return str(library.lartune_plan_description(handle).decode(errors="replace"))
+        return str(library().lartune_plan_description(handle).decode(errors="replace"))
 
     def update(self, matrix: CsrArrays) -> None:
         """Takes new values on the same pattern. Two updates must not run at once."""
         handle, new = self._open(), converted(matrix, self.dtype)
         handle.lent.append(new)
-        check(library.lartune_plan_update(handle, ctypes.byref(view_of(new))))
+        check(library().lartune_plan_update(handle, ctypes.byref(view_of(new))))
         self._matrix = new if self._options.lends_arrays else matrix
         handle.lent[:] = [self._matrix]
 
     def save(self, manifest: str | os.PathLike[str]) -> None:
-        check(library.lartune_plan_save(self._open(), os.fsencode(manifest)))
+        check(library().lartune_plan_save(self._open(), os.fsencode(manifest)))
 
     def multiply(self, operand: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
         """`out` has the result's shape and the plan's type, and is in C's order."""
