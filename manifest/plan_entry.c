@@ -7,6 +7,21 @@
 
 const char *const strategy_names[STRATEGIES] = {"none", "heuristic", "policy"};
 
+json_t *parameters_to_json(const struct kernel *kernel, const int *parameters) {
+    json_t *object = json_object();
+    for (int i = 0; i < MAX_PARAMETERS; i++)
+        if (kernel->parameter_names[i])
+            json_put(&object, kernel->parameter_names[i], json_integer(parameters[i]));
+    return object;
+}
+
+void parameters_from_json(const json_t *object, const struct kernel *kernel, int *parameters) {
+    for (int i = 0; i < MAX_PARAMETERS; i++) {
+        const char *name = kernel->parameter_names[i];
+        parameters[i] = name ? (int)json_integer_value(json_object_get(object, name)) : 0;
+    }
+}
+
 enum strategy choice_strategy(const struct plan_choice *choice) {
     json_int_t strategy = json_integer_value(json_object_get(choice->parameters, "rewrite"));
     return strategy < STRATEGIES ? (enum strategy)strategy : STRATEGY_NONE;

@@ -57,6 +57,10 @@ json_t *plan_entry_to_json(const struct plan_entry *plan);
 json_t *gainless_entry_to_json(const struct plan_entry *plan);
 bool plan_entry_from_json(json_t *object, struct plan_entry *plan);
 
+/* A kernel's MAX_PARAMETERS, to and from an object of them by name. One that it lacks is 0. */
+json_t *parameters_to_json(const struct kernel *kernel, const int *parameters);
+void parameters_from_json(const json_t *object, const struct kernel *kernel, int *parameters);
+
 /* The strategy whose rewrites it replays. One that is unknown counts as none. */
 enum strategy choice_strategy(const struct plan_choice *choice);
 

@@ -25,6 +25,8 @@ extern const struct ordering *const orderings[];
 extern const int ordering_count;
 extern const struct ordering ordering_none;
 
+/* For a name that is unknown these give -1 and NULL. */
+int ordering_index(const char *name);
 const struct ordering *ordering_find(const char *name);
 /* Sets *old_index to the permutation (see matrix/permute.h), or to NULL for ordering_none. */
 bool ordering_compute(const struct ordering *ordering, const struct csr *a, struct pool *pool,

@@ -26,10 +26,15 @@ const struct ordering *const orderings[] = {
 const int ordering_count = COUNT_OF(orderings);
 _Static_assert(COUNT_OF(orderings) <= MAX_ORDERINGS, "raise MAX_ORDERINGS");
 
-const struct ordering *ordering_find(const char *name) {
+int ordering_index(const char *name) {
     for (int i = 0; i < ordering_count; i++)
-        if (strcmp(orderings[i]->name, name) == 0) return orderings[i];
-    return NULL;
+        if (strcmp(orderings[i]->name, name) == 0) return i;
+    return -1;
+}
+
+const struct ordering *ordering_find(const char *name) {
+    int index = ordering_index(name);
+    return index < 0 ? NULL : orderings[index];
 }
 
 /* The pattern of [0 A; A^T 0], whose first vertices are the rows and whose last are the columns. */

@@ -1,8 +1,9 @@
 /* The public functions that apply a plan. */
-#include "runtime/plan.h"
+#include "runtime/first_use/self_tuning.h"
 
 static bool apply_under_lock(lartune_plan *plan, const struct operands *o, void *stream) {
     if (plan->shape.on_gpu) return gpu_product_apply(&plan->built.gpu, o, stream);
+    if (plan->self_tuning) return self_tuning_apply(plan, o);
     if (plan->operation->apply) return plan->operation->apply(&plan->built.product, plan->state, o);
     product_apply(&plan->built.product, o);
     return true;

@@ -4,8 +4,8 @@
 
 #include "core/file.h"
 #include "matrix/block_csr.h"
+#include "runtime/first_use/self_tuning.h"
 #include "runtime/lookup.h"
-#include "runtime/plan.h"
 
 bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *given, plan_input *a,
                 struct built *built) {
@@ -17,7 +17,7 @@ bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *give
                                           plan->vectors);
     SCOPED_POOL(scratch);
     struct csr applied = a->host;
-    bool transposed = plan->setup.problem.transposed;
+    bool transposed = plan->setup.problem.transposed && !plan->is_given_transpose;
     bool needs_entries = !plan->kernel->reads_blocks || transposed || plan->old_index;
     return (!needs_entries || csr_expand(&applied, &scratch)) &&
            (!transposed || csr_transpose(&applied, &scratch, &applied)) &&
@@ -29,7 +29,7 @@ static bool build(struct lartune_plan *plan, plan_input *a, const struct kernel 
                   const json_t *parameters, const int32_t *old_index) {
     plan->kernel = kernel;
     plan->old_index = old_index;
-    plan_parameters(parameters, kernel, &plan->setup);
+    parameters_from_json(parameters, kernel, plan->setup.parameters);
     return plan_build(plan, &plan->setup, a, &plan->built);
 }
 
@@ -125,6 +125,7 @@ bool plan_choose(struct lartune_plan *plan, plan_input *a, const lartune_options
             error_set(LARTUNE_NOT_TUNED, "%s", error_message());
         return false;
     }
+    if (options->tunes_on_use) return self_tuning_start(plan, a, options);
     const struct kernel *untuned = plan->registry->untuned;
     snprintf(plan->description, sizeof plan->description,
              "kernel %s, ordering none, the default: %s", untuned->name, error_message());

@@ -15,12 +15,16 @@
 #define MAY_HAVE_THREADS true
 #endif
 
-static atomic_uint generation; /* the forks that led to this process */
+static atomic_uint generation;
 static atomic_bool parent_had_threads;
 /* Over the renewing of locks, and the list of changes. */
 static pthread_mutex_t bookkeeping = PTHREAD_MUTEX_INITIALIZER;
 /* One store adds or removes each, so a child finds the list whole. */
 static struct change *_Atomic changes;
+
+unsigned fork_generation(void) {
+    return generation;
+}
 
 void lock_init(struct lock *lock) {
     pthread_mutex_init(&lock->mutex, NULL);

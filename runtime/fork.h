@@ -7,6 +7,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* The forks that led to this process. */
+unsigned fork_generation(void);
+
 /* A mutex that is free in a child, whoever held it in the parent. */
 struct lock {
     pthread_mutex_t mutex;

@@ -85,12 +85,3 @@ bool lookup_plan(const char *place, const struct csr *a, const struct plan_key *
         return fail_as(LARTUNE_OUT_OF_MEMORY, "%s: out of memory in the search for a plan", place);
     return nearest < INFINITY || lookup_fail(place, wanted, s.matrix_found, &s.damage);
 }
-
-void plan_parameters(const json_t *parameters, const struct kernel *kernel,
-                     struct kernel_setup *setup) {
-    for (int i = 0; i < MAX_PARAMETERS; i++) {
-        const char *name = kernel->parameter_names[i];
-        setup->parameters[i] =
-            name ? (int)json_integer_value(json_object_get(parameters, name)) : 0;
-    }
-}

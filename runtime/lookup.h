@@ -19,7 +19,3 @@ const struct plan_entry *lookup_nearer(const struct manifest *manifest,
 /* Fails with why a search found no plan. `damage` is of an unreadable manifest, or zero. */
 bool lookup_fail(const char *place, const struct plan_key *wanted, bool matrix_found,
                  const struct saved_error *damage);
-
-/* Sets the kernel's parameters from a plan's, by name. One that the plan lacks gets its default. */
-void plan_parameters(const json_t *parameters, const struct kernel *kernel,
-                     struct kernel_setup *setup);

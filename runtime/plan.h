@@ -25,6 +25,7 @@ struct lartune_plan {
     struct operand_shape shape;
     int64_t nnz;
     int block_side; /* above 1 if its views are in blocks, as the shim's may be */
+    bool is_given_transpose; /* by its learner's keeper, and so does not form it */
     lartune_vectors vectors;
     bool always_rebuilds;   /* refreshing in place has been ruled out */
     struct machine machine; /* for a CPU, only its target and instruction set */
@@ -37,6 +38,7 @@ struct lartune_plan {
     char description[2 * ERROR_LENGTH];
     size_t choice_length; /* of the part of it that no update changes */
     struct plan_facts facts;
+    struct self_tuning *self_tuning; /* in place of a product, if it tunes on use */
 };
 
 static inline lartune_status status_of(bool ok) {
@@ -59,6 +61,36 @@ bool plan_apply(lartune_plan *plan, lartune_value_type type, const struct operan
 
 /* The caller's matrix, checked. For a CPU plan only the host's side is filled. */
 typedef struct gpu_matrix plan_input;
+
+/* A plan's terms are all but its choice: the problem, the sizes, the threads and the machine. The
+ * first two set them, from checked options and the matrix as it is stored. */
+void plan_take_terms(lartune_plan *plan, const lartune_options *options);
+void plan_take_size(lartune_plan *plan, const struct csr *a);
+/* These two are for a CPU, with vectors in the original order. */
+void plan_copy_terms(const lartune_plan *from, lartune_plan *to);
+lartune_plan *plan_with_terms(const lartune_plan *terms);
+
+/* Where plan_take_view leaves a CPU's arrays that had to be converted. */
+static inline struct pool *plan_conversions(const lartune_plan *plan, plan_input *a,
+                                            struct built *built) {
+    return plan->setup.live ? &built->converted : &a->pool;
+}
+
+bool plan_take_view(const lartune_plan *plan, const lartune_csr *given, struct built *built,
+                    plan_input *a);
+/* Fails on a matrix that no plan of the operation can have. */
+bool plan_check_matrix(const lartune_plan *plan, plan_input *a);
+/* Holding traps wakes each of these, so a small matrix gets few. */
+int plan_threads_to_build(const lartune_plan *plan, const struct csr *a);
+/* Once it is built: makes what its operation keeps between calls. */
+bool plan_start(lartune_plan *plan);
+
+/* All that it keeps, here or on a GPU. */
+static inline int64_t plan_bytes(const lartune_plan *plan) {
+    const struct built *b = &plan->built;
+    return (int64_t)(plan->pool.bytes + b->product.pool.bytes + b->gpu.memory.bytes +
+                     b->converted.bytes + b->refresh.pool.bytes);
+}
 
 /* Builds the plan's kernel under the plan's ordering. */
 bool plan_build(const struct lartune_plan *plan, const struct kernel_setup *setup, plan_input *a,

@@ -1,10 +1,18 @@
 /* All that the shim needs of liblartune.so. It is private to one release: change the name of the
- * table, lartune_shim_support_3, with anything in this file or in struct operands. */
+ * table, lartune_shim_support_4, with anything in this file or in struct operands. */
 #pragma once
 
 #include <fenv.h>
 
 #include "kernel/kernel.h"
+
+/* The work of a call, in passes over the matrix. It is 1, but for a relaxation. There a sweep reads
+ * both triangles, less one that meets only a zero guess or whose sums the sweep before has left. */
+static inline double passes_of(const struct operands *o) {
+    if (o->iterations < 1) return 1;
+    double triangles = (o->sweep == LARTUNE_SWEEP_SYMMETRIC ? 3.0 : 2.0) * o->iterations;
+    return (triangles - (o->beta == 0)) / 2;
+}
 
 /* What a manifest says of a plan that has not been built. */
 struct forecast {
@@ -28,6 +36,46 @@ struct plan_facts {
 enum { SAMPLES = 16 };
 struct sample {
     uint64_t structure[2][SAMPLES], values[SAMPLES];
+};
+
+/* What a learner is told of its matrix's use so far. */
+struct first_use {
+    const struct sample *sample;
+    const char *library; /* that has the calls while there is no plan; or NULL */
+    bool is_assembled;   /* from the library's own layout, for each build */
+    int64_t calls;
+    double passes, seconds;
+};
+
+struct learner;
+
+struct learner_state {
+    lartune_plan *plan; /* for the next call; NULL for the library */
+    int64_t builds, bytes;
+    double library_seconds;  /* of a pass, or 0 */
+    const char *description; /* of the plan that has won so far, or NULL */
+    int kernel_length;
+};
+
+/* runtime/first_use/learner.h describes these. The state changes in advance, record, settle,
+ * see_change, count_bytes and drop. */
+struct learner_support {
+    /* It reads only the matrix's size. The arguments are as forecast's and create's. */
+    struct learner *(*open)(const lartune_csr *view, int64_t nnz, int block_side,
+                            const lartune_options *options, const struct first_use *use);
+    void (*close)(struct learner *learner);
+    bool (*is_due)(struct learner *learner);
+    /* `start` is when the shim began to get the view, in nanoseconds of CLOCK_MONOTONIC. */
+    void (*advance)(struct learner *learner, const lartune_csr *view, int64_t start);
+    struct learner_state (*state)(const struct learner *learner);
+    bool (*record)(struct learner *learner, bool by_library, const struct operands *operands,
+                   double seconds);
+    void (*settle)(struct learner *learner);
+    void (*see_change)(struct learner *learner);
+    void (*count_bytes)(struct learner *learner);
+    void (*drop)(struct learner *learner, double lost_share);
+    const char *(*reason)(const struct learner *learner, bool *is_lasting);
+    void (*finish)(struct learner *learner);
 };
 
 /* A failure's cause is left for last_error. */
@@ -56,4 +104,5 @@ struct shim_support {
     __typeof__(lartune_last_error) *last_error;
     __typeof__(feholdexcept) *feholdexcept; /* since the shim does not link libm */
     __typeof__(fesetenv) *fesetenv;
+    struct learner_support learner;
 };

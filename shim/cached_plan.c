@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "shim/cached_plan.h"
+#include "shim/learning.h"
 #include "shim/loading.h"
 #include "shim/runtime.h"
 #include "shim/settings.h"
@@ -32,6 +33,7 @@ bool cached_sample(struct cached_plan *cached, const struct host_view *view,
 void cached_end(struct cached_plan *cached) {
     cached_store_counts(cached);
     cached_note_if_wasted(cached);
+    learning_end(cached);
     cached_destroy_plan(cached);
     stats_end_class(cached->stats, cached->plan_class);
     stopwatch_release(&cached->stopwatch);
@@ -65,6 +67,11 @@ void cached_record_time(struct cached_plan *cached, enum racer racer, double sec
     cached->race.time_to_beat = recorded < seen ? recorded : seen;
     if (!is_raced || !cached->plan || race_record(&cached->race, racer, seconds) != RACE_LOST)
         return;
+    if (cached->learner) { /* which may have other plans to try */
+        learning_drop(cached, cached->race.ratio);
+        cached->race = (struct race){0};
+        return;
+    }
     char reason[NOTE_LENGTH];
     snprintf(reason, sizeof reason, "the plan was handed back: it took %d%% of the library's time",
              (int)(100 * (cached->race.ratio < 1e6 ? cached->race.ratio : 1e6) + 0.5));
@@ -80,6 +87,7 @@ static void take_announced_changes(struct cached_plan *cached, const struct host
         (moved && view_needs_hashing(view))) {
         cached_end(cached);
     } else if (edited || moved) {
+        learning_see_change(cached);
         cached->stale = true;
         cached->calls_before = cached->calls;
         cached->calls = 0;
@@ -167,7 +175,7 @@ static void compare_structure(struct cached_plan *cached, const struct host_view
  * Calls at another count are forwarded, until so many come in a row that a new plan would pay. */
 static bool has_its_threads(struct cached_plan *cached, const struct host_view *view) {
     int threads = threads_of(view);
-    if (!cached->plan && !*cached->recording) cached->threads = threads;
+    if (!cached->plan && !cached->learner && !*cached->recording) cached->threads = threads;
     cached->other_count_calls = threads == cached->threads ? 0 : cached->other_count_calls + 1;
     if (cached->other_count_calls >= FIRST_WAIT &&
         costs_repay(&cached->costs, cached->other_count_calls, cached->costs.build))
@@ -213,7 +221,10 @@ const char *cached_prepare(struct cached_plan *cached, const struct host_view *v
     bool has_threads = has_its_threads(cached, view);
     if (settings()->record) return at_once ? "" : cached_record(cached, view);
     if (!has_threads) return "the library's thread count differed from the plan's";
-    if (cached->plan && !cached->stale) return cached->stale_calls = 0, NULL;
+    if (cached->plan && !cached->stale) {
+        cached->stale_calls = 0;
+        return learning_challenge(cached, view);
+    }
     if (view->device) return cached_build_on_gpu(cached, view, at_once);
     if (cached->plan) return refresh_on_cpu(cached, view, at_once);
     const char *reason = cached_build_on_cpu(cached, view, at_once);

@@ -48,6 +48,10 @@ struct cached_plan {
     int failed_loads;
     struct race race;
 
+    /* These are for tuning on first use. The learner then owns the plan. */
+    struct learner *learner;
+    int64_t learners_builds;
+
     /* These are for a GPU. */
     struct stopwatch stopwatch;
     int library_laps;

@@ -5,9 +5,13 @@
 #include <stdio.h>
 
 #include "shim/cached_plan.h"
+#include "shim/learning.h"
 #include "shim/operations.h"
 #include "shim/runtime.h"
 #include "shim/settings.h"
+
+/* What a learner is told that a plan took, if it disagreed with the library. */
+static const double DISAGREEING_SHARE = 1e6;
 
 static _Thread_local bool nested;
 
@@ -100,6 +104,7 @@ static void record_time(const struct call *call, enum racer racer, double second
         stats_time_class(cached->stats, cached->plan_class, &call->operands, racer == RACER_PLAN,
                          seconds);
     if (!settings()->repeatable) cached->costs.passes = passes;
+    learning_record(cached, racer, &call->operands, seconds);
     cached_record_time(cached, racer, seconds / passes, is_raced);
 }
 
@@ -216,6 +221,7 @@ static const char *finish_check(struct call *call) {
     cached->checks_left = verdict == VERDICT_UNPROVEN ? cached->checks_left - 1 : 0;
     if (verdict != VERDICT_DISAGREE) return NULL;
     warn_of_disagreement(&call->entry->stats);
+    learning_drop(cached, DISAGREEING_SHARE);
     cached_hand_back(cached, "the plan's result disagreed with the library's");
     return cached->fallback_reason;
 }

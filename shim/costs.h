@@ -12,14 +12,6 @@ struct costs {
     double passes; /* of the latest call; 0 stands for 1 */
 };
 
-/* The work of a call, in passes over the matrix. It is 1, but for a relaxation. There a sweep reads
- * both triangles, less one that meets only a zero guess or whose sums the sweep before has left. */
-static inline double passes_of(const struct operands *o) {
-    if (o->iterations < 1) return 1;
-    double triangles = (o->sweep == LARTUNE_SWEEP_SYMMETRIC ? 3.0 : 2.0) * o->iterations;
-    return (triangles - (o->beta == 0)) / 2;
-}
-
 /* Under --repeatable these typical costs, in the library's calls, stand in for all times. */
 static const struct costs TYPICAL_COSTS = {.library = 1, .plan = 0.75, .build = 16, .refresh = 2};
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "shim/learning.h"
 #include "shim/runtime.h"
 #include "shim/settings.h"
 
@@ -17,25 +18,24 @@ static const double RELAID_GROWTH = 1.5;
  * it, and the check. */
 static const double FETCH_SECONDS = 1e-3, FETCH_SECONDS_PER_ENTRY = 2e-9;
 
-static const char *const NO_RUNTIME = "liblartune.so cannot be opened from the shim's folder";
 static const char *const GAINLESS = "tuning found that no plan would gain";
 static const char *const TOO_FEW = "too few calls have followed the latest change to repay a plan";
 
 /* By size_slot: the most calls that a matrix has had, and not repaid the work done for it. */
 static _Atomic int64_t wasted_ages[SIZE_SLOTS];
 
-static void count_bytes(struct cached_plan *cached) {
-    int64_t bytes = cached->plan ? runtime_open()->plan_bytes(cached->plan) : 0;
-    stats_hold_bytes(cached->stats, bytes - cached->bytes);
+void cached_hold_bytes(struct cached_plan *cached, int64_t bytes) {
+    if (bytes != cached->bytes) stats_hold_bytes(cached->stats, bytes - cached->bytes);
     cached->bytes = bytes;
 }
 
 void cached_destroy_plan(struct cached_plan *cached) {
+    if (cached->plan) learning_drop(cached, 0);
     if (!cached->plan) return;
     double start = clock_seconds();
     runtime_open()->plan_destroy(cached->plan);
     cached->plan = NULL;
-    count_bytes(cached);
+    cached_hold_bytes(cached, 0);
     count_overhead(cached->stats, start);
 }
 
@@ -52,7 +52,7 @@ bool cached_repays(const struct cached_plan *cached, double seconds) {
                               cached->calls_before, seconds);
 }
 
-static lartune_options options_of(const struct cached_plan *cached, const struct host_view *view) {
+lartune_options cached_options(const struct cached_plan *cached, const struct host_view *view) {
     lartune_options options = {.size = sizeof options,
                                .manifest = settings()->manifests ? settings()->manifests : "",
                                .threads = cached->threads,
@@ -64,34 +64,43 @@ static lartune_options options_of(const struct cached_plan *cached, const struct
     return options;
 }
 
-/* The runtime builds a product straight from blocks, in less time than assembling them takes. */
-static int unassembled_side(const struct host_view *view) {
+int view_unassembled_side(const struct host_view *view) {
     bool is_taken = view->stored.storage == STORAGE_BLOCKS && view->values == LARTUNE_VALUES_COPY &&
                     view->problem.operation == OPERATION_SPMV;
     return is_taken ? view->stored.block_size : 1;
 }
 
-static const char *load(struct cached_plan *cached, const struct host_view *view) {
-    const struct shim_support *runtime = runtime_open();
-    if (!runtime) return NO_RUNTIME;
-    lartune_options options = options_of(cached, view);
-    lartune_csr csr = view->csr;
-    int side = unassembled_side(view);
-    void *memory = NULL;
-    const char *reason = side > 1 ? NULL : view_whole_matrix(view, false, &csr, &memory);
-    if (!reason &&
-        (cached->plan ? runtime->plan_update(cached->plan, &csr)
-                      : runtime->create(&cached->plan, &csr, side, &options, &cached->facts)))
-        reason = stats_note(cached->stats, runtime->last_error(), cached->facts.lacks_manifest);
-    free(memory);
-    if (reason) return reason;
-    if (view->device && cached->facts.library_won) return view->device->library_won;
+const char *view_for_plan(const struct host_view *view, lartune_csr *csr, void **memory) {
+    *csr = view->csr;
+    return view_unassembled_side(view) > 1 ? NULL : view_whole_matrix(view, false, csr, memory);
+}
+
+const char *cached_bind_to_view(struct cached_plan *cached, const struct host_view *view) {
     /* Sorting would move the values under a live plan. */
     if (view->may_be_sorted && view->values == LARTUNE_VALUES_LIVE && !view_is_sorted(view))
         return "the values may change, and the rows are not sorted";
     cached->sampled = cached_sample(cached, view, &cached->sample);
     if (!cached->sampled) return GPU_UNREADABLE;
     if (view_needs_hashing(view)) cached->structure_hash = view_hash_structure(view);
+    return NULL;
+}
+
+static const char *load(struct cached_plan *cached, const struct host_view *view) {
+    const struct shim_support *runtime = runtime_open();
+    if (!runtime) return NO_RUNTIME;
+    lartune_options options = cached_options(cached, view);
+    lartune_csr csr;
+    void *memory = NULL;
+    const char *reason = view_for_plan(view, &csr, &memory);
+    if (!reason && (cached->plan ? runtime->plan_update(cached->plan, &csr)
+                                 : runtime->create(&cached->plan, &csr, view_unassembled_side(view),
+                                                   &options, &cached->facts)))
+        reason = stats_note(cached->stats, runtime->last_error(), cached->facts.lacks_manifest);
+    free(memory);
+    if (reason) return reason;
+    if (view->device && cached->facts.library_won) return view->device->library_won;
+    reason = cached_bind_to_view(cached, view);
+    if (reason || cached->learner) return reason;
     snprintf(cached->stats->plan, NOTE_LENGTH, "%s", runtime->plan_description(cached->plan));
     cached->stats->kernel_length = cached->facts.kernel_length;
     return NULL;
@@ -103,15 +112,8 @@ static void forget_speed(struct cached_plan *cached) {
     cached->costs.plan = 0;
 }
 
-const char *cached_load(struct cached_plan *cached, const struct host_view *view) {
-    bool refreshes = cached->plan != NULL, lays_out = !refreshes || !cached->was_refreshed;
-    double start = clock_seconds();
-    cached->fallback_reason = load(cached, view);
-    double seconds = count_overhead(cached->stats, start);
-    int64_t bytes_before = cached->bytes;
-    count_bytes(cached);
-    if (refreshes && (double)cached->bytes > RELAID_GROWTH * (double)bytes_before)
-        forget_speed(cached);
+void cached_note_load(struct cached_plan *cached, bool refreshes, double seconds) {
+    bool lays_out = !refreshes || !cached->was_refreshed;
     cached->loads++;
     cached->stale = false;
     cached->stale_calls = 0;
@@ -121,6 +123,20 @@ const char *cached_load(struct cached_plan *cached, const struct host_view *view
     if (!refreshes) cost_keep_least(&cached->costs.build, seconds, TYPICAL_COSTS.build);
     if (!lays_out) cost_keep_least(&cached->costs.refresh, seconds, TYPICAL_COSTS.refresh);
     if (lays_out) cached->checks_left = MOST_CHECKS;
+}
+
+const char *cached_load(struct cached_plan *cached, const struct host_view *view) {
+    bool refreshes = cached->plan != NULL;
+    double start = clock_seconds();
+    cached->fallback_reason = load(cached, view);
+    cached_note_load(cached, refreshes, count_overhead(cached->stats, start));
+    int64_t bytes_before = cached->bytes;
+    if (cached->learner)
+        learning_see_refresh(cached);
+    else
+        cached_hold_bytes(cached, cached->plan ? runtime_open()->plan_bytes(cached->plan) : 0);
+    if (refreshes && (double)cached->bytes > RELAID_GROWTH * (double)bytes_before)
+        forget_speed(cached);
     if (!cached->fallback_reason) return NULL;
     cached_destroy_plan(cached);
     /* A zero pivot may be gone at the next step. Each failure doubles the wait. */
@@ -133,7 +149,7 @@ const char *cached_load(struct cached_plan *cached, const struct host_view *view
 static const char *take_forecast(struct cached_plan *cached, const struct host_view *view) {
     double start = clock_seconds();
     const struct shim_support *runtime = runtime_open();
-    lartune_options options = options_of(cached, view);
+    lartune_options options = cached_options(cached, view);
     struct forecast *forecast = &cached->forecast;
     bool is_expanded = view->symmetric.triangle;
     cached->has_forecast = true;
@@ -142,6 +158,9 @@ static const char *take_forecast(struct cached_plan *cached, const struct host_v
                 : LARTUNE_OK;
     count_overhead(cached->stats, start);
     if (!runtime) return NO_RUNTIME;
+    cached->facts.lacks_manifest = status != LARTUNE_OK;
+    if (status && view->device && settings()->tunes && !settings()->manifests)
+        return stats_note(cached->stats, "a GPU's matrices are not tuned on first use", true);
     if (status)
         return stats_note(cached->stats, runtime->last_error(), status == LARTUNE_NOT_TUNED);
     if (view->device) return forecast->library_won ? view->device->library_won : NULL;
@@ -189,13 +208,24 @@ static bool is_due(const struct cached_plan *cached) {
     return too_few == 0 || (cached->age > too_few && has_waited(cached));
 }
 
-const char *cached_build_on_cpu(struct cached_plan *cached, const struct host_view *view,
-                                bool at_once) {
+static const char *follow_manifests(struct cached_plan *cached, const struct host_view *view,
+                                    bool at_once) {
     bool may_hurry = view->nnz >= LEAST_NONZEROS_AT_FIRST_CALL && !wasted_ages[size_slot(cached)];
     if (!cached->has_forecast && (at_once || may_hurry || has_waited(cached)))
         cached->fallback_reason = take_forecast(cached, view);
     if (cached->fallback_reason) return cached->fallback_reason;
     return at_once || is_due(cached) ? cached_load(cached, view) : TOO_FEW;
+}
+
+const char *cached_build_on_cpu(struct cached_plan *cached, const struct host_view *view,
+                                bool at_once) {
+    if (!settings()->tunes) return follow_manifests(cached, view, at_once);
+    if (settings()->manifests && !cached->facts.lacks_manifest) {
+        const char *reason = follow_manifests(cached, view, at_once);
+        if (!cached->facts.lacks_manifest) return reason;
+        cached->fallback_reason = NULL;
+    }
+    return learning_start_plan(cached, view);
 }
 
 void cached_note_if_wasted(const struct cached_plan *cached) {

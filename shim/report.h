@@ -19,7 +19,7 @@ static inline enum work work_of(enum operation_id operation) {
     return operation == OPERATION_RELAX ? WORK_SWEEPS : WORK_SOLVES;
 }
 
-/* One plan class's calls since its structure last changed. A pass is as in shim/costs.h, for one
+/* One plan class's calls since its structure last changed. A pass is as in passes_of, for one
  * vector. */
 struct class_times {
     int plan_class;

@@ -7,3 +7,4 @@
 /* Each is from the shim's own folder, or NULL if it cannot be opened. */
 const struct shim_support *runtime_open(void);
 const struct recorder *recorder_open(void);
+bool runtime_is_open(void);

@@ -32,6 +32,7 @@ static void read_variables(void) {
     values.shares = values.record ? text("LARTUNE_SHARES") : NULL;
     values.summary = number("LARTUNE_SUMMARY", 0, 1, 0);
     values.repeatable = number("LARTUNE_REPEATABLE", 0, 1, 0);
+    values.tunes = number("LARTUNE_TUNE", 0, 1, 0) && !values.record && !values.repeatable;
     values.assume_constant = number("LARTUNE_ASSUME_CONSTANT", 0, 1, 0);
     values.threads = (int)number("LARTUNE_THREADS", 1, 4096, 1);
     values.least_nonzeros =

@@ -9,6 +9,7 @@ struct settings {
     const char *manifests, *report, *record; /* NULL if unset */
     const char *shares; /* where `lartune record` collects the processes' reports, or NULL */
     bool summary;
+    bool tunes;                   /* a matrix that has no plan, on first use */
     bool repeatable;              /* nothing is decided by the clock */
     _Atomic bool assume_constant; /* cleared if the promise is seen broken */
     int threads;                  /* for a library that has no count of its own */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shim/learning.h"
 #include "shim/report.h"
 #include "shim/settings.h"
 
@@ -45,8 +46,11 @@ static void after_fork_in_child(void) {
 
 /* At exit. No plan is destroyed: a thread may be using it, and a GPU's driver may be gone. */
 static void close_stats(struct tracked *entry) {
-    if (settings()->record && pthread_mutex_trylock(&entry->lock) == 0) {
-        for (int i = 0; i < entry->plan_count; i++) cached_store_counts(&entry->plans[i]);
+    if (pthread_mutex_trylock(&entry->lock) == 0) {
+        for (int i = 0; i < entry->plan_count; i++) {
+            cached_store_counts(&entry->plans[i]);
+            learning_save(&entry->plans[i]);
+        }
         pthread_mutex_unlock(&entry->lock);
     }
     report_add(&entry->stats);
@@ -61,7 +65,7 @@ static void at_exit(void) {
 
 static void start(void) {
     pthread_atfork(take_lock, give_lock, after_fork_in_child);
-    if (report_is_wanted() || settings()->record) atexit(at_exit);
+    if (report_is_wanted() || settings()->record || settings()->tunes) atexit(at_exit);
     report_start();
 }
 

@@ -36,7 +36,7 @@ static bool list_from_manifest(struct tuning *t, const char *place, const struct
     if (kernel < 0) return fail("%s: kernel %s is unknown", manifest.path, choice->kernel);
     struct candidate *c = tuning_new_candidate(t, reordered, kernel, all->values);
     if (!c || !manifest_rewrites(&manifest, plan, &t->pool, &c->setup.rewrites)) return false;
-    plan_parameters(choice->parameters, c->kernel, &c->setup);
+    parameters_from_json(choice->parameters, c->kernel, c->setup.parameters);
     all->count = 0;
     return candidates_admit(all, c, t->a) || restore_error(&all->declined);
 }

@@ -1,0 +1,8 @@
+/* The memory that tuning on first use may take, for all of a process's matrices. */
+#pragma once
+
+#include <stdint.h>
+
+/* Its plans now hold so many more bytes, or fewer. */
+void room_hold(int64_t change);
+double room_left(void);

@@ -1,0 +1,13 @@
+/* A public plan that tunes on use. It keeps the matrix for a learner, whose plans take its calls. */
+#pragma once
+
+#include "runtime/plan.h"
+
+/* In place of building the plan. It may take the arrays of `a` and of plan->built. */
+bool self_tuning_start(lartune_plan *plan, plan_input *a, const lartune_options *options);
+void self_tuning_release(struct self_tuning *self);
+
+/* These three are called under the plan's lock. The second is like plan_update. */
+bool self_tuning_apply(lartune_plan *plan, const struct operands *operands);
+bool self_tuning_update(lartune_plan *plan, plan_input *a, struct built *built);
+bool self_tuning_save(lartune_plan *plan, const char *path);
