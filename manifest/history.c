@@ -38,13 +38,12 @@ int findings_note(struct findings *f, const struct noted_candidate *c) {
 }
 
 static json_t *candidate_to_json(const struct noted_candidate *c) {
-    return json_pack("{s:s?, s:s, s:o, s:i, s:f, s:f, s:f, s:f, s:f}", "kernel",
-                     c->kernel ? c->kernel->name : NULL, "ordering", orderings[c->ordering]->name,
-                     "parameters",
-                     c->kernel ? parameters_to_json(c->kernel, c->parameters) : json_object(),
-                     "trials", c->trials, "predicted_share", c->predicted_share, "measured_share",
-                     c->measured_share, "load_seconds", c->load_seconds, "order_seconds",
-                     c->order_seconds, "bytes", c->bytes);
+    return json_pack(
+        "{s:s?, s:s, s:o, s:i, s:f, s:f, s:f, s:f, s:f}", "kernel",
+        c->kernel ? c->kernel->name : NULL, "ordering", orderings[c->ordering]->name, "parameters",
+        c->kernel ? parameters_to_json(c->kernel, c->parameters) : json_object(), "trials",
+        c->trials, "predicted_share", c->predicted_share, "measured_share", c->measured_share,
+        "load_seconds", c->load_seconds, "order_seconds", c->order_seconds, "bytes", c->bytes);
 }
 
 json_t *history_to_json(const struct history *h, const struct plan_key *key) {

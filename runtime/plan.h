@@ -24,7 +24,7 @@ struct lartune_plan {
     void *state;                     /* from the operation's `start` */
     struct operand_shape shape;
     int64_t nnz;
-    int block_side; /* above 1 if its views are in blocks, as the shim's may be */
+    int block_side;          /* above 1 if its views are in blocks, as the shim's may be */
     bool is_given_transpose; /* by its learner's keeper, and so does not form it */
     lartune_vectors vectors;
     bool always_rebuilds;   /* refreshing in place has been ruled out */

@@ -47,6 +47,9 @@ struct first_use {
     double passes, seconds;
 };
 
+/* No duel of two plans has more calls. */
+enum { DUEL_MOST_CALLS = 30 };
+
 struct learner;
 
 struct learner_state {

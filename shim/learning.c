@@ -12,8 +12,6 @@
 static const double WORTH_ASKING_SECONDS = 1e-3, WORTH_LOADING_SECONDS = 0.02;
 /* About twenty calls' time for an entry, on a fast core. */
 static const double SURE_ENTRY_SECONDS = 1e-8;
-/* A duel of two plans must end before the next race with the library. */
-enum { DUEL_CALLS = 40 };
 
 static const struct learner_support *learner(void) {
     return &runtime_open()->learner;
@@ -26,7 +24,7 @@ static bool follow(struct cached_plan *cached) {
     cached->plan = state.plan;
     cached->learners_builds = state.builds;
     cached->forecast.library_seconds = state.library_seconds;
-    if (state.bytes != cached->bytes && state.description) {
+    if (state.bytes != cached->bytes && state.description) { /* a plan has come or gone */
         snprintf(cached->stats->plan, NOTE_LENGTH, "%s", state.description);
         cached->stats->kernel_length = state.kernel_length;
     }
@@ -44,13 +42,13 @@ static const char *open_learner(struct cached_plan *cached, const struct host_vi
     view_sample(view, &sample);
     int side = view_unassembled_side(view);
     lartune_options options = cached_options(cached, view);
-    struct first_use use = {
-        .sample = &sample,
-        .library = cached->stats->library,
-        .is_assembled = side == 1 && (view->stored.storage || view->symmetric.triangle),
-        .calls = cached->counts.passes > 0 ? cached->age - 1 : 0,
-        .passes = cached->counts.passes,
-        .seconds = cached->counts.seconds};
+    struct first_use use = {.sample = &sample,
+                            .library = cached->stats->library,
+                            .is_assembled =
+                                side == 1 && (view->stored.storage || view->symmetric.triangle),
+                            .calls = cached->counts.passes > 0 ? cached->age - 1 : 0,
+                            .passes = cached->counts.passes,
+                            .seconds = cached->counts.seconds};
     cached->learner = learner()->open(&view->csr, view_whole_nnz(view), side, &options, &use);
     count_overhead(cached->stats, start);
     if (cached->learner) return NULL;
@@ -91,9 +89,10 @@ const char *learning_start_plan(struct cached_plan *cached, const struct host_vi
     return is_lasting ? reason : stats_note(cached->stats, reason, false);
 }
 
+/* A duel of two plans must end before the next race with the library. */
 const char *learning_challenge(struct cached_plan *cached, const struct host_view *view) {
-    bool is_free = cached->learner && !cached->checks_left &&
-                   cached->race.calls_to_rematch > DUEL_CALLS;
+    bool is_free =
+        cached->learner && !cached->checks_left && cached->race.calls_to_rematch > DUEL_MOST_CALLS;
     return is_free && learner()->is_due(cached->learner) ? advance(cached, view) : NULL;
 }
 

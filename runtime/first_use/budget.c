@@ -39,7 +39,7 @@ static double usual_calls(const struct history *h, const struct situation *s) {
 
 /* Beyond all that is known, as many calls again are assumed. A plan is then built once the calls so
  * far would have repaid it, so at worst its own cost is lost. */
-double calls_left(const struct history *h, const struct situation *s) {
+static double calls_left(const struct history *h, const struct situation *s) {
     double usual = usual_calls(h, s);
     if (usual > 0) return usual - s->life.calls;
     int64_t longest = s->expected_calls;
@@ -53,7 +53,7 @@ static double passes_per_call(const struct history *h, const struct situation *s
 }
 
 /* A library takes new values for nothing, and then the baseline has no time to load. */
-double call_seconds(const struct history *h, const struct situation *s, int candidate,
+double budget_call_seconds(const struct history *h, const struct situation *s, int candidate,
                     double share) {
     struct totals all = totals_sum(h->totals, s->life);
     double refresh = h->findings.candidates[candidate].load_seconds +
@@ -78,7 +78,8 @@ static struct move choose_survey(const struct history *h, const struct situation
     double gain = (1 - LIKELY_SHARE) * s->pass_seconds * passes_per_call(h, s) -
                   ratio(all.changes, all.calls) * work;
     double cost = work + STORING_SECONDS, left = calls_left(h, s);
-    if (!may_experiment(h, s) || s->scratch_bytes > s->room) return (struct move){.kind = MOVE_WAIT};
+    if (!may_experiment(h, s) || s->scratch_bytes > s->room)
+        return (struct move){.kind = MOVE_WAIT};
     if (left * gain >= cost) return (struct move){.kind = MOVE_SURVEY};
     bool explores = left >= TRIAL_CALLS && may_explore(h, s, cost);
     return (struct move){explores ? MOVE_SURVEY : MOVE_WAIT, .is_exploring = true};
@@ -110,8 +111,8 @@ static double trial_seconds(const struct situation *s, const struct noted_candid
 static double gain_of(const struct history *h, const struct situation *s, int candidate,
                       double share) {
     double held = noted_share(&h->findings.candidates[s->holder]);
-    return (1 - LEAST_GAIN) * call_seconds(h, s, s->holder, held) -
-           call_seconds(h, s, candidate, share);
+    return (1 - LEAST_GAIN) * budget_call_seconds(h, s, s->holder, held) -
+           budget_call_seconds(h, s, candidate, share);
 }
 
 /* What a life like this one would save, if it loaded the candidate in place of the holder. */

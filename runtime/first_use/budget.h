@@ -28,8 +28,6 @@ struct move {
 
 struct move budget_choose(const struct history *history, const struct situation *situation);
 
-/* The calls that this life is expected still to have. */
-double calls_left(const struct history *history, const struct situation *situation);
 /* What a candidate of this share takes for a call, with the call's part of its refreshes. */
-double call_seconds(const struct history *history, const struct situation *situation, int candidate,
+double budget_call_seconds(const struct history *history, const struct situation *situation, int candidate,
                     double share);

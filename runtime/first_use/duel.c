@@ -1,6 +1,9 @@
 #include "runtime/first_use/duel.h"
 
 #include "core/numeric.h"
+#include "runtime/shim_support.h"
+
+_Static_assert(DUEL_MOST_CALLS == (2 * DUEL_ROUNDS - 1) * (LAPS_KEPT + 1), "the longest runs");
 
 /* Shorter calls get longer runs, so that one interruption does not decide. */
 static const double SHORT_SECONDS = 5e-4;

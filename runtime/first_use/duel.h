@@ -6,8 +6,6 @@
 #include <stdint.h>
 
 enum { LAPS_KEPT = 5, LAPS_NEEDED = 3, DUEL_ROUNDS = 3 };
-/* No duel has more calls. */
-enum { DUEL_MOST_CALLS = 2 * DUEL_ROUNDS * (LAPS_KEPT + 1) };
 
 /* The seconds of a pass, in the latest calls. */
 struct laps {

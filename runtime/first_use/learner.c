@@ -12,7 +12,8 @@
 
 /* Round guesses at a step's time to be validated, and to be assembled from a library's layout. */
 static const double VALIDATING_SECONDS = 0.7e-9, ASSEMBLING_SECONDS = 4e-9;
-/* The calls are stored as their time doubles from the first, and at the end if it passed the second.
+/* The calls are stored as their time doubles from the first, and at the end if it passed the
+ * second.
  */
 static const double FIRST_SAVE_SECONDS = 0.05, LEAST_SAVED_SECONDS = 5e-3;
 /* A challenger must save this much. */
@@ -31,7 +32,8 @@ static struct situation first_situation(const lartune_plan *terms, const lartune
     double steps = (double)terms->nnz + terms->shape.rows;
     double csr_bytes = steps * (double)(sizeof(int32_t) + value_size(terms->shape.type));
     double preparing = VALIDATING_SECONDS + use->is_assembled * ASSEMBLING_SECONDS;
-    int copies = use->is_assembled + (terms->setup.problem.transposed && !terms->is_given_transpose);
+    int copies =
+        use->is_assembled + (terms->setup.problem.transposed && !terms->is_given_transpose);
     return (struct situation){
         .life = {.calls = (double)use->calls, .passes = use->passes, .seconds = use->seconds},
         .expected_calls = options->expected_calls,
@@ -211,8 +213,8 @@ static void give_verdict(struct learner *l) {
         note_trial(l, challenger, l->duel.ratio * noted_share(candidate(l, holder)));
     const struct history *h = &l->history;
     l->now.barred |= 1U << challenger;
-    if (call_seconds(h, &l->now, challenger, noted_share(candidate(l, challenger))) <
-        WINNING_SHARE * call_seconds(h, &l->now, holder, noted_share(candidate(l, holder)))) {
+    if (budget_call_seconds(h, &l->now, challenger, noted_share(candidate(l, challenger))) <
+        WINNING_SHARE * budget_call_seconds(h, &l->now, holder, noted_share(candidate(l, holder)))) {
         lartune_plan *beaten = l->holder;
         l->holder = l->challenger;
         l->challenger = beaten;
@@ -263,5 +265,6 @@ const char *learner_reason(const struct learner *l, bool *is_lasting) {
     for (int i = 1; i < f->count; i++)
         if (noted_share(&f->candidates[i]) < WINNING_SHARE)
             return "it has had too few calls to repay a plan";
-    return f->is_surveyed ? "no plan promises to be faster" : "it has had too few calls to be tuned";
+    return f->is_surveyed ? "no plan promises to be faster"
+                          : "it has had too few calls to be tuned";
 }

@@ -146,8 +146,8 @@ static void add_choices(const struct learner *l, int winner, double pass_seconds
         for (int i = 0; i < l->history.findings.count; i++) {
             if (listed >> i & 1 || !all[i].kernel) continue;
             bool is_alike = next >= 0 && !all[i].trials == !all[next].trials;
-            if (next < 0 || (is_alike ? noted_share(&all[i]) < noted_share(&all[next])
-                                      : all[i].trials > 0))
+            if (next < 0 ||
+                (is_alike ? noted_share(&all[i]) < noted_share(&all[next]) : all[i].trials > 0))
                 next = i;
         }
     }
@@ -190,11 +190,11 @@ static struct new_plan plan_of(const struct learner *l, int winner, json_t *owne
 void learner_store(struct learner *l, int loser) {
     struct findings *f = &l->history.findings;
     int holder = l->now.holder;
-    bool is_news = f->stored == NONE_STORED ||
-                   (loser ? f->stored == loser
-                          : !f->candidates[f->stored].trials ||
-                                noted_share(&f->candidates[holder]) <
-                                    noted_share(&f->candidates[f->stored]));
+    bool is_news =
+        f->stored == NONE_STORED ||
+        (loser ? f->stored == loser
+               : !f->candidates[f->stored].trials ||
+                     noted_share(&f->candidates[holder]) < noted_share(&f->candidates[f->stored]));
     if (!l->cache || !l->is_identified || !is_news) return;
     json_auto_t *owner = json_array();
     struct new_plan plan = plan_of(l, loser ? loser : holder, owner);

@@ -6,18 +6,6 @@
 #include "core/clock.h"
 #include "runtime/first_use/learner.h"
 
-/* The matrix as it is applied, so transposed if the problem is. */
-struct kept_matrix {
-    struct csr a;
-    struct pool pool;
-};
-
-struct self_tuning {
-    struct learner *learner;
-    struct kept_matrix kept;
-    bool borrows; /* the caller's arrays outlast their use */
-};
-
 /* `conversions` has those arrays of `a` that are not the caller's. */
 static bool keep(const lartune_plan *plan, const struct csr *a, struct pool *conversions,
                  struct kept_matrix *kept) {

@@ -1,7 +1,20 @@
-/* A public plan that tunes on use. It keeps the matrix for a learner, whose plans take its calls. */
+/* A public plan that tunes on use. It keeps the matrix for a learner, whose plans take its calls.
+ */
 #pragma once
 
 #include "runtime/plan.h"
+
+/* The matrix as it is applied, so transposed if the problem is. */
+struct kept_matrix {
+    struct csr a;
+    struct pool pool;
+};
+
+struct self_tuning {
+    struct learner *learner;
+    struct kept_matrix kept;
+    bool borrows; /* the caller's arrays outlast their use */
+};
 
 /* In place of building the plan. It may take the arrays of `a` and of plan->built. */
 bool self_tuning_start(lartune_plan *plan, plan_input *a, const lartune_options *options);
