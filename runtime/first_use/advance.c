@@ -15,6 +15,8 @@
 enum { NOTED_UNORDERED = 6, NOTED_REORDERED = 3 };
 /* No plan is larger than so many times the matrix and its operands, and some slack. */
 static const double MOST_GROWTH = 3, SLACK_BYTES = 1 << 20;
+/* Of the holder's time: a prediction from which a computed ordering is not even tried. */
+static const double HOPELESS = 1.4;
 
 static bool is_bounded(const struct learner *l, const struct csr *a, double bytes) {
     double operands = vector_bytes(a) * fmax(l->key.problem.columns, 1);
@@ -149,7 +151,8 @@ static bool pursue_hope(struct learner *l, const struct csr *a, int *index) {
     int first_new = f->count;
     bool is_surveyed = survey(l, a, hope->ordering);
     if (is_surveyed || error_status() != LARTUNE_OUT_OF_MEMORY) hope->predicted_share = 1e6;
-    bool may_win = first_new < f->count && f->candidates[first_new].predicted_share < 1;
+    bool may_win = first_new < f->count && f->candidates[first_new].predicted_share <
+ HOPELESS * noted_share(&f->candidates[l->now.holder]);
     *index = is_surveyed && may_win ? first_new : -1;
     return is_surveyed;
 }

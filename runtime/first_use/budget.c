@@ -54,7 +54,7 @@ static double passes_per_call(const struct history *h, const struct situation *s
 
 /* A library takes new values for nothing, and then the baseline has no time to load. */
 double budget_call_seconds(const struct history *h, const struct situation *s, int candidate,
-                    double share) {
+                           double share) {
     struct totals all = totals_sum(h->totals, s->life);
     double refresh = h->findings.candidates[candidate].load_seconds +
                      (candidate == BASELINE_INDEX ? 0 : s->preparing_seconds);
@@ -133,7 +133,7 @@ static bool is_worth_exploring(const struct history *h, const struct situation *
     double cost = trial_seconds(s, c), left = calls_left(h, s);
     if (left < TRIAL_CALLS || !may_experiment(h, s)) return false;
     double past_lives = h->totals.calls / (s->life.calls + left);
-    return past_lives * gain_in_a_life(h, s, candidate, share) >= 2 * cost ||
+    return past_lives * gain_in_a_life(h, s, candidate, share) > 2 * cost ||
            (c->trials < COUNT_OF(LUCK) && may_explore(h, s, cost) &&
             gain_in_a_life(h, s, candidate, LUCK[c->trials] * noted_share(c)) > 0);
 }

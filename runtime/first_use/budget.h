@@ -29,5 +29,5 @@ struct move {
 struct move budget_choose(const struct history *history, const struct situation *situation);
 
 /* What a candidate of this share takes for a call, with the call's part of its refreshes. */
-double budget_call_seconds(const struct history *history, const struct situation *situation, int candidate,
-                    double share);
+double budget_call_seconds(const struct history *history, const struct situation *situation,
+                           int candidate, double share);

@@ -214,7 +214,8 @@ static void give_verdict(struct learner *l) {
     const struct history *h = &l->history;
     l->now.barred |= 1U << challenger;
     if (budget_call_seconds(h, &l->now, challenger, noted_share(candidate(l, challenger))) <
-        WINNING_SHARE * budget_call_seconds(h, &l->now, holder, noted_share(candidate(l, holder)))) {
+        WINNING_SHARE *
+            budget_call_seconds(h, &l->now, holder, noted_share(candidate(l, holder)))) {
         lartune_plan *beaten = l->holder;
         l->holder = l->challenger;
         l->challenger = beaten;

@@ -1,4 +1,5 @@
-/* When tuning on first use spends, and how a duel ends. Times are in the baseline's calls of 1 s. */
+/* When tuning on first use spends, and how a duel ends. Times are in the baseline's calls of 1 s.
+ */
 #include <math.h>
 
 #include "reorder/ordering.h"
@@ -18,13 +19,13 @@ static struct history unsurveyed(void) {
 
 static int add(struct history *h, double share, double load_seconds, int trials) {
     h->findings.is_surveyed = true;
-    return findings_note(&h->findings, &(struct noted_candidate){
-                                           .kernel = CPU_KERNELS[h->findings.count],
-                                           .trials = trials,
-                                           .predicted_share = share,
-                                           .measured_share = trials ? share : 0,
-                                           .load_seconds = load_seconds,
-                                           .bytes = 100});
+    return findings_note(&h->findings,
+                         &(struct noted_candidate){.kernel = CPU_KERNELS[h->findings.count],
+                                                   .trials = trials,
+                                                   .predicted_share = share,
+                                                   .measured_share = trials ? share : 0,
+                                                   .load_seconds = load_seconds,
+                                                   .bytes = 100});
 }
 
 static void add_life(struct history *h, int calls) {
@@ -108,6 +109,7 @@ static void values_that_change_too_often_get_no_plan(void **state) {
     assert_in_range(wait_for(&h, FRESH, MOST_CALLS, 1.0 / 100, &move), 20, 30);
 }
 
+/* A run would save 100 x (0.97 - 1.12 x 0.25) - 5 = 64, and the trial costs 205. */
 static void an_ordering_is_paid_for_by_the_calls_of_many_runs(void **state) {
     (void)state;
     struct history h = unsurveyed();
@@ -116,7 +118,7 @@ static void an_ordering_is_paid_for_by_the_calls_of_many_runs(void **state) {
     h.findings.candidates[hope].ordering = ordering_index("rcm");
     h.findings.candidates[hope].order_seconds = 200;
     for (; wait_for(&h, FRESH, 100, 0, &move) == NEVER && runs < 50; runs++) add_life(&h, 100);
-    assert_int_equal(runs, 6);
+    assert_int_equal(runs, 7);
     assert_true(move.is_exploring && move.candidate == hope);
 }
 
@@ -154,7 +156,9 @@ static int calls_of_duel(double share, double scale) {
     struct duel duel = {0};
     int calls = 1;
     while (!duel_record(&duel, &holder,
-                        scale * (duel.calls_in_run == 0 ? 50 : duel.is_holders_turn ? 1 : share)))
+                        scale * (duel.calls_in_run == 0 ? 50
+                                 : duel.is_holders_turn ? 1
+                                                        : share)))
         calls++;
     assert_near(duel.ratio, share, 1e-12);
     return calls;

@@ -154,11 +154,11 @@ static void a_stored_winner_that_has_become_slow_is_replaced(void **state) {
     }
 }
 
-/* A matrix this small is offered no ordering, so the test holds one out. */
-static void hope_for_rcm(lartune_plan *plan) {
-    findings_note(&learner_of(plan)->history.findings,
-                  &(struct noted_candidate){.ordering = ordering_index("rcm"),
-                                            .predicted_share = 0.01});
+/* A matrix this small is offered no ordering, so the test holds one out. With no kernel it is a hope. */
+static void offer_rcm(lartune_plan *plan, const struct kernel *kernel) {
+    findings_note(
+        &learner_of(plan)->history.findings,
+        &(struct noted_candidate){kernel, .ordering = ordering_index("rcm"), .predicted_share = 0.01});
 }
 
 static void an_ordering_is_stored_and_mended(void **state) {
@@ -166,8 +166,9 @@ static void an_ordering_is_stored_and_mended(void **state) {
     struct csr a = generated(KIND_STENCIL5, 4096, 1, &pool);
     for (int run = 0; run < 4; run++) {
         lartune_plan *plan = product_of(&a, *state);
-        if (run == 0) hope_for_rcm(plan);
-        if (run % 2) assert_contains(lartune_plan_description(plan), "ordering rcm, from the cache");
+        if (run == 0) offer_rcm(plan, CPU_KERNELS[BASELINE_INDEX]);
+        if (run % 2)
+            assert_contains(lartune_plan_description(plan), "ordering rcm, from the cache");
         multiply(plan, &a, 300, orderings_win);
         assert_contains(lartune_plan_description(plan), "ordering rcm");
         assert_int_equal(learner_of(plan)->old_index != NULL, run % 2 == 0);
@@ -230,8 +231,8 @@ static void without_memory_the_default_stays(void **state) {
 
 static void damage_each_member(json_t *root, json_t *part, const char *path, const struct csr *a) {
     SCOPED_POOL(pool);
-    json_auto_t *wrongs = json_pack("[f, f, i, i, I, s, n]", 1e308, 1e-308, -7, 0,
-                                    (json_int_t)INT64_MAX, "rcm");
+    json_auto_t *wrongs =
+        json_pack("[f, f, i, i, I, s, n]", 1e308, 1e-308, -7, 0, (json_int_t)INT64_MAX, "rcm");
     for (void *at = json_object_iter(part); at; at = json_object_iter_next(part, at)) {
         json_auto_t *right = json_incref(json_object_iter_value(at));
         for (size_t i = 0; i < json_array_size(wrongs); i++) {
@@ -303,7 +304,7 @@ static int64_t compare_with_default(const struct csr *given, lartune_options opt
     lartune_plan *plain = NULL, *plan = tuning(&a, cache, options);
     options.size = sizeof options;
     REQUIRE(!lartune_plan_create(&plain, &view, &options));
-    hope_for_rcm(plan);
+    offer_rcm(plan, NULL);
     script = latest_wins;
     for (int call = 0; call < 90; call++) {
         bool changes = random_below(&seed, 30) == 0;
