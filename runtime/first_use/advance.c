@@ -151,8 +151,9 @@ static bool pursue_hope(struct learner *l, const struct csr *a, int *index) {
     int first_new = f->count;
     bool is_surveyed = survey(l, a, hope->ordering);
     if (is_surveyed || error_status() != LARTUNE_OUT_OF_MEMORY) hope->predicted_share = 1e6;
-    bool may_win = first_new < f->count && f->candidates[first_new].predicted_share <
- HOPELESS * noted_share(&f->candidates[l->now.holder]);
+    bool may_win =
+        first_new < f->count && f->candidates[first_new].predicted_share <
+                                    HOPELESS * noted_share(&f->candidates[l->now.holder]);
     *index = is_surveyed && may_win ? first_new : -1;
     return is_surveyed;
 }

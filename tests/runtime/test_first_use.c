@@ -154,11 +154,12 @@ static void a_stored_winner_that_has_become_slow_is_replaced(void **state) {
     }
 }
 
-/* A matrix this small is offered no ordering, so the test holds one out. With no kernel it is a hope. */
+/* A matrix this small is offered no ordering, so the test holds one out. With no kernel it is a
+ * hope. */
 static void offer_rcm(lartune_plan *plan, const struct kernel *kernel) {
-    findings_note(
-        &learner_of(plan)->history.findings,
-        &(struct noted_candidate){kernel, .ordering = ordering_index("rcm"), .predicted_share = 0.01});
+    findings_note(&learner_of(plan)->history.findings,
+                  &(struct noted_candidate){kernel, .ordering = ordering_index("rcm"),
+                                            .predicted_share = 0.01});
 }
 
 static void an_ordering_is_stored_and_mended(void **state) {

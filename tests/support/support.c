@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,8 +84,10 @@ int folder_setup(void **state) {
 }
 
 int folder_teardown(void **state) {
-    SCOPED_POOL(pool);
-    for (char **path = folder_list(*state, "", &pool); path && *path; path++) unlink(*path);
+    DIR *folder = opendir(*state);
+    for (const struct dirent *file; folder && (file = readdir(folder));)
+        unlinkat(dirfd(folder), file->d_name, 0);
+    if (folder) closedir(folder);
     int status = rmdir(*state);
     free(*state);
     return status;
