@@ -77,7 +77,8 @@ static void draw_reuse(FILE *file, const struct plan_entry *plan) {
     html_end_figure(file, "A read to the right of a cache's mark misses that cache.");
 }
 
-/* The choices, and plain CSR if it is not among them. Returns the count. */
+/* The choices, and the baseline if it is not among them. Returns the count. A library has no
+ * ordering, which is NULL. */
 static int list_candidates(const struct plan_entry *plan, struct plan_choice *list) {
     bool has_plain = false;
     const struct kernel *baseline = plan_key_registry(&plan->key)->kernels[BASELINE_INDEX];
@@ -90,10 +91,12 @@ static int list_candidates(const struct plan_entry *plan, struct plan_choice *li
                      strcmp(variant_name(plan, &list[i]), "none") == 0 &&
                      (!has_variants || list[i].predicted_seconds == plan->predicted.csr_seconds);
     }
+    const char *library = rival_library(plan);
     list[plan->choice_count] =
-        (struct plan_choice){has_variants ? "plain csr" : plain, "none", NULL,
-                             plan->predicted.csr_seconds, plan->measured.csr_seconds};
-    return plan->choice_count + !has_plain;
+        library ? (struct plan_choice){library, NULL, NULL, NAN, plan->measured.csr_seconds}
+                : (struct plan_choice){has_variants ? "plain csr" : plain, "none", NULL,
+                                       plan->predicted.csr_seconds, plan->measured.csr_seconds};
+    return plan->choice_count + (library || !has_plain);
 }
 
 static double longest_time(const struct plan_entry *plan) {
@@ -115,8 +118,9 @@ static void draw_candidates(FILE *file, const struct plan_entry *plan, double lo
     draw_legend(file, is_timed ? "predicted" : NULL, is_timed ? "measured" : "predicted");
     for (int i = 0; i < count; i++) {
         double y = 24 + i * ROW, times[] = {list[i].predicted_seconds, list[i].measured_seconds};
-        svg_label(file, START - 6, y + (is_timed ? 16 : 10), i ? "end" : "end strong", "%s, %s",
-                  list[i].kernel, variant_name(plan, &list[i]));
+        bool is_ours = list[i].ordering != NULL;
+        svg_label(file, START - 6, y + (is_timed ? 16 : 10), i ? "end" : "end strong", "%s%s%s",
+                  list[i].kernel, is_ours ? ", " : "", is_ours ? variant_name(plan, &list[i]) : "");
         for (int side = 0; side < 2; side++) {
             if (isnan(times[side])) continue;
             double end = along(START, END, times[side], longest), top = y + side * (BAR + 1);
@@ -175,7 +179,8 @@ void draw_charts(FILE *file, const struct plan_entry *plan, const struct plan_en
     if (!peer) peer = plan;
     fputs("<div class=\"charts\">\n", file);
     draw_reuse(file, plan);
-    draw_candidates(file, plan, fmax(longest_time(plan), longest_time(peer)));
+    if (!isnan(best_known_times(plan)->seconds))
+        draw_candidates(file, plan, fmax(longest_time(plan), longest_time(peer)));
     if (best_known_times(plan)->seconds > 0)
         draw_break_even(file, plan, (int)max64(decades_for(plan), decades_for(peer)),
                         fmax(gain_after(plan, INFINITY), gain_after(peer, INFINITY)));

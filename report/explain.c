@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/file.h"
 #include "features/glossary.h"
 #include "select/model/estimate.h"
 #include "select/operations.h"
@@ -11,12 +12,24 @@ static bool is_untrained(const struct plan_entry *plan) {
     return strcmp(plan->model, ESTIMATE_ID) == 0;
 }
 
+bool is_from_first_use(const struct plan_entry *plan) {
+    return json_is_object(plan_detail(plan, "first_use"));
+}
+
+const char *rival_library(const struct plan_entry *plan) {
+    const char *name =
+        json_string_value(json_object_get(plan_detail(plan, "first_use"), "against"));
+    return name && strcmp(name, plan_key_registry(&plan->key)->baseline_title) != 0 ? name : NULL;
+}
+
 const struct plan_times *best_known_times(const struct plan_entry *plan) {
     return isnan(plan->measured.seconds) ? &plan->predicted : &plan->measured;
 }
 
 const char *times_source(const struct plan_entry *plan) {
-    if (!isnan(plan->measured.seconds)) return "measured";
+    if (!isnan(plan->measured.seconds))
+        return is_from_first_use(plan) ? "measured in use" : "measured";
+    if (isnan(plan->predicted.seconds)) return "not timed";
     return is_untrained(plan) ? "estimated from bytes moved" : "predicted";
 }
 
@@ -25,7 +38,8 @@ const char *call_name(const struct plan_entry *plan) {
 }
 
 const char *baseline_name(const struct plan_entry *plan) {
-    return plan_key_registry(&plan->key)->baseline_title;
+    const char *library = rival_library(plan);
+    return library ? library : plan_key_registry(&plan->key)->baseline_title;
 }
 
 const char *variant_kind(const struct plan_entry *plan) {
@@ -41,8 +55,11 @@ const char *variant_name(const struct plan_entry *plan, const struct plan_choice
 struct short_text gain_text(const struct plan_entry *plan) {
     struct short_text result = {"gain unknown"};
     double gain = best_known_times(plan)->csr_seconds / best_known_times(plan)->seconds;
-    if (gain > 0 && gain < 1e9)
-        snprintf(result.text, sizeof result.text, "%.2fx %s", gain, baseline_name(plan));
+    if (!(gain > 0 && gain < 1e9)) return result;
+    const char *name = baseline_name(plan);
+    int used = snprintf(result.text, sizeof result.text, "%.2fx ", gain);
+    size_t room = sizeof result.text - used;
+    snprintf(result.text + used, room, "%.*s", (int)whole_characters(name, room - 1), name);
     return result;
 }
 
@@ -89,6 +106,7 @@ static void explain_cost(struct remarks *r, const struct plan_entry *plan) {
     const struct plan_times *times = best_known_times(plan);
     double calls = plan_break_even(times);
     char repaid[64] = "", expected[64] = "";
+    if (isnan(times->seconds)) return;
     if (isfinite(calls))
         snprintf(repaid, sizeof repaid, ", repaid after %s %s%s", count_text(calls).text,
                  call_name(plan), calls == 1 ? "" : "s");
@@ -104,6 +122,15 @@ static void explain_cost(struct remarks *r, const struct plan_entry *plan) {
 
 static double number_in(const json_t *object, const char *key) {
     return json_number_or_nan(json_object_get(object, key));
+}
+
+static void explain_first_use(struct remarks *r, const struct plan_entry *plan) {
+    double calls = number_in(plan_detail(plan, "first_use"), "calls");
+    char after[64] = "";
+    if (calls >= 0)
+        snprintf(after, sizeof after, ", after %s call%s", count_text(calls).text,
+                 calls == 1 ? "" : "s");
+    remark(r, IMPORTANT, "tuned", "on first use%s; `lartune tune` searches further", after);
 }
 
 static void explain_features(struct remarks *r, const json_t *reasons) {
@@ -133,7 +160,8 @@ static void explain_kernel(struct remarks *r, const struct plan_entry *plan) {
 static void explain_gate(struct remarks *r, const struct plan_entry *plan) {
     const json_t *reasons = json_object_get(plan_detail(plan, "reasons"), "gate");
     char usually[32] = "";
-    if (!tuner_of(&plan->key.problem)->has_gate_model && isnan(plan->gate_speedup)) return;
+    bool had_model = tuner_of(&plan->key.problem)->has_gate_model && !is_from_first_use(plan);
+    if (!had_model && isnan(plan->gate_speedup)) return;
     if (json_is_object(reasons))
         snprintf(usually, sizeof usually, " (usually %.2fx)", number_in(reasons, "usual_speedup"));
     if (isnan(plan->gate_speedup))
@@ -217,7 +245,9 @@ void explain_reasons(struct remarks *r, const struct plan_entry *plan) {
     explain_tiles(r, plan);
     explain_levels(r, plan);
     explain_warnings(r, plan);
-    if (is_untrained(plan))
+    if (is_from_first_use(plan))
+        explain_first_use(r, plan);
+    else if (is_untrained(plan))
         remark(r, IMPORTANT, "warning", "%sno timings lie behind the predictions",
                tuner_of(&plan->key.problem)->has_gate_model ? "the gate is the published one, and "
                                                             : "");

@@ -5,7 +5,12 @@
 #include "report/remarks.h"
 #include "report/units.h"
 
-/* The measured times, or else the predicted; and which those are, in a word. */
+/* Whether it was tuned inside a program, on that program's own calls. */
+bool is_from_first_use(const struct plan_entry *plan);
+/* The library that its gain is over; NULL if that is lartune's own baseline. A file names it. */
+const char *rival_library(const struct plan_entry *plan);
+
+/* The measured times, or else the predicted; and which those are, in words. */
 const struct plan_times *best_known_times(const struct plan_entry *plan);
 const char *times_source(const struct plan_entry *plan);
 /* The words that differ between products and solves. A choice's variant is its ordering, or its way

@@ -106,7 +106,9 @@ static void print_choice(const struct plan_entry *plan) {
     const char *variant = variant_name(plan, plan->choices);
     double gain = best_known_times(plan)->csr_seconds / best_known_times(plan)->seconds;
     if (strcmp(variant, "none") != 0) print_text("+", variant);
-    if (gain > 0 && gain < 1e9) printf(" %s%.2fx", isnan(plan->measured.seconds) ? "~" : "", gain);
+    if (!(gain > 0 && gain < 1e9)) return;
+    printf(" %s%.2fx", isnan(plan->measured.seconds) ? "~" : "", gain);
+    if (rival_library(plan)) print_text(" over ", rival_library(plan));
 }
 
 void print_plans_briefly(const struct manifest *manifest) {

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "core/numeric.h"
-#include "features/fft/spectral.h"
 #include "features/picture.h"
 #include "report/html.h"
+#include "report/spectrum.h"
 #include "report/units.h"
 
 enum { SHADES = 12, SPECTRUM_DECADES = 3 };
@@ -50,13 +50,13 @@ static void draw_pattern(FILE *file, const char *title, struct picture p, const 
 static bool draw_spectrum(FILE *file, const char *title, struct picture p) {
     SCOPED_POOL(scratch);
     int size = p.height * p.width;
-    struct image counts = {p.height, p.width, pool_take(&scratch, size, sizeof(double))}, spectrum;
-    if (!counts.pixels) return false;
+    double *pixels = pool_take(&scratch, size, sizeof *pixels);
+    if (!pixels) return false;
     double total = 0; /* the magnitude at zero frequency, which no other exceeds */
-    for (int i = 0; i < size; i++) total += counts.pixels[i] = picture_count(p.levels[i]);
-    if (!spectrum_magnitudes(&counts, &scratch, &spectrum)) return false;
+    for (int i = 0; i < size; i++) total += pixels[i] = picture_count(p.levels[i]);
+    if (!spectrum_of_pixels(pixels, p.height, p.width)) return false;
     for (int i = 0; i < size; i++) {
-        double strength = 1 + log10(ratio(spectrum.pixels[i], total)) / SPECTRUM_DECADES;
+        double strength = 1 + log10(ratio(pixels[i], total)) / SPECTRUM_DECADES;
         p.levels[i] = (uint8_t)lround(SHADES * fmax(strength, 0));
     }
     html_begin_figure(file, "spectrum", title, PICTURE_SIDE, PICTURE_SIDE);

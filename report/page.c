@@ -33,20 +33,31 @@ static void write_header(FILE *file, const char *name, const struct matrix_ident
             count_text((double)matrix->nnz).text, matrix->fingerprint);
 }
 
+static void note_missing_pictures(FILE *file, const struct manifest *manifest,
+                                  const struct plan_entry *plan) {
+    bool has_pattern = json_object_get(manifest->root, "pattern");
+    if (is_from_first_use(plan)) {
+        if (!has_pattern) fputs("<p>For pictures of the matrix, run lartune tune.</p>\n", file);
+    } else if (!has_pattern ||
+               (tuner_of(&plan->key.problem)->has_gate_model && !plan_detail(plan, "locality"))) {
+        fputs("<p>This plan holds no pictures. Tune it again to add them.</p>\n", file);
+    }
+}
+
 /* A section has three parts, so that those of a pair can line up. */
 static bool write_plan(FILE *file, const struct manifest *manifest, const struct plan_entry *plan,
                        const struct plan_entry *peer) {
     SCOPED_REMARKS(remarks);
     char key[KEY_TEXT_LENGTH];
-    fprintf(file, "<section><div><h2><b>%s</b> with ", gain_text(plan).text);
+    fputs("<section><div><h2><b>", file);
+    html_text(file, "%s", gain_text(plan).text);
+    fputs("</b> with ", file);
     html_text(file, "kernel %s, %s %s", plan->choices[0].kernel, variant_kind(plan),
               variant_name(plan, plan->choices));
     fputs("</h2>\n<p>", file);
     html_text(file, "For %s; %s", plan_key_text(&plan->key, key), times_source(plan));
     fputs("</p>\n", file);
-    if (!json_object_get(manifest->root, "pattern") ||
-        (tuner_of(&plan->key.problem)->has_gate_model && !plan_detail(plan, "locality")))
-        fputs("<p>This plan holds no pictures. Tune it again to add them.</p>\n", file);
+    note_missing_pictures(file, manifest, plan);
     if (!draw_images(file, manifest, plan)) return false;
     fputs("</div>\n", file);
     draw_charts(file, plan, peer);
@@ -56,8 +67,7 @@ static bool write_plan(FILE *file, const struct manifest *manifest, const struct
     return true;
 }
 
-static bool write_manifest(FILE *file, const void *content) {
-    const struct manifest *manifest = content;
+bool page_write_manifest(FILE *file, const struct manifest *manifest) {
     html_begin_title(file);
     html_text(file, "%s", path_name(manifest->path));
     html_begin_body(file);
@@ -70,6 +80,10 @@ static bool write_manifest(FILE *file, const void *content) {
         if (!write_plan(file, manifest, &manifest->plans[i], NULL)) return false;
     html_end(file);
     return true;
+}
+
+static bool write_manifest(FILE *file, const void *manifest) {
+    return page_write_manifest(file, manifest);
 }
 
 static bool write_pair(FILE *file, const struct comparison *c, const struct plan_pair *pair) {
