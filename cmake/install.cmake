@@ -1,7 +1,6 @@
 # Nothing installed names the prefix, so it can be moved.
 
-if(SKBUILD) # pip wants one library, with no links, inside the Python package
-  install(FILES $<TARGET_FILE:lartune_shared> DESTINATION lartune RENAME liblartune.so COMPONENT python)
+if(SKBUILD) # wheel.cmake has the rules for pip
   return()
 endif()
 
