@@ -159,7 +159,23 @@ bool file_size_is_allowed(size_t bytes) {
     return getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur;
 }
 
-static bool replace(const char *path, mode_t mode, bool syncs, file_writer *writer,
+typedef bool file_placer(FILE *file, const char *partial, const char *path);
+
+static bool place_durably(FILE *file, const char *partial, const char *path) {
+    return fsync(fileno(file)) == 0 && rename(partial, path) == 0;
+}
+
+/* A rename over a file makes ext4 write the new one out, which can take milliseconds. An exchange
+ * does not. */
+static bool place_quickly(FILE *file, const char *partial, const char *path) {
+    (void)file;
+    if (!is_regular_file(path) || renameat2(AT_FDCWD, partial, AT_FDCWD, path, RENAME_EXCHANGE))
+        return rename(partial, path) == 0;
+    unlink(partial);
+    return true;
+}
+
+static bool replace(const char *path, mode_t mode, file_placer *place, file_writer *writer,
                     const void *content) {
     SCOPED_POOL(scratch);
     const char *folder = path_folder(path, &scratch), *partial = NULL;
@@ -168,8 +184,7 @@ static bool replace(const char *path, mode_t mode, bool syncs, file_writer *writ
     if (!file) return fail_errno("%s: cannot write", path);
     bool produced = writer(file, content);
     /* The file stays open until it is renamed, or another process could take it for abandoned. */
-    bool stored = produced && fflush(file) == 0 && !ferror(file) &&
-                  (!syncs || fsync(fileno(file)) == 0) && rename(partial, path) == 0;
+    bool stored = produced && fflush(file) == 0 && !ferror(file) && place(file, partial, path);
     if (produced && !stored) stored = fail_errno("%s: cannot write", path);
     fclose(file);
     if (!stored) unlink(partial);
@@ -180,9 +195,9 @@ bool file_replace(const char *path, file_writer *writer, const void *content) {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return fail("%s: cannot write: not a regular file", path);
-    return replace(path, 0666, true, writer, content);
+    return replace(path, 0666, place_durably, writer, content);
 }
 
 bool file_replace_private(const char *path, file_writer *writer, const void *content) {
-    return replace(path, 0600, false, writer, content);
+    return replace(path, 0600, place_quickly, writer, content);
 }
