@@ -66,3 +66,6 @@ target_include_directories(cusparse_standin BEFORE PUBLIC standin)
 target_link_libraries(cusparse_standin PUBLIC simt)
 add_executable(cusparse_host_harness cusparse_host.c)
 target_link_libraries(cusparse_host_harness PRIVATE cusparse_standin Threads::Threads m)
+
+add_executable(tuning_host tuning_host.c)
+target_link_libraries(tuning_host PRIVATE test_support)

@@ -47,6 +47,11 @@ REPLACEMENT int rename(const char *from, const char *to) {
     return is_full() ? -1 : REAL(rename)(from, to);
 }
 
+REPLACEMENT int renameat2(int from_folder, const char *from, int to_folder, const char *to,
+                          unsigned flags) {
+    return is_full() ? -1 : REAL(renameat2)(from_folder, from, to_folder, to, flags);
+}
+
 REPLACEMENT int unlink(const char *path) {
     is_full();
     return REAL(unlink)(path);

@@ -310,24 +310,17 @@ static void eight_processes_share_a_new_cache(void **state) {
     REQUIRE(cache_clear(folder) && rmdir(folder) == 0);
 }
 
-static int cache_teardown(void **state) {
-    unlink(in(*state, LEDGER_NAME));
-    return folder_teardown(state);
-}
-
-#define IN_CACHE(test) cmocka_unit_test_setup_teardown(test, folder_setup, cache_teardown)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        IN_CACHE(the_folder_is_the_first_that_is_named),
-        IN_CACHE(what_is_written_is_private_under_any_umask),
-        IN_CACHE(a_folder_that_others_can_write_to_is_refused),
-        IN_CACHE(damaged_files_are_passed_over_and_replaced),
-        IN_CACHE(a_held_lock_and_a_file_size_limit_stop_nothing),
-        IN_CACHE(a_read_only_cache_is_still_read),
-        IN_CACHE(the_least_recently_used_go_and_the_users_files_stay),
-        IN_CACHE(the_files_are_bounded_with_few_passes),
-        IN_CACHE(eight_processes_share_a_new_cache),
+        IN_FOLDER(the_folder_is_the_first_that_is_named),
+        IN_FOLDER(what_is_written_is_private_under_any_umask),
+        IN_FOLDER(a_folder_that_others_can_write_to_is_refused),
+        IN_FOLDER(damaged_files_are_passed_over_and_replaced),
+        IN_FOLDER(a_held_lock_and_a_file_size_limit_stop_nothing),
+        IN_FOLDER(a_read_only_cache_is_still_read),
+        IN_FOLDER(the_least_recently_used_go_and_the_users_files_stay),
+        IN_FOLDER(the_files_are_bounded_with_few_passes),
+        IN_FOLDER(eight_processes_share_a_new_cache),
     };
     unsetenv("LARTUNE_CACHE_SIZE");
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -115,7 +115,7 @@ def table_named_in(header):
 def test_only_the_public_names_are_exported():
     header = (ROOT / "include" / "lartune.h").read_text()
     public = set(re.findall(r"^LARTUNE_API .*?(lartune_\w+)\(", header, re.MULTILINE))
-    private = table_named_in("runtime/shim_support.h")
+    private = table_named_in("runtime/shim_support.h") | {"lartune_borrow_threads"}
     assert exported("liblartune.so", "-D") == exported("liblartune.a") == public | private
     assert exported("liblartune_record.so", "-D") == table_named_in("shim/record/recorder.h")
     for name in exported("liblartune_shim.so", "-D"):
