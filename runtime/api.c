@@ -178,23 +178,12 @@ lartune_status lartune_plan_update(lartune_plan *plan, const lartune_csr *matrix
 
 void lartune_plan_destroy(lartune_plan *plan) {
     if (!plan) return;
+    manifest_release(&plan->followed);
     self_tuning_release(plan->self_tuning);
     built_release(&plan->built);
     pool_release(&plan->pool);
     lock_destroy(&plan->lock);
     free(plan);
-}
-
-lartune_status lartune_plan_save(lartune_plan *plan, const char *manifest) {
-    if (!plan || !manifest) return status_of(fail("plan or manifest is NULL"));
-    if (!plan->self_tuning)
-        return status_of(fail("only a plan that tunes on use can be saved, and this one is %s",
-                              plan->description));
-    HOLD_TRAPS(plan->setup.threads);
-    lock_take(&plan->lock);
-    bool ok = self_tuning_save(plan, manifest);
-    lock_give(&plan->lock);
-    return status_of(ok);
 }
 
 lartune_status lartune_plan_permutation(const lartune_plan *plan, int32_t *old_index) {

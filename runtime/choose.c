@@ -114,6 +114,11 @@ static bool follow_manifest(struct lartune_plan *plan, plan_input *a,
     if (!built && permuted) built = build(plan, a, plan->registry->untuned, NULL, stored.old_index);
     if (!built) return restore_error(&of_winner) || fail_at("%s", manifest.path);
     describe(plan, &manifest, entry, &wanted, of_winner.message);
+    if (options->tunes_on_use) {
+        plan->followed = manifest;
+        plan->followed_entry = entry;
+        manifest = (struct manifest){0};
+    }
     return true;
 }
 

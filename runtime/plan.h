@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "kernel/refresh.h"
-#include "operation/table.h"
+#include "manifest/manifest.h"
 #include "runtime/fork.h"
 #include "runtime/shim_support.h"
 
@@ -39,6 +39,9 @@ struct lartune_plan {
     size_t choice_length; /* of the part of it that no update changes */
     struct plan_facts facts;
     struct self_tuning *self_tuning; /* in place of a product, if it tunes on use */
+    /* Kept, to be saved, if it would have tuned on use but for this manifest. */
+    struct manifest followed;
+    const struct plan_entry *followed_entry;
 };
 
 static inline lartune_status status_of(bool ok) {

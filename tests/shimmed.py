@@ -2,7 +2,7 @@
 
 import json
 
-from harness import LARTUNE, run
+from harness import BUILD, LARTUNE, run
 
 # A sanitized shim is preloaded after libc, and into programs that leak.
 PRELOADED = {"ASAN_OPTIONS": "verify_asan_link_order=0"}
@@ -22,6 +22,14 @@ def under_run(manifests, folder, *command, options=(), timed=False, env):
     """The matrices of every process, and what was printed to standard error."""
     options = "--manifests", manifests, "--report", folder, *options
     options += () if timed else ("--repeatable",)
+    done = run(LARTUNE, "run", *options, "--", *command, env=env)
+    return [matrix for report in reports(folder) for matrix in report], done.stderr
+
+
+def on_first_use(cache, folder, *command, options=(), env):
+    """As under_run, on a clock by which plans come and go."""
+    env = env | {"LD_PRELOAD": f"{BUILD}/tests/liberratic_clock.so {env.get('LD_PRELOAD', '')}"}
+    options = "--cache", cache, "--report", folder, *options
     done = run(LARTUNE, "run", *options, "--", *command, env=env)
     return [matrix for report in reports(folder) for matrix in report], done.stderr
 

@@ -11,7 +11,7 @@
 #include "runtime/settings.h"
 
 /* Round guesses at a step's time to be validated, and to be assembled from a library's layout. */
-static const double VALIDATING_SECONDS = 0.7e-9, ASSEMBLING_SECONDS = 4e-9;
+static const double VALIDATING_SECONDS = 0.7e-9, ASSEMBLING_SECONDS = 15e-9;
 /* The calls are stored as their time doubles from the first, and at the end if it passed the
  * second.
  */

@@ -69,3 +69,6 @@ target_link_libraries(cusparse_host_harness PRIVATE cusparse_standin Threads::Th
 
 add_executable(tuning_host tuning_host.c)
 target_link_libraries(tuning_host PRIVATE test_support)
+
+add_library(erratic_clock MODULE erratic_clock.c)
+target_link_libraries(erratic_clock PRIVATE ${CMAKE_DL_LIBS})

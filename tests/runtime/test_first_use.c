@@ -190,7 +190,7 @@ static void a_saved_manifest_serves_an_ordinary_plan(void **state) {
         multiply(plan, &a, calls, others_win);
         REQUIRE(!lartune_plan_save(plan, path) && !lartune_plan_create(&follower, &view, &options));
         assert_ptr_equal(follower->kernel, learner_of(plan)->holder->kernel);
-        assert_refused(lartune_plan_save(follower, path), LARTUNE_INVALID_INPUT, "tunes on use");
+        assert_refused(lartune_plan_save(follower, path), LARTUNE_INVALID_INPUT, "tunes_on_use");
         lartune_plan_destroy(follower);
     }
     lartune_plan_destroy(plan);
@@ -198,6 +198,21 @@ static void a_saved_manifest_serves_an_ordinary_plan(void **state) {
     assert_contains(lartune_plan_description(plan), path);
     lartune_plan_destroy(plan);
     assert_int_equal(count_files(*state, ""), 1);
+}
+
+static void a_followed_manifest_is_saved_with_its_permutation(void **state) {
+    SCOPED_POOL(pool);
+    struct csr a = grid(&pool);
+    const char *first = path_join(*state, "first" MANIFEST_SUFFIX, &pool);
+    const char *second = path_join(*state, "second" MANIFEST_SUFFIX, &pool);
+    store_plan(first, &a, entry_for("merbit", "rcm"), random_order(&a, 1, &pool));
+    for (int copies = 0; copies < 2; copies++) {
+        lartune_plan *plan = tuning(&a, "", (lartune_options){.manifest = copies ? second : first});
+        assert_contains(lartune_plan_description(plan), "kernel merbit, ordering rcm");
+        REQUIRE(lartune_plan_save(plan, second) == LARTUNE_OK);
+        lartune_plan_destroy(plan);
+        unlink(first);
+    }
 }
 
 static void nothing_is_written_unasked(void **state) {
@@ -395,6 +410,7 @@ int main(void) {
         IN_FOLDER(a_stored_winner_that_has_become_slow_is_replaced),
         IN_FOLDER(an_ordering_is_stored_and_mended),
         IN_FOLDER(a_saved_manifest_serves_an_ordinary_plan),
+        IN_FOLDER(a_followed_manifest_is_saved_with_its_permutation),
         IN_FOLDER(nothing_is_written_unasked),
         IN_FOLDER(without_memory_the_default_stays),
         IN_FOLDER(a_damaged_history_costs_only_time),

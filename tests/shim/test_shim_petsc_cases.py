@@ -8,7 +8,7 @@ import pytest
 from harness import lartune, run
 from petsc_builds import NAMES, SYSTEM, needs_petsc, petsc_named, split_at_marks
 from petsc_cases import CASES
-from shimmed import record, under_run
+from shimmed import on_first_use, record, under_run
 
 pytestmark = needs_petsc
 
@@ -66,7 +66,7 @@ def assert_none(runs, is_faulty):
     assert not faults, "\n".join(faults.values())
 
 
-def test_results_are_petscs_own_to_rounding(runs):
+def assert_agreement(runs):
     alone, tuned = runs.alone, runs.tuned
     assert set(alone["case"]) == set(range(len(runs.cases)))
     with np.errstate(invalid="ignore"):
@@ -74,6 +74,26 @@ def test_results_are_petscs_own_to_rounding(runs):
     assert_none(
         runs, ~np.where(np.isfinite(alone["digest"]), agrees, ~np.isfinite(tuned["digest"]))
     )
+
+
+def test_results_are_petscs_own_to_rounding(runs):
+    assert_agreement(runs)
+
+
+def test_results_are_petscs_own_while_plans_are_tried_on_first_use(tmp_path):
+    runs = Runs(SYSTEM, 1, tmp_path)
+    run(*runs.command("alone"), env=SYSTEM.env)
+    cache, report = tmp_path / "cache", tmp_path / "report"
+    matrices, said = on_first_use(cache, report, *runs.command("tuned"), env=SYSTEM.env)
+    runs.alone, runs.tuned = runs.results("alone"), runs.results("tuned")
+    assert_agreement(runs)
+    for field in "status", "factor_error", "flops":
+        assert_none(runs, runs.alone[field] != runs.tuned[field])
+    assert "warning" not in said
+    tuned = [matrix for matrix in matrices if matrix["tuned_calls"]]
+    for work in "product", "solve", "sweep":
+        assert any(matrix[f"{work}_seconds"] == matrix["seconds"] for matrix in tuned), work
+    assert any(matrix["refreshes"] for matrix in tuned)
 
 
 @pytest.mark.parametrize("field", ["status", "factor_error", "flops"])
