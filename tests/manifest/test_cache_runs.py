@@ -35,7 +35,7 @@ class Program:
 
 class Shimmed(Program):
     def command(self, cache):
-        steps = "x 1 ticks 9 mv 1 mv 4 mv 20 mv 35".split()
+        steps = ["x", "1", "ticks", "9", "mv", "1", "mv", "4", "mv", "20", "mv", "35"]
         return LARTUNE, "run", "--cache", cache, BUILD / "tests" / "mock_host", *steps
 
     def check(self, done):
