@@ -1,4 +1,7 @@
-"""usage: scipy_solve.py MATRIX.npz [MANIFEST]. Solves by SciPy's CG, and prints as petsc_solve."""
+"""usage: scipy_solve.py MATRIX.npz [--manifests FOLDER | --cache FOLDER]
+
+Solves by SciPy's CG, and prints as petsc_solve does.
+"""
 
 import sys
 import time
@@ -12,7 +15,8 @@ if len(sys.argv) > 2:
     import lartune
 
     warnings.simplefilter("error", lartune.NotTunedWarning)
-    operator = lartune.operator(a, sys.argv[2])
+    option, folder = sys.argv[2:]
+    operator = lartune.tune(a, cache=folder) if option == "--cache" else lartune.operator(a, folder)
 b = np.random.default_rng(1).random(a.shape[0])
 steps: list[None] = []
 start = time.perf_counter()

@@ -38,11 +38,13 @@ def whole_run(matrices: Matrices, _: str, name: str, folder: Path) -> Row:
     size, kind, ranks, options = PROGRAMS[name]
     matrix = seen = matrices.file(size, kind, "petsc" if ranks else "npz")
     env, plans, reports = ENV, folder / "plans", folder / "reports"
+    cache = folder / "cache"
     plans.mkdir()
     if ranks:
         launcher = ["mpirun", "-n", ranks] if ranks > 1 else []
         plain = [*launcher, BUILD / "bench/petsc_solve", matrix, *options.split()]
         tuned = [LARTUNE, "run", "--quiet", "--manifests", plans, "--report", reports, "--", *plain]
+        learning = [LARTUNE, "run", "--quiet", "--cache", cache, "--", *plain]
         seen = folder / "seen"
         run(LARTUNE, "record", "--quiet", "-o", seen, "--", *plain, env=env)
     else:
@@ -50,21 +52,28 @@ def whole_run(matrices: Matrices, _: str, name: str, folder: Path) -> Row:
         package = shutil.copytree(ROOT / "python/lartune", folder / "lartune")
         shutil.copy(BUILD / "lib/liblartune.so", package)
         plain = [sys.executable, ROOT / "bench/scipy_solve.py", matrix]
-        tuned = [*plain, plans]
+        tuned, learning = [*plain, "--manifests", plans], [*plain, "--cache", cache]
     tuning = run(LARTUNE, "tune", seen, "-o", plans, *(() if ranks else ("--values", "copy")))
-    rounds = [(run(*plain, env=env), run(*tuned, env=env)) for _ in range(matrices.rounds)]
-    solves = [(theirs.numbers(), ours.numbers()) for theirs, ours in rounds]
-    for (steps, residual, _seconds), (own_steps, own_residual, _seconds) in solves:
-        if not (abs(own_steps - steps) <= 2 + steps / 20 and own_residual <= 10 * residual):
-            raise RuntimeError(f"the solves differ: {solves}")
-    before, after = (median(each.seconds for each in side) for side in zip(*rounds, strict=True))
+    rounds = []
+    for _round in range(matrices.rounds):
+        shutil.rmtree(cache, ignore_errors=True)
+        rounds.append([run(*command, env=env) for command in (plain, learning, learning, tuned)])
+    solves = [[each.numbers() for each in runs] for runs in rounds]
+    for (steps, residual, _seconds), *others in solves:
+        for own_steps, own_residual, _seconds in others:
+            if not (abs(own_steps - steps) <= 2 + steps / 20 and own_residual <= 10 * residual):
+                raise RuntimeError(f"the solves differ: {solves}")
+    before, first, second, ahead = (
+        median(each.seconds for each in side) for side in zip(*rounds, strict=True)
+    )
     return {
-        "raw": {"seconds": [[each.seconds for each in pair] for pair in rounds], "solves": solves},
+        "raw": {"seconds": [[each.seconds for each in runs] for runs in rounds], "solves": solves},
         "Iterations": int(solves[0][0][0]),
         "Without (s)": before,
-        "With (s)": after,
-        "Whole run": before / after,
-        "Solve alone": median(s[0][2] for s in solves) / median(s[1][2] for s in solves),
+        "First run": before / first,
+        "Second run": before / second,
+        "Tuned ahead": before / ahead,
+        "Solve alone": median(s[0][2] for s in solves) / median(s[-1][2] for s in solves),
         "Calls tuned": f"{tuned_share(reports) if ranks else 1:.0%}",
         "Tuning (s)": tuning.seconds,
     }

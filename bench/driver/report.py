@@ -7,9 +7,11 @@ from driver.host import Row
 
 Groups = dict[str, dict[str, Row]]  # by group, and then by case
 SPEED_UPS = "Timed", "Static", "Live"
+RUN_COLOURS = {"First run": "#8bb8f5", "Second run": "#2f81f7", "Tuned ahead": "#3fa66b"}
 LABELS = {"programs": "Program", "overhead": "Library"}
 COLUMNS = {
-    "programs": "Iterations|Without (s)|With (s)|Whole run|Solve alone|Calls tuned|Tuning (s)",
+    "programs": "Iterations|Without (s)|First run|Second run|Tuned ahead|Solve alone|Calls tuned"
+    "|Tuning (s)",
     "spmv": "Nonzeros|Plan|Best peer (ms)|Timed|Static|Live",
     "sptrsv": "Nonzeros|Plan|Best peer (ms)|Timed|Static",
     "costs": "Plan|Tuning (s)|Static tuning (s)|Tuning's memory|Loading (products)|Plan's size",
@@ -58,22 +60,35 @@ def tables(part: str, groups: Groups) -> Iterator[str]:
         yield table(LABELS.get(part, label), cases, columns)
 
 
+def bars(row: Row, unit: float) -> str:
+    return "".join(
+        f'<rect y="{13 * i}" width="{row[run] * unit:.0f}" height="12" fill="{colour}"/>'
+        f'<text x="{max(row[run], 1) * unit + 6:.0f}" y="{13 * i + 10}" font-size="12">'
+        f"{row[run]:.2f}&#215;</text>"
+        for i, (run, colour) in enumerate(RUN_COLOURS.items())
+    )
+
+
 def chart(rows: dict[str, Row]) -> str:
     """It has no background, and its colours stand out from both white and black."""
-    gains = sorted(((row["Whole run"], name) for name, row in rows.items()), reverse=True)
-    left, unit, bottom = 340, 340 / max(gains[0][0], 1), 40 + 32 * len(gains)
-    bars = "".join(
-        f'<g transform="translate({left} {44 + 32 * i})">'
-        f'<text x="-10" y="16" text-anchor="end">{name}</text>'
-        f'<rect width="{gain * unit:.0f}" height="22" rx="2" fill="#2f81f7"/>'
-        f'<text x="{max(gain, 1) * unit + 8:.0f}" y="16" font-weight="bold">{gain:.2f}&#215;</text>'
-        "</g>\n"
-        for i, (gain, name) in enumerate(gains)
+    names = sorted(rows, key=lambda name: -rows[name]["Second run"])
+    longest = max(1, *(row[run] for row in rows.values() for run in RUN_COLOURS))
+    left, unit, bottom = 340, 340 / longest, 60 + 50 * len(names)
+    legend = "".join(
+        f'<rect x="{205 + 120 * i}" y="36" width="12" height="12" fill="{colour}"/>'
+        f'<text x="{222 + 120 * i}" y="47">{run}</text>'
+        for i, (run, colour) in enumerate(RUN_COLOURS.items())
+    )
+    groups = "".join(
+        f'<g transform="translate({left} {66 + 50 * i})">'
+        f'<text x="-10" y="24" text-anchor="end">{name}</text>{bars(rows[name], unit)}</g>\n'
+        for i, name in enumerate(names)
     )
     return f"""<svg xmlns="http://www.w3.org/2000/svg" width="750" height="{bottom + 28}"
  viewBox="0 0 750 {bottom + 28}" font-family="Helvetica, Arial, sans-serif" font-size="14"
  fill="#757e88"><text x="375" y="22" text-anchor="middle" font-size="16"
  font-weight="bold">Speed-up of the whole run, from start to exit</text>
-{bars}<path d="M{left + unit:.0f} 38V{bottom + 4}" stroke="#d9822b" stroke-width="2"/>
+{legend}
+{groups}<path d="M{left + unit:.0f} 60V{bottom + 4}" stroke="#d9822b" stroke-width="2"/>
 <text x="{left + unit:.0f}" y="{bottom + 20}" text-anchor="middle">without lartune</text></svg>
 """

@@ -66,10 +66,12 @@ def test_a_part_measures_and_is_reported(tmp_path, part, only, heading):
 def test_a_whole_program_is_timed_and_drawn(tmp_path, only):
     bench(tmp_path, "programs", "report", "--only", only)
     ((name, row),) = saved(tmp_path)["programs"]["program"].items()
-    assert row["Whole run"] == row["Without (s)"] / row["With (s)"]
+    ((without, *others),) = row["raw"]["seconds"]
+    gains = [row[run] for run in ("First run", "Second run", "Tuned ahead")]
+    assert gains == [without / seconds for seconds in others]
     assert all(residual < 1e-3 for _, residual, _ in row["raw"]["solves"][0])
     texts = list(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext())
-    assert {name, f"{row['Whole run']:.2f}\N{MULTIPLICATION SIGN}"} <= set(texts)
+    assert {name, *(f"{gain:.2f}\N{MULTIPLICATION SIGN}" for gain in gains)} <= set(texts)
 
 
 def test_a_failure_loses_no_other_case_and_a_saved_one_is_not_repeated(tmp_path):
