@@ -14,7 +14,7 @@ static const char MODEL[] = "survey-1";
 /* Of the best time in the original order. A guess must promise this much to be worth a look. */
 static const double MOST_HOPED_SHARE = 0.8;
 /* Nanoseconds to order a scattered mesh, and to survey under that. */
-static const double ORDERED_ENTRY = 70, ORDERED_ROW = 400;
+static const double ORDERED_ENTRY = 50, ORDERED_ROW = 300;
 
 static struct prospect prospect_of(const struct candidate *c, int ordering) {
     struct prospect p = {c->kernel, ordering, {0}, c->predicted, c->predicted_load, c->bytes};

@@ -3,6 +3,10 @@
 #pragma once
 
 #include "kernel/entries.h"
+#include "kernel/lanes/count.h"
+
+/* Shorter rows lose more to a second loop's mispredicted exit than they gain from vectors. */
+enum { CSR_VECTOR_ROW = 3 * LANES };
 #include "kernel/parts.h"
 
 struct csr_state {

@@ -1,8 +1,7 @@
 #include "kernel/csr/csr.h"
 #include "kernel/real.h"
 
-/* Shorter rows lose more to a second loop's mispredicted exit than they gain from vectors. */
-enum { VECTOR_ROW = 3 * LANES, PREFETCH_BYTES = 1024 };
+enum { PREFETCH_BYTES = 1024 };
 
 ALWAYS_INLINE void multiply_rows(const struct csr_state *s, const struct operands *operands,
                                  int part, bool prefetches) {
@@ -16,7 +15,7 @@ ALWAYS_INLINE void multiply_rows(const struct csr_state *s, const struct operand
         real sum = 0;
         if (prefetches) prefetch_ahead(values + k, PREFETCH_BYTES);
         if (prefetches) prefetch_ahead(indices + k, PREFETCH_BYTES);
-        if (lengths[i] >= VECTOR_ROW) {
+        if (lengths[i] >= CSR_VECTOR_ROW) {
             lanes sums = lanes_broadcast(0);
             for (; k + LANES <= end; k += LANES) {
                 if (prefetches) prefetch_ahead(values + k, PREFETCH_BYTES);

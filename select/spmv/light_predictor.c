@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "features/rd/misses.h"
+#include "kernel/csr/csr.h"
 #include "matrix/block_csr.h"
 #include "matrix/permute.h"
 #include "select/model/physical.h"
@@ -13,25 +14,24 @@ static const struct rates {
     const char *kernel;
     double indexed, contiguous, piece, row; /* as in struct kernel_estimate */
     double new_length;                      /* a row whose length is not the last one's */
+    double chained;                         /* see add_row_features */
     double miss;                            /* its share of a plain loop's wait for x */
     double load_entry, load_row, load_piece;
 } all_rates[] = {
-    {"csr", 1.1, 0, 0, 2, 6, 1, 0, 2, 0},
-    {"merbit", 1.3, 0, 0, 3, 3, 1, 0, 4, 0},
-    {"sliced", 0.9, 0.3, 8, 0.5, 0, 0.8, 4, 15, 0},
-    {"twophase", 1.6, 0, 1, 2, 0, 0, 25, 10, 0},
-    {"stencil", 1.2, 0.2, 15, 0.5, 0, 1, 3, 25, 0},
-    {"symmetric", 1.1, 0.4, 16, 1.5, 0, 0.8, 20, 40, 0},
-    {"relay", 1.4, 0, 1.5, 3, 3, 0, 15, 5, 0},
-    {"blocks", 1.2, 0.25, 1.5, 1, 0, 0.5, 2, 5, 5},
-    {"fields", 1.2, 0.25, 0, 2, 0, 1, 2, 5, 0},
+    {"csr", 0.5, 0, 0, 1.3, 8, 0.6, 1, 3, 10, 0},
+    {"merbit", 0.85, 0, 0, 4.3, 3, 0, 1, 2.5, 4, 0},
+    {"sliced", 0.46, 0.26, 0, 0.5, 2, 0, 1.1, 4.5, 18, 4},
+    {"twophase", 1.05, 0, 1, 0, 0, 0, 0, 36, 0, 0},
+    {"stencil", 0.5, 0.21, 16, 0, 0, 0, 1, 2, 14, 9},
+    {"symmetric", 0.65, 0.47, 0, 1.7, 2, 0, 1.5, 30, 18, 0},
+    {"relay", 0.9, 0, 1.4, 0, 2.4, 0, 0, 19, 4, 5},
+    {"blocks", 1, 0.21, 0.7, 0, 0, 0, 0.55, 2.5, 0, 14},
+    {"fields", 1.5, 0.27, 0, 2.6, 0, 0, 1, 1.1, 10, 0},
 };
-static const double STREAMED_BYTE = 0.08, L1_MISS = 0.5, L2_MISS = 2, L3_MISS = 8, TEAM = 2000;
-static const double LOADED_BYTE = 0.3, SHUFFLED_ROW = 7, PERMUTED_STEP = 15;
-/* A library's loop over blocks, for each of their values. */
-static const double PLAIN_BLOCK_ENTRY = 0.7;
-/* The threads that fill the memory's bandwidth, and the worth of a further one to a build. */
-static const double STREAMING_THREADS = 4, LOADING_THREAD = 0.6;
+static const double STREAMED_BYTE = 0.05, L1_MISS = 0.2, L2_MISS = 0.8, L3_MISS = 10, TEAM = 2000;
+static const double SHUFFLED_ELEMENT = 2.8, PERMUTED_STEP = 17;
+/* The worth of a further thread, to the streams and to a build. */
+static const double STREAMING_THREAD = 0.55, LOADING_THREAD = 0.6;
 
 static const struct rates *rates_of(const struct kernel *kernel) {
     for (int i = 0; i < COUNT_OF(all_rates); i++)
@@ -39,16 +39,23 @@ static const struct rates *rates_of(const struct kernel *kernel) {
     return NULL;
 }
 
-/* The share of the rows whose length is not the last one's. */
-static double sampled_new_lengths(const struct csr *a) {
-    enum { STRETCHES = 8, ROWS = 64 };
-    int64_t changes = 0, rows = min64(a->rows / STRETCHES, ROWS);
+/* Counts the rows whose length is not the last one's, and the entries that wait for
+ * their row's sum: those of a row too long to overlap the next, and too short for vectors. */
+static void add_row_features(const struct csr *a, struct features *features) {
+    enum { STRETCHES = 16, ROWS = 32, OVERLAPPED = 8, LEARNT_ROWS = 20000 };
+    int64_t rows = csr_blocks(a) ? 0 : min64(a->rows / STRETCHES, ROWS), changes = 0, chained = 0;
     for (int64_t i = 0; i < STRETCHES; i++) {
         int32_t first = (int32_t)(a->rows * (2 * i + 1) / (2L * STRETCHES) - rows / 2);
-        for (int32_t row = first + 1; row < first + rows; row++)
-            changes += csr_row_length(a, row) != csr_row_length(a, row - 1);
+        for (int32_t row = first + 1; row < first + rows; row++) {
+            int32_t length = csr_row_length(a, row);
+            changes += length != csr_row_length(a, row - 1);
+            chained += length < CSR_VECTOR_ROW ? max64(length - OVERLAPPED, 0) : 0;
+        }
     }
-    return ratio((double)changes, (double)(STRETCHES * rows));
+    double scale = rows > 1 ? a->rows / (double)(STRETCHES * (rows - 1)) : 0;
+    double unlearnt = fmin(1, (double)a->rows / LEARNT_ROWS); /* by the branch predictor */
+    features_add(features, unlearnt * scale * (double)changes, "new_lengths");
+    features_add(features, scale * (double)chained, "chained_entries");
 }
 
 static bool is_worth_estimating(const struct tuning *t, const struct reordered *r,
@@ -64,9 +71,8 @@ static struct kernel_estimate plain_blocks_estimate(const struct csr *a) {
     const struct csr *blocks = &csr_blocks(a)->blocks;
     double bytes =
         (double)a->nnz * (double)value_size(a->type) + (double)csr_steps(blocks) * sizeof(int32_t);
-    return (struct kernel_estimate){.stored_bytes = bytes,
-                                    .moved_bytes = bytes + vector_bytes(a),
-                                    .indexed = PLAIN_BLOCK_ENTRY * (double)a->nnz};
+    return (struct kernel_estimate){
+        .stored_bytes = bytes, .moved_bytes = bytes + vector_bytes(a), .indexed = (double)a->nnz};
 }
 
 static struct misses block_misses(const struct csr *a, const struct machine *machine) {
@@ -90,7 +96,7 @@ static bool analyse(const struct tuning *t, struct reordered *r) {
                                           : misses_sampled(&a, brief_sample_steps(&a), machine);
     features_add(&r->features, L1_MISS * misses.l1 + L2_MISS * misses.l2 + L3_MISS * misses.l3,
                  "entry_wait");
-    features_add(&r->features, csr_blocks(&a) ? 0 : sampled_new_lengths(&a), "new_lengths");
+    add_row_features(&a, &r->features);
     for (int k = 0; k < registry->count; k++) {
         const struct kernel *kernel = registry->kernels[k];
         struct kernel_setup setup = {.threads = machine->threads,
@@ -110,19 +116,21 @@ static void time_candidate(const struct csr *a, double wait, bool shuffles, stru
     const struct kernel_estimate *e = &c->reordered->estimates[c->index];
     const struct rates *rates = rates_of(c->kernel);
     double workers = split_work(csr_steps(a), c->setup.threads).workers, nnz = (double)a->nnz;
-    double new_lengths = features_value(&c->reordered->features, "new_lengths");
+    const struct features *features = &c->reordered->features;
     double contiguous = c->setup.live ? rates->indexed : rates->contiguous;
     double work = rates->indexed * e->indexed + contiguous * e->contiguous +
-                  rates->piece * e->pieces +
-                  (rates->row + rates->new_length * new_lengths) * a->rows;
+                  rates->piece * e->pieces + rates->row * a->rows +
+                  rates->new_length * features_value(features, "new_lengths") +
+                  rates->chained * features_value(features, "chained_entries");
     double streaming = STREAMED_BYTE * e->moved_bytes * share_evicted(c->machine, e->moved_bytes);
     double waiting =
-        rates->miss * wait * nnz + shuffles * SHUFFLED_ROW * ((double)a->rows + a->cols);
+        rates->miss * wait * nnz + shuffles * SHUFFLED_ELEMENT * ((double)a->rows + a->cols);
     double loading = rates->load_entry * nnz + rates->load_row * a->rows +
-                     rates->load_piece * e->pieces + LOADED_BYTE * c->bytes +
+                     rates->load_piece * e->pieces +
                      shuffles * PERMUTED_STEP * (double)csr_steps(a);
-    c->predicted = 1e-9 * (hypot(work / workers, streaming / fmin(workers, STREAMING_THREADS)) +
-                           waiting / workers + (workers > 1 ? TEAM : 0));
+    c->predicted =
+        1e-9 * (hypot(work / workers, streaming / (1 + STREAMING_THREAD * (workers - 1))) +
+                waiting / workers + (workers > 1 ? TEAM : 0));
     c->predicted_load = 1e-9 * loading / (1 + LOADING_THREAD * (workers - 1));
 }
 

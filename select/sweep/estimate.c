@@ -8,14 +8,15 @@
 static const struct rates {
     const struct side_format *format;
     double entry, row, piece, link; /* a row's is for each side; see struct laid_side */
-    double load_entry, load_row, load_piece;
-} all_rates[] = {{&plain_format, 1.1, 4, 6, 3, 5, 15, 0},
-                 {&runs_format, 0.15, 1.7, 20, 0, 5, 15, 0},
-                 {&nodes_format, 0.25, 1.2, 15, 6, 5, 25, 0},
-                 {&tiles_format, 1.1, 2.5, 22, 0, 10, 30, 0},
-                 {&slices_format, 0.5, 0.5, 8, 8, 20, 50, 0}};
-static const double STREAMED_BYTE = 0.06, L2_MISS = 2, L3_MISS = 12;
-static const double SHUFFLED_ROW = 3, LOADED_BYTE = 0.3;
+    double load_entry, load_row, load_piece, load_link;
+} all_rates[] = {{&plain_format, 0.9, 4.4, 5.3, 2.7, 4.5, 12, 12, 5},
+                 {&runs_format, 0.06, 1.4, 14, 0, 4, 11, 60, 0},
+                 {&nodes_format, 0.36, 0, 5.6, 6.8, 7.5, 0, 16, 65},
+                 {&tiles_format, 0.7, 2.9, 7, 0, 8, 43, 3, 0},
+                 {&slices_format, 0.8, 0.5, 1.6, 2, 8, 73, 7, 7}};
+static const double STREAMED_BYTE = 0.04, L2_MISS = 1.6, L3_MISS = 2.5, SHUFFLED_ROW = 2;
+/* More for each entry, where the plain layout takes its rows in diagonal blocks. */
+static const double PLAIN_BLOCK_ENTRY = 0.7;
 
 /* Of all the sides of the whole matrix. */
 struct layout_tally {
@@ -54,20 +55,21 @@ static double vectors_bytes(const struct csr *a, struct sweep_form form, bool is
     return a->rows * (sums + is_reordered * (sums + 2 * (size + sizeof(int32_t))));
 }
 
-static void time_layout(const struct csr *a, struct sweep_form form,
+static void time_layout(const struct csr *a, const struct splitting *splitting,
                         const struct side_format *format, struct layout_tally t,
                         struct misses misses, struct candidate *c) {
     const struct rates *rates = rates_of(format);
     double work = rates->entry * t.entries + rates->row * t.rows + rates->piece * t.pieces +
                   rates->link * t.links;
+    if (format == &plain_format && splitting->starts) work += PLAIN_BLOCK_ENTRY * (double)a->nnz;
     double moved = t.bytes + 2 * vector_bytes(a);
     double streaming = STREAMED_BYTE * moved * share_evicted(c->machine, moved);
     double waiting = t.entries * (L2_MISS * misses.l2 + L3_MISS * misses.l3) +
                      format->is_reordered * SHUFFLED_ROW * a->rows;
-    c->bytes = t.bytes + vectors_bytes(a, form, format->is_reordered);
+    c->bytes = t.bytes + vectors_bytes(a, splitting->form, format->is_reordered);
     c->predicted = 1e-9 * (hypot(work, streaming) + waiting);
     c->predicted_load = 1e-9 * (rates->load_entry * (double)a->nnz + rates->load_row * t.rows +
-                                rates->load_piece * t.pieces + LOADED_BYTE * c->bytes);
+                                rates->load_piece * t.pieces + rates->load_link * t.links);
 }
 
 bool estimate_sweep(const struct csr *a, const struct sweep_sample *sample,
@@ -75,7 +77,7 @@ bool estimate_sweep(const struct csr *a, const struct sweep_sample *sample,
     struct layout_tally tally;
     if (format->takes && !format->takes(&sample->splitting)) format = &plain_format;
     if (!tally_layout(sample, format, &c->setup, &tally)) return false;
-    time_layout(a, sample->splitting.form, format, tally, sample->misses, c);
+    time_layout(a, &sample->splitting, format, tally, sample->misses, c);
     return true;
 }
 
@@ -91,7 +93,7 @@ static bool hope(const struct tuning *t, const struct candidates *all, struct ca
     if (!tally_layout(sample, &plain_format, &hoped->setup, &tally)) return false;
     tally.pieces = tally.rows / LANES;
     tally.links = 0;
-    time_layout(t->a, sample->splitting.form, &slices_format, tally, (struct misses){0}, hoped);
+    time_layout(t->a, &sample->splitting, &slices_format, tally, (struct misses){0}, hoped);
     return true;
 }
 

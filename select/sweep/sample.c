@@ -4,6 +4,7 @@
 #include "select/model/physical.h"
 
 enum { STRETCHES = MISS_STRETCHES, THOROUGH_STEPS = 1 << 21 };
+enum { BRIEF_SAMPLES = 3 }; /* a sweep takes about so many products' time */
 
 struct sampler {
     const struct csr *a;
@@ -90,7 +91,7 @@ struct sweep_sample *sweep_sample_take(const struct tuning *t, const int32_t *ol
     struct sweep_sample *sample = pool_take(pool, 1, sizeof *sample);
     struct sampler s = {.a = a, .old_index = old_index};
     struct csr copy;
-    int64_t steps = t->request->is_brief ? brief_sample_steps(a) : THOROUGH_STEPS;
+    int64_t steps = t->request->is_brief ? BRIEF_SAMPLES * brief_sample_steps(a) : THOROUGH_STEPS;
     if (!sample || !splitting_allows(a, form) ||
         !copy_stretches(&s, a->rows ? place_stretches(&s, form, steps) : 0, pool, &copy))
         return NULL;

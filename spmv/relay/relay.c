@@ -4,7 +4,7 @@
 #include "core/numeric.h"
 
 enum { BIN_LENGTH };
-enum { DEFAULT_BIN = 16384, MIN_BIN = 8, MAX_BIN = 32768 };
+enum { DEFAULT_BIN = 16384, MIN_BIN = 8, MAX_BIN = 32768, SAMPLED_BINS = 16 };
 /* A bin ends with the tile that fills it. With each block's padding, it stays below 2^16. */
 enum { MAX_BLOCKS = (UINT16_MAX - MAX_BIN - TILE_STEPS) / (LANES - 1) };
 
@@ -29,7 +29,8 @@ static bool accepts(const struct csr *a, const struct kernel_setup *setup) {
 
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
     double size = (double)value_size(a->type), nnz = (double)a->nnz, values = nnz * size;
-    double messages = nnz * relay_sampled_messages(a, (int)min64(bin_length(setup), MAX_BIN));
+    double messages = nnz * relay_sampled_messages(a, (int)min64(bin_length(setup), MAX_BIN),
+                                                   setup->sampled_steps ? 1 : SAMPLED_BINS);
     double own = merbit_tile_bytes(a) + (nnz + messages) * sizeof(uint16_t) + messages * size;
     return (struct kernel_estimate){.stored_bytes = own + (setup->live ? 0 : values),
                                     .moved_bytes = own + values + messages * size + vector_bytes(a),

@@ -18,7 +18,7 @@ struct relay_state {
 };
 
 /* Estimates the messages for each entry, if a bin is full at `length` distinct columns. */
-double relay_sampled_messages(const struct csr *a, int length);
+double relay_sampled_messages(const struct csr *a, int length, int64_t bins);
 /* Fills all that follows `send`, and the messages but for their values. */
 bool relay_build_bins(const struct csr *a, int length, struct relay_state *s, struct pool *pool);
 

@@ -4,8 +4,6 @@
 #include "core/numeric.h"
 #include "spmv/relay/relay.h"
 
-enum { SAMPLED_BINS = 16 };
-
 /* The columns that a bin has been sent, by open addressing. */
 struct column_set {
     int32_t *columns; /* -1 when free */
@@ -36,14 +34,14 @@ static inline uint32_t set_add(const struct column_set *set, int32_t column, boo
     return at;
 }
 
-double relay_sampled_messages(const struct csr *a, int length) {
+double relay_sampled_messages(const struct csr *a, int length, int64_t bins) {
     SCOPED_POOL(scratch);
     const struct column_set *set = sets_new(length, 1, &scratch);
     uint8_t *in_block = pool_take(&scratch, a->cols / RELAY_BLOCK_COLS + 1, sizeof *in_block);
     if (scratch.failed) return 1;
     double sum = 0;
-    for (int64_t i = 0; i < SAMPLED_BINS; i++) {
-        int64_t first = a->nnz / SAMPLED_BINS * i, k = first, distinct = 0, groups = 0;
+    for (int64_t i = 0; i < bins; i++) {
+        int64_t first = a->nnz / bins * i, k = first, distinct = 0, groups = 0;
         set_clear(set);
         memset(in_block, 0, a->cols / RELAY_BLOCK_COLS + 1);
         for (int64_t end = min64(first + 16L * length, a->nnz); k < end && distinct < length; k++) {
@@ -54,7 +52,7 @@ double relay_sampled_messages(const struct csr *a, int length) {
         }
         sum += ratio((double)(groups * LANES), (double)(k - first));
     }
-    return sum / SAMPLED_BINS;
+    return sum / (double)bins;
 }
 
 struct bin_builder {

@@ -65,13 +65,27 @@ static double sampled_messages(const struct csr *a, const struct twophase_state 
     return twophase_message_share(entries, messages, s->messages.col_blocks);
 }
 
+/* Whether the first entries agree with one value for each column. A small table forgets columns. */
+static bool seems_by_column(const struct csr *a, int64_t entries) {
+    enum { SLOTS = 2048 };
+    int32_t latest[SLOTS] = {0}; /* entries */
+    for (int32_t k = 0; k < min64(entries, a->nnz); k++) {
+        int32_t *before = &latest[a->indices[k] % SLOTS];
+        if (a->indices[*before] == a->indices[k] && csr_value(a, *before) != csr_value(a, k))
+            return false;
+        *before = k;
+    }
+    return true;
+}
+
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
     SCOPED_POOL(scratch);
     struct twophase_state s = shape_of(a, setup);
     const double *column_values = NULL;
     struct codec codec;
     codec_choose(a, CODING_HALF, sample_count(setup, CODEC_SAMPLES, LANES), &codec);
-    bool by_column = csr_column_values(a, true, &scratch, &column_values);
+    bool by_column = setup->sampled_steps ? seems_by_column(a, setup->sampled_steps)
+                                          : csr_column_values(a, true, &scratch, &column_values);
     double size = (double)value_size(a->type), value = by_column ? 0 : size, in_long = 0, runs = 0;
     for (int32_t i = 0; i < a->rows; i++) {
         if (!twophase_is_long(&s, csr_row_length(a, i))) continue;
