@@ -96,6 +96,7 @@ add_library(runtime_parts STATIC ${runtime_objects})
 set_target_properties(runtime_parts PROPERTIES LINKER_LANGUAGE C)
 add_library(lartune_record MODULE shim/record/recorder.c io/petsc_write.c)
 target_link_libraries(lartune_record PRIVATE runtime_parts ${runtime_libraries})
+target_link_options(lartune_record PRIVATE LINKER:--exclude-libs,ALL)
 
 # The shim is loaded into every child of a program, so it links libc alone.
 find_sources_under(shim_sources *.c shim)

@@ -1,6 +1,5 @@
 #include "kernel/parts.h"
 
-#include <omp.h>
 #include <string.h>
 
 #include "core/numeric.h"
@@ -28,22 +27,34 @@ int32_t *split_rows(const struct csr *a, int parts, struct pool *pool) {
     return first_row;
 }
 
-/* Each worker takes its own stretch of the parts, and then helps with the others'. */
-static void share_out(struct split split, part_loop *loop, const void *state,
-                      const struct operands *operands) {
-    struct {
+struct job {
+    struct split split;
+    part_loop *loop;
+    const void *state;
+    const struct operands *operands;
+    int stretch_count;
+    struct stretch {
         _Alignas(64) int taken;
-    } stretches[MAX_STRETCHES];
-    int count = (int)min64(split.workers, MAX_STRETCHES);
-    for (int i = 0; i < count; i++) stretches[i].taken = 0;
-#pragma omp parallel num_threads(team_size(split.workers))
-    for (int worker = omp_get_thread_num(), i = 0; i < count; i++) {
-        int at = (worker * count / split.workers + i) % count, *taken = &stretches[at].taken;
-        int first = (int)((int64_t)split.parts * at / count);
-        int length = (int)((int64_t)split.parts * (at + 1) / count) - first;
+    } * stretches;
+};
+
+static void take_own_parts(const void *data, int worker, int workers) {
+    const struct job *j = data;
+    for (int part = worker; part < j->split.parts; part += workers)
+        j->loop(j->state, j->operands, part, worker);
+}
+
+/* Each worker takes its own stretch of the parts, and then helps with the others'. */
+static void share_out(const void *data, int worker, int workers) {
+    (void)workers;
+    const struct job *j = data;
+    for (int i = 0, count = j->stretch_count; i < count; i++) {
+        int at = (worker * count / j->split.workers + i) % count, *taken = &j->stretches[at].taken;
+        int first = (int)((int64_t)j->split.parts * at / count);
+        int length = (int)((int64_t)j->split.parts * (at + 1) / count) - first;
         while (__atomic_load_n(taken, __ATOMIC_RELAXED) < length) {
             int next = __atomic_fetch_add(taken, 1, __ATOMIC_RELAXED);
-            if (next < length) loop(state, operands, first + next, worker);
+            if (next < length) j->loop(j->state, j->operands, first + next, worker);
         }
     }
 }
@@ -52,13 +63,14 @@ void run_parts(struct split split, part_loop *loop, const void *state,
                const struct operands *operands) {
     if (split.parts <= 1 || team_size(split.workers) == 1) {
         for (int part = 0; part < split.parts; part++) loop(state, operands, part, 0);
-    } else if (split.parts <= split.workers) {
-#pragma omp parallel for schedule(static) num_threads(team_size(split.workers))
-        for (int part = 0; part < split.parts; part++)
-            loop(state, operands, part, omp_get_thread_num());
-    } else {
-        share_out(split, loop, state, operands);
+        return;
     }
+    struct stretch stretches[MAX_STRETCHES];
+    struct job job = {split,    loop, state, operands, (int)min64(split.workers, MAX_STRETCHES),
+                      stretches};
+    for (int i = 0; i < job.stretch_count; i++) stretches[i].taken = 0;
+    team_work *work = split.parts <= split.workers ? take_own_parts : share_out;
+    (operands ? team_run_or_borrow : team_run)(split.workers, work, &job);
 }
 
 void run_loop(const void *state, const struct operands *operands) {

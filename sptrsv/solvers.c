@@ -1,6 +1,5 @@
 /* The tuned CPU solvers differ only in their schedule: `levels` is level scheduling, `waits` is
  * point-to-point synchronisation of first-fit tasks, and `serial` runs such tasks on one thread. */
-#include <omp.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -89,9 +88,10 @@ static bool await_needs(const struct solver *s, int32_t task, int32_t *seen, int
 
 /* A thread that stands in for several workers takes their tasks in order, so none waits in vain.
  * False if it gave up. Any thread that needs it is then past the deadline too. */
-static bool work(const struct solver *s, const struct operands *operands, int64_t deadline) {
+static bool work(const struct solver *s, const struct operands *operands, int64_t deadline,
+                 int first, int threads) {
     int32_t seen[MAX_SOLVE_WORKERS] = {0};
-    int workers = s->tasks.workers, first = omp_get_thread_num(), threads = omp_get_num_threads();
+    int workers = s->tasks.workers;
     for (int32_t stage = 0; stage < s->tasks.stages; stage++) {
         for (int worker = first; worker < workers; worker += threads) {
             int32_t task = stage * workers + worker;
@@ -105,13 +105,25 @@ static bool work(const struct solver *s, const struct operands *operands, int64_
     return true;
 }
 
+struct joint_solve {
+    const struct solver *solver;
+    const struct operands *operands;
+    int64_t deadline;
+    atomic_bool *is_done;
+};
+
+static void work_as_member(const void *data, int member, int members) {
+    const struct joint_solve *j = data;
+    if (!work(j->solver, j->operands, j->deadline, member, members)) *j->is_done = false;
+}
+
 static bool work_together(const struct solver *s, const struct operands *operands,
                           int64_t deadline) {
     int threads = team_size(s->tasks.workers);
     atomic_bool is_done = true;
     if (threads == 1) return false;
-#pragma omp parallel num_threads(threads)
-    if (!work(s, operands, deadline)) is_done = false;
+    team_run_or_borrow(threads, work_as_member,
+                       &(struct joint_solve){s, operands, deadline, &is_done});
     return is_done;
 }
 
