@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/numeric.h"
+#include "core/random.h"
 #include "matrix/permute.h"
 
 static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -30,6 +31,23 @@ static json_t *picture_to_json(const struct picture *picture) {
                      "pixels", text, used);
 }
 
+/* Of many entries it counts a few runs, at random gaps, since even ones could keep in step with the
+ * rows. Each stands for its gap too. */
+static void count_pixels(const struct csr *a, const int32_t *old_index, int64_t first, int64_t last,
+                         const uint8_t *pixel_of_column, int64_t *counts) {
+    enum { SAMPLED_ENTRIES = 1 << 20, RUN = 32 };
+    int64_t weight = max64(a->nnz / SAMPLED_ENTRIES, 1), skipped = 0, counted = 0;
+    uint64_t seed = first;
+    for (int64_t i = first; i < last; i++) {
+        int64_t row = old_index ? old_index[i] : i, k = a->offsets[row] + skipped;
+        for (; k < a->offsets[row + 1]; k++) {
+            counts[pixel_of_column[a->indices[k]]] += weight;
+            if (++counted % RUN == 0) k += random_below(&seed, 2 * RUN * (weight - 1) + 1);
+        }
+        skipped = k - a->offsets[row + 1];
+    }
+}
+
 json_t *picture_take(const struct csr *a, const int32_t *old_index, bool transposed) {
     SCOPED_POOL(scratch);
     int height = (int)max64(1, min64(a->rows, PICTURE_SIDE));
@@ -38,16 +56,14 @@ json_t *picture_take(const struct csr *a, const int32_t *old_index, bool transpo
     const int32_t *old_column = column_order(a, old_index);
     uint8_t *pixel_of_column = pool_take(&scratch, a->cols, 1);
     if (!pixel_of_column) return NULL;
-    for (int64_t j = 0; j < a->cols; j++)
-        pixel_of_column[old_column ? old_column[j] : j] = (uint8_t)(j * width / a->cols);
+    for (int64_t v = 0, j = 0; v < width; v++)
+        for (int64_t end = divide_up((v + 1) * a->cols, width); j < end; j++)
+            pixel_of_column[old_column ? old_column[j] : j] = (uint8_t)v;
 #pragma omp parallel for schedule(dynamic)
     for (int64_t u = 0; u < height; u++) {
-        int64_t counts[PICTURE_SIDE] = {0}, last = divide_up((u + 1) * a->rows, height);
-        for (int64_t i = divide_up(u * a->rows, height); i < last; i++) {
-            int64_t row = old_index ? old_index[i] : i;
-            for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++)
-                counts[pixel_of_column[a->indices[k]]]++;
-        }
+        int64_t counts[PICTURE_SIDE] = {0};
+        count_pixels(a, old_index, divide_up(u * a->rows, height),
+                     divide_up((u + 1) * a->rows, height), pixel_of_column, counts);
         for (int64_t v = 0; v < width; v++)
             picture.levels[transposed ? v * height + u : u * width + v] = level_of(counts[v]);
     }

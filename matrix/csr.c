@@ -53,19 +53,34 @@ bool csr_set_type(struct csr *a, lartune_value_type type, struct pool *pool) {
     return true;
 }
 
+/* Whether the entries have their columns' values, which the first to come sets. */
+static bool agree_by_column(const struct csr *a, int64_t first, int64_t last, double *values) {
+    enum { PREFETCH_AHEAD = 32 };
+    for (int64_t k = first; k < last; k++) {
+        double value = csr_value(a, k), known = NAN, *place = &values[a->indices[k]];
+        __builtin_prefetch(&values[a->indices[min64(k + PREFETCH_AHEAD, last - 1)]]);
+        __atomic_load(place, &known, __ATOMIC_RELAXED);
+        if (isnan(known) && __atomic_compare_exchange(place, &known, &value, false,
+                                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            known = value;
+        if (known != value || !signbit(known) != !signbit(value)) return false;
+    }
+    return true;
+}
+
 bool csr_column_values(const struct csr *a, bool guess, struct pool *pool, const double **found) {
+    enum { STRETCH = 1 << 16 };
     *found = NULL;
-    int64_t k = 0, limit = guess ? min64(a->nnz, a->cols + 100000L) : a->nnz;
-    while (k < limit && csr_value(a, k) == 1) k++;
-    if (k == limit) return true;
+    int64_t ones = 0, limit = guess ? min64(a->nnz, a->cols + 100000L) : a->nnz;
+    while (ones < limit && csr_value(a, ones) == 1) ones++;
+    if (ones == limit) return true;
     double *values = pool_take(pool, a->cols, sizeof *values);
     if (!values) return false;
     for (int32_t j = 0; j < a->cols; j++) values[j] = NAN;
-    for (k = 0; k < limit; k++) {
-        double value = csr_value(a, k), *known = &values[a->indices[k]];
-        if (isnan(*known)) *known = value;
-        if (*known != value || !signbit(*known) != !signbit(value)) return false;
-    }
-    *found = values;
-    return true;
+    bool agree = true;
+#pragma omp parallel for schedule(static) reduction(&& : agree) if (limit > 2L * STRETCH)
+    for (int64_t k = 0; k < limit; k += STRETCH)
+        agree = agree && agree_by_column(a, k, min64(k + STRETCH, limit), values);
+    *found = agree ? values : NULL;
+    return agree;
 }

@@ -19,6 +19,8 @@ struct reuse_bins reuse_bins_for(const struct machine *machine, lartune_value_ty
 /* Each fills REUSE_BINS shares, which sum to 1, or to 0 when nothing is reused. */
 bool reuse_exact(const struct csr *a, const struct reuse_bins *bins, double *shares);
 bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *shares);
+/* From few positions, and never on a GPU. */
+bool reuse_sampled_briefly(const struct csr *a, const struct reuse_bins *bins, double *shares);
 
 int reuse_bin_of(const struct reuse_bins *bins, int64_t distance);
 void reuse_normalise(const int64_t *counts, double *shares);

@@ -7,7 +7,8 @@
 #include "features/rd/reuse.h"
 #include "gpu/device.h"
 
-enum { SAMPLES = 1 << 17, FAN_SHIFT = 6, FAN = 1 << FAN_SHIFT, PREFETCH_AHEAD = 16 };
+enum { SAMPLES = 1 << 17, FEW_SAMPLES = 1 << 10 };
+enum { FAN_SHIFT = 6, FAN = 1 << FAN_SHIFT, PREFETCH_AHEAD = 16 };
 
 /* A bit for each position, and counts of the bits in blocks of 64^2 and of 64^3. */
 struct stale {
@@ -31,7 +32,8 @@ static int64_t count_stale(const struct stale *s, int64_t first, int64_t now) {
     return count;
 }
 
-static bool count_on_cpu(const struct csr *a, const struct reuse_bins *bins, int64_t *counts) {
+static bool count_on_cpu(const struct csr *a, const struct reuse_bins *bins, int64_t samples,
+                         int64_t *counts) {
     SCOPED_POOL(scratch);
     int64_t *last = reuse_new_last_touches(a, bins, &scratch);
     struct stale stale = {
@@ -41,7 +43,7 @@ static bool count_on_cpu(const struct csr *a, const struct reuse_bins *bins, int
     };
     if (scratch.failed) return false;
     /* One random position in each stretch: a fixed stride could resonate with the rows. */
-    int64_t stretch = max64(1, a->nnz / SAMPLES);
+    int64_t stretch = max64(1, a->nnz / samples);
     uint64_t seed = 1;
     for (int64_t start = 0; start < a->nnz; start += stretch) {
         int64_t sampled = start + random_below(&seed, stretch),
@@ -65,7 +67,14 @@ bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *s
     const struct gpu_analysis *device = gpu_analysis();
     bool ok = device
                   ? gpu_ok(device->reuse(a, bins->line_shift, bins->edges, REUSE_BINS - 1, counts))
-                  : count_on_cpu(a, bins, counts);
+                  : count_on_cpu(a, bins, SAMPLES, counts);
+    reuse_normalise(counts, shares);
+    return ok;
+}
+
+bool reuse_sampled_briefly(const struct csr *a, const struct reuse_bins *bins, double *shares) {
+    int64_t counts[REUSE_BINS] = {0};
+    bool ok = count_on_cpu(a, bins, FEW_SAMPLES, counts);
     reuse_normalise(counts, shares);
     return ok;
 }

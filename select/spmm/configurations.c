@@ -5,17 +5,25 @@
 
 #include "core/numeric.h"
 #include "kernel/lanes/count.h"
+#include "spmm/bands.h"
 
 /* Copying X, or cutting it into blocks, cannot pay with fewer uses of a row than this. */
 enum { LEAST_REUSE = 8 };
 static const double LEAST_GAIN = 1.02;
 
+/* Where nearby rows share few columns and are short, a survey does not lay any tiles out. */
+static bool invites_tiles(const struct locality_profile *s) {
+    enum { LONG_ROW = 64 };
+    return !s->is_brief || s->tile_density * MAX_TILE_HEIGHT >= 1.75 ||
+           s->a->nnz >= (int64_t)LONG_ROW * s->a->rows;
+}
+
 bool configurations_allow(const struct configurations *space, struct configuration config) {
     const struct tuning *t = space->tuning;
     const struct tune_request *request = t->request;
-    bool may_gain =
-        profile_invites_ordering(t->reordered[ORDERING_NONE_INDEX]->analysis, request->vectors);
-    bool is_plain = space->values == LARTUNE_VALUES_LIVE ||
+    const struct locality_profile *original = t->reordered[ORDERING_NONE_INDEX]->analysis;
+    bool may_gain = profile_invites_ordering(original, request->vectors);
+    bool is_plain = space->values == LARTUNE_VALUES_LIVE || !invites_tiles(original) ||
                     request->kernel == request_registry(request)->untuned;
     if (request->machine.target == LARTUNE_TARGET_CUDA &&
         (config.prefetch || config.stream || config.block))
@@ -29,7 +37,8 @@ bool configurations_allow(const struct configurations *space, struct configurati
 static struct reordered *profiled(struct tuning *t, int ordering) {
     struct reordered *r = tuning_reorder(t, ordering);
     if (r && !r->analysis)
-        r->analysis = profile_new(t->a, r->old_index, &t->request->machine, &t->pool);
+        r->analysis =
+            profile_new(t->a, r->old_index, &t->request->machine, t->request->is_brief, &t->pool);
     return r && r->analysis ? r : NULL;
 }
 

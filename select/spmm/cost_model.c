@@ -63,7 +63,7 @@ static bool take_coefficient(json_t *object, const char *name, double *coefficie
            (*coefficient >= 0 || fail("%s is negative", name));
 }
 
-static bool parse(json_t *root, struct cost_model *costs) {
+bool cost_model_from_json(json_t *root, struct cost_model *costs) {
     const char *id = NULL;
     json_t *ns = NULL, *loads = NULL, *machine = NULL;
     if (!json_check_version(root, COST_MODEL_VERSION) ||
@@ -98,7 +98,7 @@ static bool load(const char *folder, const struct machine *machine, struct cost_
     if (!folder) path = path_in(path_from_command("share/lartune/models", &scratch), &scratch);
     json_auto_t *root = path ? json_file_read(path) : NULL;
     if (!root) return fail_at("cannot load the models");
-    return parse(root, costs) || fail_at("%s", path);
+    return cost_model_from_json(root, costs) || fail_at("%s", path);
 }
 
 bool cost_model_save(const char *folder, struct cost_model *costs, json_t *origin) {
@@ -138,15 +138,6 @@ bool spmm_load_predictor(const char *folder, const struct machine *machine, stru
                          struct predictor *predictor) {
     struct cost_model *costs = pool_take_zeroed(pool, 1, sizeof *costs);
     if (!costs || !load(folder, machine, costs)) return false;
-    *predictor = spmm_predictor(costs);
-    return true;
-}
-
-bool spmm_light_predictor(struct pool *pool, struct predictor *predictor) {
-    extern const unsigned char shipped_spmm_rates[]; /* the text of models/cpu/spmm.json */
-    struct cost_model *costs = pool_take_zeroed(pool, 1, sizeof *costs);
-    json_auto_t *root = json_loads((const char *)shipped_spmm_rates, 0, NULL);
-    if (!costs || !root || !parse(root, costs)) return fail_memory();
     *predictor = spmm_predictor(costs);
     return true;
 }

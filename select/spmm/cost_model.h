@@ -43,6 +43,7 @@ struct cost_model {
     struct machine machine; /* that was timed; with no threads if none was */
 };
 
+bool cost_model_from_json(json_t *root, struct cost_model *costs);
 /* Sets the id. `origin` says how they were made. */
 bool cost_model_save(const char *folder, struct cost_model *costs, json_t *origin);
 

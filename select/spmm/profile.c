@@ -7,7 +7,7 @@
 #include "matrix/permute.h"
 #include "spmm/split.h"
 
-enum { SAMPLED_ENTRIES = 1 << 16, LEAST_SAMPLED_BANDS = 2, IN_SEQUENCE = 64 };
+enum { SAMPLED_ENTRIES = 1 << 16, LEAST_SAMPLED_BANDS = 2, BRIEF_SHARE = 8, IN_SEQUENCE = 64 };
 
 /* One side of a lopsided matrix is so many times the other. */
 enum { LOPSIDED = 64, STEPS_PER_RARE_REUSE = 16 };
@@ -70,16 +70,18 @@ static bool sample_columns(const struct csr *a, struct pool *pool, struct csr *s
 }
 
 struct locality_profile *profile_new(const struct csr *a, const int32_t *old_index,
-                                     const struct machine *machine, struct pool *pool) {
+                                     const struct machine *machine, bool is_brief,
+                                     struct pool *pool) {
     SCOPED_POOL(scratch);
     struct locality_profile *s = pool_take_zeroed(pool, 1, sizeof *s);
     if (!s) return NULL;
     struct csr ordered = *(s->a = a);
     const int32_t *order = s->old_index = old_index;
+    s->is_brief = is_brief;
     if (!sample_columns(a, pool, &s->sample)) return NULL;
     return count_uses(s, machine->target == LARTUNE_TARGET_CUDA ? TENSOR_ROWS : MAX_TILE_HEIGHT) &&
                    (!order || csr_permute(a, order, &scratch, &ordered)) &&
-                   reuse_sampled(&ordered, &bins, s->shares)
+                   (is_brief ? reuse_sampled_briefly : reuse_sampled)(&ordered, &bins, s->shares)
                ? s
                : NULL;
 }
@@ -111,7 +113,8 @@ static bool sample_tiles(const struct locality_profile *s, const struct kernel_s
     int64_t bands = divide_up(a->rows, c->band_rows), rows = 0, entries = 0, staged = 0,
             distinct = 0;
     int64_t share = min64(bands * SAMPLED_ENTRIES / (a->nnz + 1), MOST_SAMPLED_ROWS / c->band_rows);
-    int64_t wanted = min64(bands, max64(LEAST_SAMPLED_BANDS, share));
+    int64_t wanted = min64(bands, s->is_brief ? max64(1, share / BRIEF_SHARE)
+                                              : max64(LEAST_SAMPLED_BANDS, share));
     struct cursor at = {0};
     bool ok = true;
     for (int64_t i = 0; ok && i < wanted; i++) {

@@ -17,6 +17,7 @@ struct locality_profile {
     const struct csr *a;
     struct csr sample;        /* for tile statistics: the pattern of a, or of some of its columns */
     const int32_t *old_index; /* NULL for the original order */
+    bool is_brief;            /* its samples are smaller */
     double first_uses, shares[REUSE_BINS]; /* the second is of the other uses, by distance */
     double x_jumps, y_jumps; /* the share of first uses, and of rows, out of sequence */
     double uneven;           /* the share of rows whose length is not the last one's */
@@ -26,7 +27,8 @@ struct locality_profile {
 };
 
 struct locality_profile *profile_new(const struct csr *a, const int32_t *old_index,
-                                     const struct machine *machine, struct pool *pool);
+                                     const struct machine *machine, bool is_brief,
+                                     struct pool *pool);
 /* The share of the reuses that come after more than so many other rows of X. */
 double profile_share_beyond(const struct locality_profile *s, double rows);
 /* Of the original order. False only if one side of the matrix dwarfs the other, so that ordering it

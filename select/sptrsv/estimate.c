@@ -17,6 +17,8 @@ static const double LEARNT_ROWS = 20000;
 /* These are added once the matrix outgrows the cache. */
 static const double STREAMED_STEP = 0.35, SORTED_ROW = 0.7;
 static const double LOAD_STEP = 12, LOAD_REWRITTEN_STEP = 120;
+/* In a survey: plain CSR's time over a plain sweep's, and the load of `serial` over `tiles`'s. */
+static const double PLAIN_SOLVE_SHARE = 0.8, SERIAL_LOADS = 1.3;
 /* Round guesses for a GPU. */
 static const double LAUNCH = 3000, LEVEL_IN_BLOCK = 1500, LEVEL_BY_WAITING = 1000;
 enum { GPU_THIN_COST = 2000 };
@@ -151,7 +153,10 @@ static bool estimate_from_sample(const struct tuning *tuning, struct candidate *
     const struct side_format *format = c->index == SOLVER_CSR      ? &plain_format
                                        : c->index == SOLVER_SERIAL ? &tiles_format
                                                                    : c->kernel->format;
-    return estimate_sweep(tuning->a, c->analysis, format, c);
+    if (!estimate_sweep(tuning->a, c->analysis, format, c)) return false;
+    if (c->index == SOLVER_CSR) c->predicted *= PLAIN_SOLVE_SHARE;
+    if (c->index == SOLVER_SERIAL) c->predicted_load *= SERIAL_LOADS;
+    return true;
 }
 
 bool sptrsv_light_predictor(struct pool *pool, struct predictor *predictor) {

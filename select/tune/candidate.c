@@ -35,11 +35,3 @@ void candidates_rank(struct candidate **list, int count, int64_t calls) {
         list[at] = c;
     }
 }
-
-json_t *candidate_parameters(const struct candidate *c) {
-    json_t *object = json_object();
-    const char *const *names = c->kernel->parameter_names;
-    for (int i = 0; i < MAX_PARAMETERS; i++)
-        if (names[i]) json_object_set_new(object, names[i], json_integer(c->setup.parameters[i]));
-    return object;
-}

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "features/list.h"
 #include "kernel/kernel.h"
+#include "manifest/plan_entry.h"
 #include "reorder/ordering.h"
 #include "select/model/gate.h"
 
@@ -81,4 +82,6 @@ bool ranks_before(const struct candidate *a, const struct candidate *b, int64_t 
 void candidates_rank(struct candidate **list, int count, int64_t calls);
 
 /* An object of the candidate's parameters, by name. */
-json_t *candidate_parameters(const struct candidate *candidate);
+static inline json_t *candidate_parameters(const struct candidate *c) {
+    return parameters_to_json(c->kernel, c->setup.parameters);
+}

@@ -39,7 +39,7 @@ static void the_density_is_of_the_columns_that_a_window_has(void **state) {
     SCOPED_POOL(pool);
     struct csr a =
         drawn("11...... 11...... 1....... 1......1 ....1... ....1... ....1... ....1...", &pool);
-    const struct locality_profile *s = profile_new(&a, NULL, &machine, &pool);
+    const struct locality_profile *s = profile_new(&a, NULL, &machine, false, &pool);
     REQUIRE(s);
     assert_near(s->tile_density, 11.0 / 16, 1e-15);
     assert_near(s->first_uses, 4, 0);
@@ -49,7 +49,7 @@ static void the_threshold_follows_the_engines_rates(void **state) {
     (void)state;
     SCOPED_POOL(pool);
     struct csr a = drawn("11 11", &pool);
-    const struct locality_profile *s = profile_new(&a, NULL, &machine, &pool);
+    const struct locality_profile *s = profile_new(&a, NULL, &machine, false, &pool);
     struct candidate c = {.machine = &machine, .setup.problem.columns = 32};
     struct cost_model costs = {.ns = {[WORK_ENTRY_VECTORS] = 1,
                                       [WORK_TILE_COLUMN_VECTORS] = 0.4,
@@ -91,7 +91,7 @@ static void a_few_long_rows_are_judged_by_some_of_their_columns(void **state) {
     (void)state;
     SCOPED_POOL(pool);
     struct csr a = full(4, 200000, &pool);
-    struct locality_profile *s = profile_new(&a, NULL, &machine, &pool);
+    struct locality_profile *s = profile_new(&a, NULL, &machine, false, &pool);
     struct kernel_setup setup = {.threads = 1,
                                  .problem = spmm_problem(8, LARTUNE_ROW_MAJOR),
                                  .parameters = {[SPMM_DENSITY] = 50}};
