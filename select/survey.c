@@ -9,12 +9,11 @@
 #include "select/operations.h"
 #include "select/tune/tune.h"
 
-/* The survey's own id, which changes with its predictors' rates. */
-static const char MODEL[] = "survey-1";
+static const char MODEL[] = "survey";
 /* Of the best time in the original order. A guess must promise this much to be worth a look. */
-static const double MOST_HOPED_SHARE = 0.8;
-/* Nanoseconds to order a scattered mesh, and to survey under that. */
-static const double ORDERED_ENTRY = 50, ORDERED_ROW = 300;
+static const double MOST_HOPED_SHARE = 0.9;
+/* Nanoseconds for RCM on a scattered mesh. */
+static const double ORDERED_ENTRY = 12, ORDERED_ROW = 180;
 
 static struct prospect prospect_of(const struct candidate *c, int ordering) {
     struct prospect p = {c->kernel, ordering, {0}, c->predicted, c->predicted_load, c->bytes};
@@ -39,10 +38,12 @@ static bool list_hopes(const struct tuning *t, const struct candidates *all,
     if (!t->predictor->hope(t, all, &hoped)) return false;
     if (hoped.predicted >= MOST_HOPED_SHARE * all->list[0]->predicted) return true;
     if (!looks_like_mesh(t->a, &is_mesh)) return false;
+    double ordering = ORDERED_ENTRY * (double)t->a->nnz + ORDERED_ROW * t->a->rows +
+                      t->predictor->reordered_step * (double)csr_steps(t->a);
     if (is_mesh)
-        survey->hopes[survey->hope_count++] = (struct hope){
-            ORDERING_RCM_INDEX, hoped.predicted, hoped.predicted_load,
-            1e-9 * (ORDERED_ENTRY * (double)t->a->nnz + ORDERED_ROW * t->a->rows), hoped.bytes};
+        survey->hopes[survey->hope_count++] =
+            (struct hope){ORDERING_RCM_INDEX, hoped.predicted, hoped.predicted_load,
+                          1e-9 * ordering, hoped.bytes};
     return true;
 }
 

@@ -15,6 +15,7 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+target_link_options(test_survey PRIVATE -Wl,--wrap=posix_memalign) # it fails each in turn
 # The kernel tests count lartune's own allocations.
 set(count_allocations -Wl,--wrap=posix_memalign,--wrap=malloc,--wrap=calloc)
 set(kernel_tests test_kernels test_spmm_kernels test_sweep_kernels)

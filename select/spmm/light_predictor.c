@@ -6,6 +6,7 @@ extern const unsigned char shipped_spmm_rates[]; /* the text of models/cpu/spmm.
 
 /* Nanoseconds for each step, by kernel, on the CPU that the survey's other rates are from. */
 static const double LOAD_STEP[2] = {2.5, 24}, REORDERED_LOAD_STEP = 2;
+static const double PROFILED_STEP = 40;
 
 /* Ordering a mesh halves the time of the entries that missed L2. But it scatters Y, and the first
  * use of each row of X, which costs as much as three such entries. */
@@ -28,5 +29,6 @@ bool spmm_light_predictor(struct pool *pool, struct predictor *predictor) {
         costs->load_ns[kernel] = LOAD_STEP[kernel];
     *predictor = spmm_predictor(costs);
     predictor->hope = hope;
+    predictor->reordered_step = PROFILED_STEP;
     return true;
 }

@@ -21,7 +21,7 @@ static const struct rates {
     {"csr", 0.5, 0, 0, 1.3, 8, 0.6, 1, 3, 10, 0},
     {"merbit", 0.85, 0, 0, 4.3, 3, 0, 1, 2.5, 4, 0},
     {"sliced", 0.46, 0.26, 0, 0.5, 2, 0, 1.1, 4.5, 18, 4},
-    {"twophase", 1.05, 0, 1, 0, 0, 0, 0, 36, 0, 0},
+    {"twophase", 1.05, 0, 1, 0, 0, 0, 0, 32, 0, 0},
     {"stencil", 0.5, 0.21, 16, 0, 0, 0, 1, 2, 14, 9},
     {"symmetric", 0.65, 0.47, 0, 1.7, 2, 0, 1.5, 30, 18, 0},
     {"relay", 0.9, 0, 1.4, 0, 2.4, 0, 0, 19, 4, 5},
@@ -29,7 +29,7 @@ static const struct rates {
     {"fields", 1.5, 0.27, 0, 2.6, 0, 0, 1, 1.1, 10, 0},
 };
 static const double STREAMED_BYTE = 0.05, L1_MISS = 0.2, L2_MISS = 0.8, L3_MISS = 10, TEAM = 2000;
-static const double SHUFFLED_ELEMENT = 2.8, PERMUTED_STEP = 17;
+static const double SHUFFLED_ELEMENT = 2.8, PERMUTED_STEP = 19, ANALYSED_STEP = 9;
 /* The worth of a further thread, to the streams and to a build. */
 static const double STREAMING_THREAD = 0.55, LOADING_THREAD = 0.6;
 
@@ -66,7 +66,7 @@ static bool is_worth_estimating(const struct tuning *t, const struct reordered *
            !(kernel->only_unordered && r->old_index);
 }
 
-/* It moves the blocks' values, and an index for each block. */
+/* A plain loop over the blocks moves their values, and an index for each. */
 static struct kernel_estimate plain_blocks_estimate(const struct csr *a) {
     const struct csr *blocks = &csr_blocks(a)->blocks;
     double bytes =
@@ -112,8 +112,8 @@ static bool analyse(const struct tuning *t, struct reordered *r) {
 }
 
 /* `wait` is a plain loop's, for each entry's x. */
-static void time_candidate(const struct csr *a, double wait, bool shuffles, struct candidate *c) {
-    const struct kernel_estimate *e = &c->reordered->estimates[c->index];
+static void time_candidate(const struct csr *a, const struct kernel_estimate *e, double wait,
+                           bool shuffles, struct candidate *c) {
     const struct rates *rates = rates_of(c->kernel);
     double workers = split_work(csr_steps(a), c->setup.threads).workers, nnz = (double)a->nnz;
     const struct features *features = &c->reordered->features;
@@ -135,23 +135,28 @@ static void time_candidate(const struct csr *a, double wait, bool shuffles, stru
 }
 
 static bool predict(const struct tuning *t, struct candidate *c) {
-    time_candidate(t->a, features_value(&c->reordered->features, "entry_wait"),
-                   candidate_shuffles(c), c);
+    time_candidate(t->a, &c->reordered->estimates[c->index],
+                   features_value(&c->reordered->features, "entry_wait"), candidate_shuffles(c), c);
     return true;
 }
 
-/* An ordered mesh suits `sliced`, and hardly waits for x. */
+/* An ordered mesh suits `sliced`, has narrow columns, and hardly waits for x. */
 static bool hope(const struct tuning *t, const struct candidates *all, struct candidate *hoped) {
+    if (features_value(&hoped->reordered->features, "entry_wait") < L2_MISS * FEW_MISSES)
+        return true;
     int sliced = kernel_find(request_registry(t->request), "sliced");
     for (int i = 0; i < all->count; i++)
         if (all->list[i]->index == sliced) *hoped = *all->list[i];
     hoped->bytes += spmv_shuffle_bytes(t->a, hoped->machine);
-    time_candidate(t->a, 0, true, hoped);
+    struct kernel_estimate ordered = hoped->reordered->estimates[sliced];
+    ordered.moved_bytes = fmax(ordered.moved_bytes - sizeof(uint16_t) * ordered.indexed, 0);
+    time_candidate(t->a, &ordered, 0, true, hoped);
     return true;
 }
 
 bool spmv_light_predictor(struct pool *pool, struct predictor *predictor) {
     (void)pool;
-    *predictor = (struct predictor){.analyse = analyse, .predict = predict, .hope = hope};
+    *predictor = (struct predictor){
+        .analyse = analyse, .predict = predict, .hope = hope, .reordered_step = ANALYSED_STEP};
     return true;
 }

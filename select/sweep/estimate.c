@@ -13,8 +13,9 @@ static const struct rates {
                  {&runs_format, 0.06, 1.4, 14, 0, 4, 11, 60, 0},
                  {&nodes_format, 0.36, 0, 5.6, 6.8, 7.5, 0, 16, 65},
                  {&tiles_format, 0.7, 2.9, 7, 0, 8, 43, 3, 0},
-                 {&slices_format, 0.8, 0.5, 1.6, 2, 8, 73, 7, 7}};
+                 {&slices_format, 0.8, 0.5, 1.6, 2, 12, 73, 7, 7}};
 static const double STREAMED_BYTE = 0.04, L2_MISS = 1.6, L3_MISS = 2.5, SHUFFLED_ROW = 2;
+static const double SORTED_STEP = 65; /* to find the topological order */
 /* More for each entry, where the plain layout takes its rows in diagonal blocks. */
 static const double PLAIN_BLOCK_ENTRY = 0.7;
 
@@ -99,7 +100,8 @@ static bool hope(const struct tuning *t, const struct candidates *all, struct ca
 
 bool sweep_light_predictor(struct pool *pool, struct predictor *predictor) {
     (void)pool;
-    *predictor = (struct predictor){.id = "sweep-layout", .predict = predict, .hope = hope};
+    *predictor = (struct predictor){
+        .id = "sweep-layout", .predict = predict, .hope = hope, .reordered_step = SORTED_STEP};
     return true;
 }
 

@@ -36,6 +36,7 @@ struct predictor {
      * predictions and bytes of the best plan under an ordering that brings neighbours together. */
     bool (*hope)(const struct tuning *tuning, const struct candidates *all,
                  struct candidate *hoped);
+    double reordered_step; /* with `hope`: nanoseconds to survey under a computed ordering */
     /* Adds the details "reasons" and "warnings". */
     bool (*explain)(const struct tuning *tuning, const struct candidates *all);
     void (*release)(void *model);
