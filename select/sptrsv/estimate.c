@@ -17,7 +17,7 @@ static const double LEARNT_ROWS = 20000;
 /* These are added once the matrix outgrows the cache. */
 static const double STREAMED_STEP = 0.35, SORTED_ROW = 0.7;
 static const double LOAD_STEP = 12, LOAD_REWRITTEN_STEP = 120;
-/* In a survey: plain CSR's time over a plain sweep's, and the load of `serial` over `tiles`'s. */
+/* Plain CSR's time over a plain sweep's, and the load of `serial` over `tiles`'s. */
 static const double PLAIN_SOLVE_SHARE = 0.8, SERIAL_LOADS = 1.3;
 /* Round guesses for a GPU. */
 static const double LAUNCH = 3000, LEVEL_IN_BLOCK = 1500, LEVEL_BY_WAITING = 1000;
@@ -138,7 +138,7 @@ static bool estimate_as_sweep(const struct tuning *tuning, struct candidate *c) 
         !estimate_sweep(tuning->a, sample, &plain_format, &by_sweeps) ||
         !estimate_schedule(tuning, &by_schedule))
         return false;
-    c->predicted *= ratio(by_schedule.predicted, by_sweeps.predicted);
+    c->predicted *= ratio(by_schedule.predicted, PLAIN_SOLVE_SHARE * by_sweeps.predicted);
     return true;
 }
 
