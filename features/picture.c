@@ -42,7 +42,7 @@ static void count_pixels(const struct csr *a, const int32_t *old_index, int64_t 
         int64_t row = old_index ? old_index[i] : i, k = a->offsets[row] + skipped;
         for (; k < a->offsets[row + 1]; k++) {
             counts[pixel_of_column[a->indices[k]]] += weight;
-            if (++counted % RUN == 0) k += random_below(&seed, 2 * RUN * (weight - 1) + 1);
+            if (++counted % RUN == 0) k += random_below(&seed, 2L * RUN * (weight - 1) + 1);
         }
         skipped = k - a->offsets[row + 1];
     }

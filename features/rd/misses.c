@@ -59,12 +59,13 @@ struct misses misses_sampled(const struct csr *a, int64_t entries, const struct 
     struct misses misses = {0};
     struct stretch s;
     int64_t length = min64(min64(entries, a->nnz) / MISS_STRETCHES, LONGEST_STRETCH);
+    int64_t counted = length - length / 2;
     int region_shift = 0;
     while (a->cols >> region_shift > REGIONS) region_shift++;
     for (int i = 0; length > 0 && i < MISS_STRETCHES; i++) {
         count_jumps(a, a->nnz * (2 * i + 1) / (2L * MISS_STRETCHES) - length / 2, length,
                     region_shift, &s);
-        double share = (double)s.jumps / (double)(MISS_STRETCHES * (length - length / 2));
+        double share = (double)s.jumps / (double)(MISS_STRETCHES * counted);
         double span =
             fmin(ldexp(regions_reached(&s), region_shift), a->cols) * (double)value_size(a->type);
         misses.l1 += share * share_missing(span, machine->l1_bytes);

@@ -13,20 +13,19 @@
 static const struct rates {
     const char *kernel;
     double indexed, contiguous, piece, row; /* as in struct kernel_estimate */
-    double new_length;                      /* a row whose length is not the last one's */
-    double chained;                         /* see add_row_features */
+    double new_length, chained;             /* as add_row_features counts them */
     double miss;                            /* its share of a plain loop's wait for x */
-    double load_entry, load_row, load_piece;
+    double load_entry, load_row, load_piece, load_byte;
 } all_rates[] = {
-    {"csr", 0.5, 0, 0, 1.3, 8, 0.6, 1, 3, 10, 0},
-    {"merbit", 0.85, 0, 0, 4.3, 3, 0, 1, 2.5, 4, 0},
-    {"sliced", 0.46, 0.26, 0, 0.5, 2, 0, 1.1, 4.5, 18, 4},
-    {"twophase", 1.05, 0, 1, 0, 0, 0, 0, 32, 0, 0},
-    {"stencil", 0.5, 0.21, 16, 0, 0, 0, 1, 2, 14, 9},
-    {"symmetric", 0.65, 0.47, 0, 1.7, 2, 0, 1.5, 30, 18, 0},
-    {"relay", 0.9, 0, 1.4, 0, 2.4, 0, 0, 19, 4, 5},
-    {"blocks", 1, 0.21, 0.7, 0, 0, 0, 0.55, 2.5, 0, 14},
-    {"fields", 1.5, 0.27, 0, 2.6, 0, 0, 1, 1.1, 10, 0},
+    {"csr", 0.5, 0, 0, 1.3, 8, 0.6, 1, 3, 10, 0, 0},
+    {"merbit", 0.85, 0, 0, 4.3, 3, 0, 1, 2.5, 4, 0, 0},
+    {"sliced", 0.46, 0.26, 0, 0.5, 2, 0, 1.1, 4.5, 18, 4, 0},
+    {"twophase", 1.05, 0, 1, 0, 0, 0, 0, 32, 0, 0, 0},
+    {"stencil", 0.5, 0.21, 16, 0, 0, 0, 1, 1.7, 12, 9, 0.7},
+    {"symmetric", 0.65, 0.47, 0, 1.7, 2, 0, 1.5, 30, 18, 0, 0},
+    {"relay", 0.9, 0, 1.4, 0, 2.4, 0, 0, 19, 4, 5, 0},
+    {"blocks", 1, 0.21, 0.7, 0, 0, 0, 0.55, 2.5, 0, 14, 0},
+    {"fields", 1.5, 0.27, 0, 2.6, 0, 0, 1, 1.1, 10, 0, 0},
 };
 static const double STREAMED_BYTE = 0.05, L1_MISS = 0.2, L2_MISS = 0.8, L3_MISS = 10, TEAM = 2000;
 static const double SHUFFLED_ELEMENT = 2.8, PERMUTED_STEP = 19, ANALYSED_STEP = 9;
@@ -39,8 +38,8 @@ static const struct rates *rates_of(const struct kernel *kernel) {
     return NULL;
 }
 
-/* Counts the rows whose length is not the last one's, and the entries that wait for
- * their row's sum: those of a row too long to overlap the next, and too short for vectors. */
+/* Counts the rows whose length is not the last one's, and the entries that wait for their row's
+ * sum: those of a row too long to overlap the next, and too short for vectors. */
 static void add_row_features(const struct csr *a, struct features *features) {
     enum { STRETCHES = 16, ROWS = 32, OVERLAPPED = 8, LEARNT_ROWS = 20000 };
     int64_t rows = csr_blocks(a) ? 0 : min64(a->rows / STRETCHES, ROWS), changes = 0, chained = 0;
@@ -126,7 +125,7 @@ static void time_candidate(const struct csr *a, const struct kernel_estimate *e,
     double waiting =
         rates->miss * wait * nnz + shuffles * SHUFFLED_ELEMENT * ((double)a->rows + a->cols);
     double loading = rates->load_entry * nnz + rates->load_row * a->rows +
-                     rates->load_piece * e->pieces +
+                     rates->load_piece * e->pieces + rates->load_byte * e->stored_bytes +
                      shuffles * PERMUTED_STEP * (double)csr_steps(a);
     c->predicted =
         1e-9 * (hypot(work / workers, streaming / (1 + STREAMING_THREAD * (workers - 1))) +

@@ -21,11 +21,13 @@ static int32_t callers_row(const struct sampler *s, int32_t row) {
 
 /* The first row from this one on that starts a diagonal block. */
 static int32_t block_start(const struct csr *a, struct sweep_form form, int64_t row) {
-    int64_t last = min64(divide_up(row, form.block_size) * form.block_size, a->rows);
-    if (!form.by_inodes) return (int32_t)last;
-    last = min64(row + form.block_size, a->rows);
-    while (row > 0 && row < last && have_same_columns(a, (int32_t)row - 1, (int32_t)row)) row++;
-    return (int32_t)min64(row, a->rows);
+    if (row >= a->rows) return a->rows;
+    int32_t start = (int32_t)row, origin = form.by_inodes ? start : 0; /* of the equal blocks */
+    while (origin > 0 && have_same_columns(a, origin - 1, origin)) origin--;
+    while (start < a->rows && (start - origin) % form.block_size &&
+           (!form.by_inodes || have_same_columns(a, origin, start)))
+        start++;
+    return start;
 }
 
 /* Returns the entries in them. */

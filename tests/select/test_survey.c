@@ -16,7 +16,7 @@ static const struct machine machine = {.threads = 1,
                                        .l1_bytes = 4 << 10,
                                        .l2_bytes = 16 << 10,
                                        .l3_bytes = 64 << 10};
-static const struct problem spmv = {OPERATION_SPMV};
+static const struct problem spmv = {.operation = OPERATION_SPMV};
 
 static _Atomic long allocations_left = -1; /* the one that finds 0 fails */
 
