@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import contextlib
 import ctypes
-import os
 import threading
 import weakref
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lartune._library import Csr, Options, check, library
+from lartune._library import TRIANGLE_LOWER, TRIANGLE_UPPER, Csr, Options, check, library
 
 LONGEST_WAIT_AT_EXIT = 1  # seconds, for a daemon thread's call to return
 
@@ -51,19 +50,17 @@ class Handle:
 
     def __init__(self, matrix: CsrArrays, options: Options) -> None:
         self._as_parameter_ = ctypes.c_void_p()
+        self.destroyed = threading.Event()
+        self.lent = [matrix] if options.lends_arrays else []
+        self._destroy = library().lartune_plan_destroy
         arguments = self._as_parameter_, view_of(matrix), options
         check(library().lartune_plan_create(*map(ctypes.byref, arguments)))
-        self.lent = [matrix] if options.lends_arrays else []
-        self.destroyed = threading.Event()
-        weakref.finalize(
-            self, self.destroy, self._as_parameter_, self.lent, self.destroyed
-        ).atexit = False
 
-    @staticmethod
-    def destroy(plan: ctypes.c_void_p, lent: list[CsrArrays], destroyed: threading.Event) -> None:
-        library().lartune_plan_destroy(plan)
-        lent.clear()
-        destroyed.set()
+    def __del__(self) -> None:
+        """weakref.finalize would not do, since it stops working before store_counts runs."""
+        if self._as_parameter_:
+            self._destroy(self._as_parameter_)
+        self.destroyed.set()
 
 
 class Plan:
@@ -99,6 +96,18 @@ class Plan:
         handle = self._open()
         return str(library().lartune_plan_description(handle).decode(errors="replace"))
 
+    @property
+    def use(self) -> str:
+        """What tells it from the matrix's other plans, for people."""
+        options = self._options
+        parts = (
+            str(self.dtype),
+            options.transposed and "transposed",
+            options.columns and f"{options.columns} columns",
+            {TRIANGLE_LOWER: "lower", TRIANGLE_UPPER: "upper"}.get(options.triangle),
+        )
+        return ", ".join(filter(None, parts))
+
     def update(self, matrix: CsrArrays) -> None:
         """Takes new values on the same pattern. Two updates must not run at once."""
         handle, new = self._open(), converted(matrix, self.dtype)
@@ -107,8 +116,8 @@ class Plan:
         self._matrix = new if self._options.lends_arrays else matrix
         handle.lent[:] = [self._matrix]
 
-    def save(self, manifest: str | os.PathLike[str]) -> None:
-        check(library().lartune_plan_save(self._open(), os.fsencode(manifest)))
+    def save(self, manifest: bytes) -> None:
+        check(library().lartune_plan_save(self._open(), manifest))
 
     def multiply(self, operand: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
         """`out` has the result's shape and the plan's type, and is in C's order."""
@@ -128,10 +137,13 @@ class Plan:
         return x
 
     def relax(
-        self, x: NDArray[Any], b: NDArray[Any], sweep: int, iterations: int, omega: float
+        self, x: NDArray[Any], operand: NDArray[Any], sweep: int, iterations: int, omega: float
     ) -> None:
-        """x and b have the plan's type, and are contiguous."""
-        check(self._relax(self._open(), sweep, iterations, omega, 0, b.ctypes.data, x.ctypes.data))
+        """x has the plan's type, and is contiguous."""
+        b = np.require(operand, self.dtype, ("C", "A"))
+        from_zero = not x[:1].any() and not x.any()  # which saves a pass over a triangle
+        vectors = b.ctypes.data, x.ctypes.data
+        check(self._relax(self._open(), sweep, iterations, omega, from_zero, *vectors))
 
 
 tuning_plans: weakref.WeakSet[Plan] = weakref.WeakSet()

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import bisect
 import ctypes
-import operator
+import numbers
 import os
 import threading
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ from lartune._plan import CsrArrays, Plan
 MOST_THREADS = 4096
 MOST_CALLS = 2**62
 SHARED_WIDTHS = 1, 16, 64  # the blocks from each of these up to the next share a plan
+
+Path = Union[str, "os.PathLike[str]"]
 
 
 class Settings(NamedTuple):
@@ -30,12 +32,16 @@ class Settings(NamedTuple):
     expected_calls: int = 0
 
 
-def encoded(path: str | os.PathLike[str] | None) -> bytes | None:
+def encoded(path: Path | None) -> bytes | None:
     """Absolute, since plans are made later. None and "" have their own meanings."""
-    return os.fsencode(os.path.abspath(path)) if path else None if path is None else b""
+    if not path:
+        return None if path is None else b""
+    if b"\0" in os.fsencode(path):
+        raise ValueError(f"the path {path!r} has a null character")
+    return os.fsencode(os.path.abspath(path))
 
 
-def following(manifest: str | os.PathLike[str] | None, threads: int) -> Settings:
+def following(manifest: Path | None, threads: int) -> Settings:
     if not 0 <= threads <= MOST_THREADS:
         raise ValueError(f"threads is {threads}, not 0 to {MOST_THREADS}")
     return Settings(encoded(manifest), threads)
@@ -43,14 +49,16 @@ def following(manifest: str | os.PathLike[str] | None, threads: int) -> Settings
 
 def tuning(
     calls: int | None,
-    cache: str | os.PathLike[str] | None,
-    manifest: str | os.PathLike[str] | None,
+    cache: Path | None,
+    manifest: Path | None,
     threads: int,
 ) -> Settings:
-    if calls is not None and operator.index(calls) < 1:
+    if calls is not None and not isinstance(calls, numbers.Real):
+        raise TypeError(f"calls must be a number, not {type(calls).__name__}")
+    if calls is not None and not calls >= 1:
         raise ValueError(f"calls is {calls}, but must be at least 1")
     return following(manifest, threads)._replace(
-        tunes_on_use=True, cache=encoded(cache), expected_calls=min(calls or 0, MOST_CALLS)
+        tunes_on_use=True, cache=encoded(cache), expected_calls=int(min(calls or 0, MOST_CALLS))
     )
 
 
@@ -68,7 +76,7 @@ class Plans:
         self.matrix = matrix
         self.settings = settings
         self.problem = problem
-        self._made: dict[tuple[np.dtype[Any], bool, int], Plan] = {}
+        self._made: dict[tuple[Any, ...], Plan] = {}
         self._locks: dict[int, threading.Lock] = {}
 
     def _lock(self) -> threading.Lock:
@@ -81,9 +89,10 @@ class Plans:
         transposed: bool = False,
         columns: int = 0,
         require_tuned: bool = False,
+        **problem: int,
     ) -> Plan:
-        key = dtype, transposed, bisect.bisect(SHARED_WIDTHS, columns)
-        if key not in self._made:
+        key = dtype, transposed, bisect.bisect(SHARED_WIDTHS, columns), *problem.items()
+        if (plan := self._made.get(key)) is None:
             options = Options(
                 size=ctypes.sizeof(Options),
                 require_tuned=require_tuned,
@@ -91,12 +100,13 @@ class Plans:
                 columns=columns,
                 lends_arrays=self.settings.tunes_on_use,
                 **self.settings._asdict(),
-                **self.problem,
+                **(problem or self.problem),
             )
             with self._lock():
                 if key not in self._made:
                     self._made[key] = Plan(self.matrix, dtype, options)
-        return self._made[key]
+                plan = self._made[key]
+        return plan
 
     def made(self) -> list[Plan]:
         return list(self._made.values())
@@ -111,10 +121,14 @@ class Plans:
         """`values` are as many as the matrix's, and nobody changes them."""
         with self._lock():
             matrix = self.matrix._replace(data=values)
-            for plan in self.made():
-                plan.update(matrix)
+            for done, plan in enumerate(self.made()):
+                try:
+                    plan.update(matrix)
+                except BaseException:  # those that took the new values are made again if needed
+                    self._made = dict(list(self._made.items())[done:])
+                    raise
             self.matrix = matrix
 
-    def save(self, manifest: str | os.PathLike[str]) -> None:
+    def save(self, manifest: Path) -> None:
         for plan in self.made():
-            plan.save(manifest)
+            plan.save(encoded(manifest) or b"")

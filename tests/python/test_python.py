@@ -1,12 +1,9 @@
-"""The Python package: as pip left it in the folder LARTUNE_TEST_PACKAGE, or from this build."""
+"""lartune.operator, which follows a manifest."""
 
 import concurrent.futures
 import copy
-import importlib
 import multiprocessing
-import os
 import pickle
-import shutil
 import subprocess
 import sys
 import threading
@@ -15,21 +12,10 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import scipy.sparse.linalg
-from harness import LIB, ROOT, lartune, random_matrix
+from harness import lartune, random_matrix
+from operands import PATIENCE, assert_same
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-
-
-@pytest.fixture(scope="module")
-def package(tmp_path_factory):
-    folder = os.environ.get("LARTUNE_TEST_PACKAGE")
-    if not folder:
-        folder = shutil.copytree(ROOT / "python", tmp_path_factory.mktemp("python") / "site")
-        shutil.copy(LIB / "liblartune.so", folder / "lartune")
-    sys.path.insert(0, str(folder))
-    module = importlib.import_module("lartune")
-    assert module.__file__.startswith(str(folder))
-    return module
 
 
 A = random_matrix(300, 200, 3000)
@@ -42,11 +28,6 @@ def manifest(tmp_path_factory):
     sp.save_npz(folder / "a.npz", A)
     lartune("tune", folder / "a.npz", "-o", folder, "--kernel", "sliced", "--order", "rcm")
     return folder / "a.lartune.json"
-
-
-def assert_same(found, expected):
-    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
-    assert np.abs(found - expected).max() <= 100 * np.finfo(found.dtype).eps * abs(expected).max()
 
 
 def widened(a):
@@ -154,9 +135,6 @@ def test_stacked_operands_are_multiplied_one_by_one(package):
     assert_same(operator._rmatmat(y[..., None]), dense.T @ y[..., None])
 
 
-PATIENCE = 120  # seconds, after which a child counts as hung
-
-
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_gets_the_same_bits_from_a_busy_operator(package):
     a = random_matrix(20000, 20000, 300000)
@@ -198,8 +176,7 @@ print((lartune.operator(scipy.sparse.identity(200000), "", threads=2) @ numpy.on
 """
 
 
-def test_a_child_may_import_it_after_other_code_ran_openmp(package):
-    site = os.path.dirname(os.path.dirname(package.__file__))
+def test_a_child_may_import_it_after_other_code_ran_openmp(site):
     command = sys.executable, "-B", "-c", IMPORTED_AFTER_THE_FORK
     assert subprocess.check_output(command, cwd=site, text=True) == "200000.0\n"
 
@@ -212,6 +189,16 @@ def test_a_stale_or_absent_manifest_costs_a_warning(package, manifest, monkeypat
     monkeypatch.setenv("LARTUNE_MANIFESTS", str(manifest))
     assert "kernel sliced" in package.operator(A).description
     assert "default" in package.operator(A, "").description
+
+
+def test_it_writes_nothing(package, tmp_path, monkeypatch):
+    for name in "LARTUNE_CACHE", "XDG_CACHE_HOME", "HOME":
+        monkeypatch.setenv(name, str(tmp_path))
+    operator = package.operator(A)
+    for _ in range(3000):
+        operator @ X
+    del operator
+    assert not list(tmp_path.iterdir())
 
 
 def test_bad_input_is_named(package):
