@@ -17,6 +17,7 @@ from lartune._plan import CsrArrays, Plan
 
 MOST_THREADS = 4096
 MOST_CALLS = 2**62
+USUAL_CALLS = 200  # about one iterative solve's, since nobody tunes a matrix for just a few
 SHARED_WIDTHS = 1, 16, 64  # the blocks from each of these up to the next share a plan
 
 Path = Union[str, "os.PathLike[str]"]
@@ -58,7 +59,7 @@ def tuning(
     if calls is not None and not calls >= 1:
         raise ValueError(f"calls is {calls}, but must be at least 1")
     return following(manifest, threads)._replace(
-        tunes_on_use=True, cache=encoded(cache), expected_calls=int(min(calls or 0, MOST_CALLS))
+        tunes_on_use=True, cache=encoded(cache), expected_calls=int(min(calls or USUAL_CALLS, MOST_CALLS))
     )
 
 
