@@ -26,9 +26,14 @@ class CsrArrays(NamedTuple):
     data: NDArray[Any]
 
 
+def packed(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Aligned and in C's order. np.require takes as long as a small product."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.aligned else array.copy()
+
+
 def converted(matrix: CsrArrays, dtype: np.dtype[Any]) -> CsrArrays:
-    values = np.require(matrix.data, dtype, ("C", "A"))
-    return CsrArrays(matrix.shape, matrix.indptr, matrix.indices, values)
+    return CsrArrays(matrix.shape, matrix.indptr, matrix.indices, packed(matrix.data, dtype))
 
 
 def view_of(matrix: CsrArrays) -> Csr:
@@ -121,7 +126,7 @@ class Plan:
 
     def multiply(self, operand: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
         """`out` has the result's shape and the plan's type, and is in C's order."""
-        x = np.require(operand, self.dtype, ("C", "A"))
+        x = packed(operand, self.dtype)
         y = np.empty((self.rows, *x.shape[1:]), self.dtype) if out is None else out
         if x.ndim == 1:
             check(self._spmv(self._open(), 1, x.ctypes.data, 0, y.ctypes.data))
@@ -131,7 +136,7 @@ class Plan:
         return y
 
     def solve(self, operand: NDArray[Any]) -> NDArray[Any]:
-        b = np.require(operand, self.dtype, ("C", "A"))
+        b = packed(operand, self.dtype)
         x = np.empty(self.rows, self.dtype)
         check(self._sptrsv(self._open(), 1, b.ctypes.data, x.ctypes.data))
         return x
@@ -140,7 +145,7 @@ class Plan:
         self, x: NDArray[Any], operand: NDArray[Any], sweep: int, iterations: int, omega: float
     ) -> None:
         """x has the plan's type, and is contiguous."""
-        b = np.require(operand, self.dtype, ("C", "A"))
+        b = packed(operand, self.dtype)
         from_zero = not x[:1].any() and not x.any()  # which saves a pass over a triangle
         vectors = b.ctypes.data, x.ctypes.data
         check(self._relax(self._open(), sweep, iterations, omega, from_zero, *vectors))

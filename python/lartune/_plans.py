@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import ctypes
+import functools
 import numbers
 import os
 import threading
@@ -63,6 +64,7 @@ def tuning(
     )
 
 
+@functools.cache
 def real_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """That of a plan whose results have this type, or its real and imaginary parts."""
     if dtype.kind not in "biufc" or dtype.itemsize > (16 if dtype.kind == "c" else 8):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from lartune import _report
 from lartune._plans import Path, Plans
-from lartune._report import html_of_plans
 from lartune._sparse import values_for
 
 
@@ -36,4 +36,4 @@ class Tuning:
         self._plans.update(values_for(self._plans.matrix, matrix))
 
     def _repr_html_(self) -> str:
-        return html_of_plans(self._plans)
+        return _report.html_of_plans(self._plans)

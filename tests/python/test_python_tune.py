@@ -15,6 +15,7 @@ from operands import PATIENCE, assert_same, convection, wave
 
 A = random_matrix(300, 200, 3000)
 X, Y = wave(200), wave(300)
+UNALIGNED = np.frombuffer(b"?" + X.tobytes(), offset=1)
 EAGER = 10**12  # calls, which repay any tuning
 
 
@@ -27,7 +28,7 @@ def revalued(a):
 
 
 def check_products(operator, a):
-    for x in X, X[::-1], X * (1 + 2j), X.astype(np.float32), wave(200, 3), wave(70, 200).T:
+    for x in X, X[::-1], X * (1 + 2j), X.astype(np.float32), wave(200, 3), wave(70, 200).T, UNALIGNED:
         assert_same(operator @ x, a @ x)
     for y in Y, wave(300, 2) * 1j:
         assert_same(operator.T @ y, a.T @ y)
