@@ -73,7 +73,7 @@ bool survey_take(const struct csr *a, const struct problem *problem, const struc
                                          .strategies = 1U << STRATEGY_NONE};
     struct csr matrix = *a;
     struct predictor predictor;
-    *survey = (struct survey){.model = MODEL};
+    *survey = (struct survey){0};
     if (ordering != ORDERING_NONE_INDEX && !operation_of(problem)->can_be_reordered)
         return fail("a plan for %s cannot be reordered", operation_of(problem)->name);
     if ((!keeps_blocks(&request, ordering) && !csr_expand(&matrix, &scratch)) ||

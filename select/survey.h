@@ -30,7 +30,6 @@ struct survey {
     struct hope hopes[MAX_HOPES]; /* only in the original order */
     int hope_count;
     const int32_t *old_index; /* in the pool, as a product's builder takes it; NULL for none */
-    const char *model;        /* static, for the manifest */
 };
 
 /* `a` is the matrix as applied, for a CPU, with vectors in the original order. It may be in blocks.

@@ -12,12 +12,14 @@ static const double FREE_PASSES = 20;
 static const double LIKELY_SHARE = 0.5, LIKELY_STEP_SECONDS = 7e-9;
 /* To write a manifest and sync it. */
 static const double STORING_SECONDS = 3e-3;
-/* Of the time of all lives' calls: what may go on candidates that promise little. */
-static const double EXPLORING_SHARE = 0.03;
+/* Of the calls' time: what may go on candidates that promise little, or be lost on one bet. */
+static const double RISKED_SHARE = 0.03;
 /* A trial needs so many calls. */
 static const double TRIAL_CALLS = 12;
 /* An untried candidate's share is doubted by the first. A tried one must save the second. */
 static const double DOUBT = 1.12, LEAST_GAIN = 0.03;
+/* With bad luck, an untried candidate takes so many times its predicted share, and time to load. */
+static const double BAD_SHARE = 1.35, BAD_LOAD = 1.5;
 /* By its trials: the part of its share that a candidate might take, with luck. */
 static const double LUCK[] = {0.7, 0.85};
 /* The copies of the matrix that computing an ordering, or building under one, holds at once. */
@@ -69,7 +71,7 @@ static bool may_experiment(const struct history *h, const struct situation *s) {
 
 static bool may_explore(const struct history *h, const struct situation *s, double seconds) {
     struct totals all = totals_sum(h->totals, s->life);
-    return all.exploring_seconds + seconds <= EXPLORING_SHARE * all.seconds;
+    return all.exploring_seconds + seconds <= RISKED_SHARE * all.seconds;
 }
 
 static struct move choose_survey(const struct history *h, const struct situation *s) {
@@ -115,6 +117,16 @@ static double gain_of(const struct history *h, const struct situation *s, int ca
            budget_call_seconds(h, s, candidate, share);
 }
 
+/* One that is slower than the holder is dropped, so it loses only its trial. */
+static bool is_safe_bet(const struct history *h, const struct situation *s, int candidate) {
+    const struct noted_candidate *c = &h->findings.candidates[candidate];
+    double left = calls_left(h, s), held = noted_share(&h->findings.candidates[s->holder]);
+    double gain = fmax(gain_of(h, s, candidate, BAD_SHARE * c->predicted_share), 0);
+    double loss = trial_seconds(s, c) + (BAD_LOAD - 1) * c->load_seconds - left * gain;
+    double life = s->life.seconds + left * budget_call_seconds(h, s, s->holder, held);
+    return may_experiment(h, s) && loss <= RISKED_SHARE * life;
+}
+
 /* What a life like this one would save, if it loaded the candidate in place of the holder. */
 static double gain_in_a_life(const struct history *h, const struct situation *s, int candidate,
                              double share) {
@@ -149,7 +161,7 @@ struct move budget_choose(const struct history *h, const struct situation *s) {
         if (i == s->holder || s->barred >> i & 1 || !fits(s, c)) continue;
         double share = c->trials ? c->measured_share : doubt * c->predicted_share;
         double saved = left * gain_of(h, s, i, share) - trial_seconds(s, c);
-        if (saved > most_saved && (c->trials || may_experiment(h, s))) {
+        if (saved > most_saved && (c->trials || is_safe_bet(h, s, i))) {
             repaid = (struct move){MOVE_TRY, .candidate = i};
             most_saved = saved;
         }

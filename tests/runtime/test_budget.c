@@ -62,26 +62,38 @@ static void twenty_calls_are_never_spent_on(void **state) {
     assert_int_equal(wait_of(&h, FRESH, 20), NEVER);
 }
 
-/* A call would save 0.97 - 1.12 x 0.5 = 0.41. */
+/* A call saves 0.97 - 0.47 = 0.5. */
 static void a_plan_waits_until_the_calls_so_far_would_have_repaid_it(void **state) {
     (void)state;
     struct history h = unsurveyed();
     struct situation s = FRESH;
-    add(&h, 0.5, 41, 0);
+    add(&h, 0.47, 50.1, 1);
     assert_int_equal(wait_of(&h, s, MOST_CALLS), 101);
-    s.preparing_seconds = 41;
+    s.preparing_seconds = 50;
     assert_int_equal(wait_of(&h, s, MOST_CALLS), 201);
-    s.expected_calls = 202;
+    s.expected_calls = 201;
     assert_int_equal(wait_of(&h, s, MOST_CALLS), 0);
     s.expected_calls = 150;
     assert_int_equal(wait_of(&h, s, 150), NEVER);
+}
+
+/* With bad luck a call saves nothing, and the loading takes 15, which is 3% of 500 calls. */
+static void a_thin_promise_is_bet_on_only_in_a_long_life(void **state) {
+    (void)state;
+    struct history h = unsurveyed();
+    struct situation s = FRESH;
+    add(&h, 0.75, 10, 0);
+    s.expected_calls = 499;
+    assert_int_equal(wait_of(&h, s, 300), NEVER);
+    s.expected_calls = 501;
+    assert_int_equal(wait_of(&h, s, 300), 0);
 }
 
 static void the_cheap_plan_comes_first_unless_the_life_is_known_to_be_long(void **state) {
     (void)state;
     struct history h = unsurveyed();
     struct move move = {0};
-    int fast = add(&h, 0.2, 200, 0), cheap = add(&h, 0.5, 5, 0);
+    int fast = add(&h, 0.2, 200, 0), cheap = add(&h, 0.5, 4, 0);
     assert_int_equal(wait_for(&h, FRESH, MOST_CALLS, 0, &move), 20);
     assert_int_equal(move.candidate, cheap);
     add_life(&h, 5000);
@@ -106,7 +118,7 @@ static void values_that_change_too_often_get_no_plan(void **state) {
     struct move move = {0};
     add(&h, 0.5, 10, 0);
     assert_int_equal(wait_for(&h, FRESH, MOST_CALLS, 1.0 / 10, &move), NEVER);
-    assert_in_range(wait_for(&h, FRESH, MOST_CALLS, 1.0 / 100, &move), 20, 30);
+    assert_in_range(wait_for(&h, FRESH, MOST_CALLS, 1.0 / 100, &move), 20, 60);
 }
 
 /* A run would save 100 x (0.97 - 1.12 x 0.25) - 5 = 64, and the trial costs 205. */
@@ -177,6 +189,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(twenty_calls_are_never_spent_on),
         cmocka_unit_test(a_plan_waits_until_the_calls_so_far_would_have_repaid_it),
+        cmocka_unit_test(a_thin_promise_is_bet_on_only_in_a_long_life),
         cmocka_unit_test(the_cheap_plan_comes_first_unless_the_life_is_known_to_be_long),
         cmocka_unit_test(a_matrix_must_outlast_its_brief_twins),
         cmocka_unit_test(values_that_change_too_often_get_no_plan),
