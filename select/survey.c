@@ -9,7 +9,6 @@
 #include "select/operations.h"
 #include "select/tune/tune.h"
 
-static const char MODEL[] = "survey";
 /* Of the best time in the original order. A guess must promise this much to be worth a look. */
 static const double MOST_HOPED_SHARE = 0.9;
 /* Nanoseconds for RCM on a scattered mesh. */
