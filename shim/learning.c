@@ -12,6 +12,10 @@
 static const double WORTH_ASKING_SECONDS = 1e-3, WORTH_LOADING_SECONDS = 0.02;
 /* About twenty calls' time for an entry, on a fast core. */
 static const double SURE_ENTRY_SECONDS = 1e-8;
+/* After so many matrices have ended after a call or two, nothing more is counted in advance. */
+enum { MOST_DISAPPOINTMENTS = 8 };
+
+static _Atomic int64_t disappointments;
 
 static const struct learner_support *learner(void) {
     return &runtime_open()->learner;
@@ -33,7 +37,8 @@ static bool follow(struct cached_plan *cached) {
 }
 
 static const char *open_learner(struct cached_plan *cached, const struct host_view *view) {
-    double cost = cached->counts.seconds + SURE_ENTRY_SECONDS * (double)view->nnz;
+    double cost = cached->counts.seconds;
+    if (disappointments < MOST_DISAPPOINTMENTS) cost += SURE_ENTRY_SECONDS * (double)view->nnz;
     if (cost < (runtime_is_open() ? WORTH_ASKING_SECONDS : WORTH_LOADING_SECONDS))
         return "its calls have taken too little time to be tuned";
     double start = clock_seconds();
@@ -130,6 +135,7 @@ void learning_drop(struct cached_plan *cached, double lost_share) {
 void learning_end(struct cached_plan *cached) {
     if (!cached->learner) return;
     double start = clock_seconds();
+    disappointments += cached->loads == 0 && cached->age < FIRST_WAIT;
     learner()->close(cached->learner);
     cached->learner = NULL;
     cached->plan = NULL;

@@ -91,3 +91,9 @@ def test_the_manifests_come_first(once, tmp_path):
         matrix, _ = once("ticks 9 mv 100", "--manifests", manifests)
         assert matrix["tuned_calls"] > 70
         assert str(manifests) not in matrix["plan"]
+
+
+def test_handles_that_last_one_call_soon_leave_the_cache_alone(once, tmp_path):
+    once("ticks 9 mv 20 " + "renew 0 mv 1 " * 50)
+    (history,) = stored(tmp_path, "history")
+    assert history["calls"] == 20 + 8
