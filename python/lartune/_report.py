@@ -6,7 +6,10 @@ import ctypes
 import functools
 import os
 import pathlib
+import tempfile
 from html import escape
+
+from lartune._plans import Plans
 
 # The sandbox keeps the page's styles and the notebook's apart. It also keeps the frame from
 # measuring the page, so the reader gets a handle to resize it.
@@ -38,3 +41,11 @@ def page_of(manifest: str | os.PathLike[str]) -> str:
 def html(manifest: str | os.PathLike[str]) -> str:
     """That page, as an element of another."""
     return FRAME.format(page=escape(page_of(manifest)))
+
+
+def html_of_plans(plans: Plans) -> str:
+    """The same for their present choices, of which there must be one."""
+    with tempfile.TemporaryDirectory() as folder:
+        manifest = os.path.join(folder, "{}x{}.lartune.json".format(*plans.matrix.shape))
+        plans.save(manifest)
+        return html(manifest)

@@ -13,6 +13,7 @@ import torch
 
 from lartune._plan import CsrArrays
 from lartune._plans import Plans, Settings, tuning
+from lartune._report import html_of_plans
 
 __all__ = ["tune"]
 
@@ -184,9 +185,24 @@ class TorchOperator:
         """Takes the values of a tensor with the same indices as the one that was tuned."""
         self._shared.update(copy_of(matrix))
 
+    @property
+    def description(self) -> str:
+        """A line for each plan in use, with its present kernel and ordering."""
+        return "\n".join(f"{plan.use}: {plan.description}" for plan in self._plans_in_use().made())
+
     def save(self, manifest: str | os.PathLike[str]) -> None:
         """Adds the present choices to a manifest, which may be a new file."""
-        self._shared.plans().save(manifest)
+        self._plans_in_use().save(manifest)
+
+    def _repr_html_(self) -> str:
+        return html_of_plans(self._plans_in_use())
+
+    def _plans_in_use(self) -> Plans:
+        """Before any product, that is one for a vector."""
+        plans = self._shared.plans()
+        if not plans.made():
+            plans.plan(plans.matrix.data.dtype, self._transposed)
+        return plans
 
 
 def tune(
