@@ -296,7 +296,7 @@ def test_a_stored_manifest_keeps_its_pictures():
 def from_first_use(against, **fields):
     def edit(manifest, plan):
         del manifest["pattern"], plan["reasons"], plan["locality"]
-        plan |= {"kernel": "sliced", "runners_up": [], "predicted": None}
+        plan |= {"kernel": "other", "runners_up": [], "predicted": None}
         plan["gate"]["predicted_speedup"] = None
         plan["measured"] |= {"seconds": 1e-3, "csr_seconds": 3e-3}
         plan |= {"first_use": {"calls": 1200, "against": against}, **fields}
@@ -308,15 +308,15 @@ def from_first_use(against, **fields):
 def test_a_plan_from_first_use_names_its_rival(tmp_path, tuned, against, bar):
     path = edited(tuned, tmp_path, from_first_use(against), "b.lartune.json")
     page, text = page_of("inspect", path), lartune("inspect", path, "--all")
-    assert text.startswith(f"kernel sliced, ordering rcm: 3.00x {against} (measured in use)")
+    assert text.startswith(f"kernel other, ordering rcm: 3.00x {against} (measured in use)")
     for words in page.text, text:
         assert f"3.00x {against}" in words
         assert "on first use, after 1,200 calls" in words
         assert not re.search("rectangular|Tune it again|nan", words)
     assert bar in {label["text"] for label in page.parts("candidates", "text")}
-    assert f"-> sliced, rcm: 3.00x {against}" in lartune("diff", tuned, path, status=1)
+    assert f"-> other, rcm: 3.00x {against}" in lartune("diff", tuned, path, status=1)
     listed = "3.00x over PETSc" if against == "PETSc" else "3.00x"
-    assert lartune("inspect", tmp_path).endswith(f"sliced+rcm {listed}\n")
+    assert lartune("inspect", tmp_path).endswith(f"other+rcm {listed}\n")
 
 
 def test_a_plan_that_was_never_timed_claims_no_gain(tmp_path, tuned):
