@@ -120,7 +120,8 @@ static void draw_candidates(FILE *file, const struct plan_entry *plan, double lo
         double y = 24 + i * ROW, times[] = {list[i].predicted_seconds, list[i].measured_seconds};
         bool is_ours = list[i].ordering != NULL;
         svg_label(file, START - 6, y + (is_timed ? 16 : 10), i ? "end" : "end strong", "%s%s%s",
-                  list[i].kernel, is_ours ? ", " : "", is_ours ? variant_name(plan, &list[i]) : "");
+                  kernel_title(plan, &list[i]), is_ours ? ", " : "",
+                  is_ours ? variant_name(plan, &list[i]) : "");
         for (int side = 0; side < 2; side++) {
             if (isnan(times[side])) continue;
             double end = along(START, END, times[side], longest), top = y + side * (BAR + 1);

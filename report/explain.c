@@ -52,6 +52,30 @@ const char *variant_name(const struct plan_entry *plan, const struct plan_choice
                : choice->ordering;
 }
 
+const char *kernel_title(const struct plan_entry *plan, const struct plan_choice *choice) {
+    const struct registry *registry = plan_key_registry(&plan->key);
+    bool has_namesake = false;
+    for (const struct plan_choice *c = plan->choices; c < plan->choices + plan->choice_count; c++)
+        has_namesake |= strcmp(c->kernel, choice->kernel) == 0 &&
+                        !json_equal(c->parameters, choice->parameters);
+    bool is_baseline = strcmp(choice->kernel, registry->kernels[BASELINE_INDEX]->name) == 0 &&
+                       choice->measured_seconds == plan->measured.csr_seconds;
+    return is_from_first_use(plan) && has_namesake && is_baseline ? registry->baseline_title
+                                                                  : choice->kernel;
+}
+
+/* Such as "prefetch 8, stream 1". Those that are 0 are off, and left out. */
+static const char *parameters_text(const struct plan_choice *choice, struct pool *pool) {
+    const char *text = "", *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(choice->parameters, name, value) {
+        if (text && json_integer_value(value))
+            text = pool_print(pool, "%s%s%s %d", text, *text ? ", " : "", name,
+                              (int)json_integer_value(value));
+    }
+    return text ? text : "";
+}
+
 struct short_text gain_text(const struct plan_entry *plan) {
     struct short_text result = {"gain unknown"};
     double gain = best_known_times(plan)->csr_seconds / best_known_times(plan)->seconds;
@@ -131,6 +155,8 @@ static void explain_first_use(struct remarks *r, const struct plan_entry *plan) 
         snprintf(after, sizeof after, ", after %s call%s", count_text(calls).text,
                  calls == 1 ? "" : "s");
     remark(r, IMPORTANT, "tuned", "on first use%s; `lartune tune` searches further", after);
+    const char *parameters = parameters_text(plan->choices, &r->pool);
+    if (*parameters) remark(r, USEFUL, "parameters", "%s", parameters);
 }
 
 static void explain_features(struct remarks *r, const json_t *reasons) {
@@ -265,7 +291,7 @@ void explain_candidates(struct remarks *r, const struct plan_entry *plan) {
            "measured");
     for (int i = 0; i < plan->choice_count; i++) {
         const struct plan_choice *c = &plan->choices[i];
-        remark(r, USEFUL, "", "%-20s %-10s %10s %10s", c->kernel, variant_name(plan, c),
+        remark(r, USEFUL, "", "%-20s %-10s %10s %10s", kernel_title(plan, c), variant_name(plan, c),
                seconds_text(c->predicted_seconds).text, seconds_text(c->measured_seconds).text);
         if (i == 0) remark_attach(r);
     }

@@ -19,6 +19,9 @@ const char *call_name(const struct plan_entry *plan);
 const char *baseline_name(const struct plan_entry *plan);
 const char *variant_kind(const struct plan_entry *plan);
 const char *variant_name(const struct plan_entry *plan, const struct plan_choice *choice);
+/* Its name; but on first use the baseline has its title, if its kernel ran with other parameters.
+ */
+const char *kernel_title(const struct plan_entry *plan, const struct plan_choice *choice);
 /* Such as "2.31x plain CSR". */
 struct short_text gain_text(const struct plan_entry *plan);
 

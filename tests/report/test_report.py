@@ -319,6 +319,17 @@ def test_a_plan_from_first_use_names_its_rival(tmp_path, tuned, against, bar):
     assert lartune("inspect", tmp_path).endswith(f"other+rcm {listed}\n")
 
 
+def test_a_plan_from_first_use_is_told_from_its_own_baseline(tmp_path, tuned):
+    plain = {"kernel": "csr", "ordering": "none", "parameters": {}, "measured_seconds": 3e-3}
+    parameters = {"panel": 0, "prefetch": 8, "stream": 1}
+    edit = from_first_use("plain CSR", kernel="csr", parameters=parameters, runners_up=[plain])
+    path = edited(tuned, tmp_path, edit)
+    text = lartune("inspect", path, "--all")
+    assert "parameters prefetch 8, stream 1\n" in text
+    assert re.search(r" csr +rcm +- +1 ms\n +plain CSR +none +- +3 ms\n", text)
+    assert "plain CSR, none" in page_of("inspect", path).text
+
+
 def test_a_plan_that_was_never_timed_claims_no_gain(tmp_path, tuned):
     path = edited(tuned, tmp_path, from_first_use("plain CSR", measured=None))
     assert "gain unknown (not timed)" in lartune("inspect", path)
