@@ -50,7 +50,7 @@ static bool inspect_listed(const struct listing *listing, int i, json_t *roots) 
                fail_memory();
     if (i == 0)
         print_heading(listing->name_width,
-                      is_manifest ? "plans, with their gains over plain CSR (~ if not timed)"
+                      is_manifest ? "plans and gains (over plain CSR unless stated; ~ if not timed)"
                                   : "recorded calls");
     print_line_start(listing->name_width, &listing->matrices[i]);
     if (is_manifest)
