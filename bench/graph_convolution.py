@@ -55,11 +55,15 @@ def tensor_of(matrix: Any) -> torch.Tensor:
 def fastest_of_pytorch(a: torch.Tensor, columns: int) -> Propagation:
     """Its two CSR products have different kernels, and either may win."""
     x = torch.ones(a.shape[1], columns, requires_grad=True)
+    # The second needs int64: with int32, PyTorch 2.16 gives it wrong gradients.
+    indices = a.crow_indices().long(), a.col_indices().long()
+    wide = torch.sparse_csr_tensor(*indices, a.values(), a.shape)
 
     def seconds(propagate: Propagation) -> float:
         return min(timeit.repeat(lambda: propagate(x).backward(x.detach()), number=1, repeat=3))
 
-    return min(a.__matmul__, lambda x: torch.sparse.mm(a, x, "sum"), key=seconds)
+    products: list[Propagation] = [a.__matmul__, lambda x: torch.sparse.mm(wide, x, "sum")]
+    return min(products, key=seconds)
 
 
 class WithStoredTranspose(torch.autograd.Function):  # type: ignore[misc]
