@@ -1,7 +1,6 @@
 #include "kernel/product.h"
 
 #include "core/error.h"
-#include "core/numeric.h"
 #include "matrix/permute.h"
 
 static bool build_kernel(struct product *p, const struct csr *a, const struct kernel_setup *setup,
@@ -17,7 +16,6 @@ static bool build_kernel(struct product *p, const struct csr *a, const struct ke
     return p->state != NULL;
 }
 
-/* The two shuffles never run together, so they share their scratch space. */
 static bool build_shuffles(struct product *p, const struct csr *a, const struct kernel_setup *setup,
                            const int32_t *old_index, lartune_vectors vectors) {
     SCOPED_POOL(scratch);
@@ -34,10 +32,7 @@ static bool build_shuffles(struct product *p, const struct csr *a, const struct 
             !shuffle_build(new_index, a->rows, a->type, setup, &p->pool, &p->from_plan))
             return false;
     }
-    p->to_plan.messages.values = p->from_plan.messages.values = pool_take(
-        &p->pool, max64(shuffle_scratch_length(&p->to_plan), shuffle_scratch_length(&p->from_plan)),
-        size);
-    return !p->pool.failed;
+    return shuffles_share_scratch(&p->to_plan, &p->from_plan, a->type, &p->pool);
 }
 
 bool product_build(struct product *product, const struct csr *a, const struct kernel *kernel,

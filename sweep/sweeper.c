@@ -13,14 +13,9 @@ static bool build_shuffles(struct sweeper *s, const struct side_job *job) {
     alone.threads = 1;
     s->x = pool_take(job->pool, s->vector_bytes, 1);
     s->b = s->sums ? pool_take(job->pool, s->vector_bytes, 1) : s->x;
-    if (!shuffle_build(alone.row_order, a->rows, a->type, &alone, job->pool, &s->to_plan) ||
-        !shuffle_build(job->new_index, a->rows, a->type, &alone, job->pool, &s->from_plan))
-        return false;
-    s->to_plan.messages.values = s->from_plan.messages.values =
-        pool_take(job->pool,
-                  max64(shuffle_scratch_length(&s->to_plan), shuffle_scratch_length(&s->from_plan)),
-                  value_size(a->type));
-    return !job->pool->failed;
+    return shuffle_build(alone.row_order, a->rows, a->type, &alone, job->pool, &s->to_plan) &&
+           shuffle_build(job->new_index, a->rows, a->type, &alone, job->pool, &s->from_plan) &&
+           shuffles_share_scratch(&s->to_plan, &s->from_plan, a->type, job->pool);
 }
 
 bool side_lay_out(const struct side_format *format, const struct side_job *job,

@@ -61,8 +61,15 @@ bool shuffle_build(const int32_t *source, int32_t n, lartune_value_type type,
     return true;
 }
 
-int64_t shuffle_scratch_length(const struct shuffle *s) {
+static int64_t scratch_length(const struct shuffle *s) {
     return s->send ? s->messages.first_in_bin[s->messages.bins] : 0;
+}
+
+bool shuffles_share_scratch(struct shuffle *a, struct shuffle *b, lartune_value_type type,
+                            struct pool *pool) {
+    a->messages.values = b->messages.values =
+        pool_take(pool, max64(scratch_length(a), scratch_length(b)), value_size(type));
+    return !pool->failed;
 }
 
 void shuffle_apply(const struct shuffle *s, const struct operands *operands) {

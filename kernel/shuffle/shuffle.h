@@ -19,9 +19,10 @@ struct shuffle {
 /* source is a permutation of [0, n), and is not kept. */
 bool shuffle_build(const int32_t *source, int32_t n, lartune_value_type type,
                    const struct kernel_setup *setup, struct pool *pool, struct shuffle *shuffle);
-/* The elements of scratch space that it needs, which shuffles may share. */
-int64_t shuffle_scratch_length(const struct shuffle *shuffle);
-/* messages.values must point to shuffle_scratch_length elements. */
+/* Gives two shuffles that never run together their scratch space. Each needs it before it is
+ * applied, and one that was not built may be zero. */
+bool shuffles_share_scratch(struct shuffle *a, struct shuffle *b, lartune_value_type type,
+                            struct pool *pool);
 void shuffle_apply(const struct shuffle *shuffle, const struct operands *operands);
 
 part_loop LOOP_VARIANTS(shuffle_direct), LOOP_VARIANTS(shuffle_send), LOOP_VARIANTS(shuffle_gather);

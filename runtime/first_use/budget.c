@@ -36,7 +36,8 @@ static double usual_calls(const struct history *h, const struct situation *s) {
         for (; at > 0 && longer[at - 1] > life->calls; at--) longer[at] = longer[at - 1];
         longer[at] = life->calls;
     }
-    return count ? (double)longer[(count - 1) / 3] : 0;
+    int tercile = (count - 1) / 3;
+    return count ? (double)longer[tercile] : 0;
 }
 
 /* Beyond all that is known, as many calls again are assumed. A plan is then built once the calls so

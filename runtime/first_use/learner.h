@@ -104,7 +104,7 @@ void learner_store(struct learner *learner, int loser);
 /* Brings `now` up to date, and asks the budget. */
 struct move learner_choose(struct learner *learner, bool is_prepared);
 /* Makes a new plan the challenger, or the holder if there is none. */
-void learner_enter(struct learner *learner, lartune_plan *plan, int candidate);
+void learner_enter(struct learner *learner, lartune_plan *plan, int index);
 /* Keeps the thread's error as the obstacle, and waits until the calls have doubled. */
 void learner_back_off(struct learner *learner);
 

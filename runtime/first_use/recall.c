@@ -124,9 +124,11 @@ const int32_t *learner_stored_order(struct learner *l, int ordering, struct pool
     return NULL;
 }
 
+/* An ordering that has not been computed is no choice. */
 static void add_choice(const struct learner *l, int index, double pass_seconds, json_t *owner,
                        struct plan_entry *entry) {
     const struct noted_candidate *c = &l->history.findings.candidates[index];
+    if (!c->kernel) return;
     json_t *parameters = parameters_to_json(c->kernel, c->parameters);
     if (json_array_append_new(owner, parameters) != 0) parameters = NULL;
     entry->choices[entry->choice_count++] = (struct plan_choice){
@@ -144,7 +146,7 @@ static void add_choices(const struct learner *l, int winner, double pass_seconds
         listed |= 1U << next;
         next = -1;
         for (int i = 0; i < l->history.findings.count; i++) {
-            if (listed >> i & 1 || !all[i].kernel) continue;
+            if (listed >> i & 1) continue;
             bool is_alike = next >= 0 && !all[i].trials == !all[next].trials;
             if (next < 0 ||
                 (is_alike ? noted_share(&all[i]) < noted_share(&all[next]) : all[i].trials > 0))
