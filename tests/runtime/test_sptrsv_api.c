@@ -6,6 +6,7 @@
 #include "runtime/plan.h"
 #include "sptrsv/accuracy.h"
 #include "sptrsv/apply.h"
+#include "tests/support/plans.h"
 #include "tests/support/systems.h"
 
 #include "tests/support/support.h"
@@ -13,20 +14,6 @@
 static lartune_options solving(lartune_triangle triangle, const char *manifest) {
     return (lartune_options){
         .size = sizeof(lartune_options), .manifest = manifest, .threads = 2, .triangle = triangle};
-}
-
-static lartune_plan *plan_of(const struct csr *a, lartune_options options) {
-    lartune_csr view = view_of(a);
-    lartune_plan *plan = NULL;
-    REQUIRE(lartune_plan_create(&plan, &view, &options) == LARTUNE_OK);
-    return plan;
-}
-
-static void assert_no_plan(struct csr a, lartune_options options, const char *cause) {
-    lartune_csr view = view_of(&a);
-    lartune_plan *plan = NULL;
-    assert_refused(lartune_plan_create(&plan, &view, &options), LARTUNE_INVALID_INPUT, cause);
-    assert_null(plan);
 }
 
 static void assert_plan_solves(lartune_plan *plan, const struct csr *a, struct solve_form form,

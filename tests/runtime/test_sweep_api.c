@@ -2,26 +2,13 @@
 #include <math.h>
 
 #include "select/sweep/locality.h"
+#include "tests/support/plans.h"
 #include "tests/support/sweeps.h"
 
 #include "tests/support/support.h"
 
 static const lartune_options RELAXING = {sizeof RELAXING, "", .relaxation = LARTUNE_RELAX_BLOCKS};
 static const lartune_options FACTORS = {sizeof FACTORS, "", .triangle = LARTUNE_TRIANGLE_BOTH};
-
-static lartune_plan *plan_of(const struct csr *a, lartune_options options) {
-    lartune_csr view = view_of(a);
-    lartune_plan *plan = NULL;
-    REQUIRE(lartune_plan_create(&plan, &view, &options) == LARTUNE_OK);
-    return plan;
-}
-
-static void assert_no_plan(struct csr a, lartune_options options, const char *cause) {
-    lartune_csr view = view_of(&a);
-    lartune_plan *plan = NULL;
-    assert_refused(lartune_plan_create(&plan, &view, &options), LARTUNE_INVALID_INPUT, cause);
-    assert_null(plan);
-}
 
 static void assert_pair(const double *x, double first, double second) {
     assert_near(x[0], first, 1e-15);
