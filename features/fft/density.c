@@ -1,5 +1,18 @@
+#include "features/fft/density.h"
+
+#include <omp.h>
+#include <string.h>
+
 #include "core/numeric.h"
-#include "features/fft/spectral.h"
+
+/* Rows are an odd number of cache lines apart, so that a column spreads over the cache's sets. */
+static bool take_image(int height, int width, struct pool *pool, struct image *image) {
+    enum { LINE_PIXELS = 8 };
+    int64_t stride = (divide_up(width + 2, LINE_PIXELS) | 1) * LINE_PIXELS;
+    *image =
+        (struct image){height, width, stride, pool_take(pool, height * stride, sizeof(double))};
+    return image->pixels;
+}
 
 /* Index i belongs to pixel floor(i pixels / length); this is the first index of a pixel. */
 static int64_t pixel_start(int64_t pixel, int64_t pixels, int64_t length) {
@@ -9,20 +22,21 @@ static int64_t pixel_start(int64_t pixel, int64_t pixels, int64_t length) {
 bool density_map(const struct csr *a, int limit, struct pool *pool, struct image *map) {
     SCOPED_POOL(scratch);
     int height = (int)max64(1, min64(a->rows, limit)), width = (int)max64(1, min64(a->cols, limit));
-    double *pixels = pool_take_zeroed(pool, (size_t)height * width, sizeof *pixels);
     double *widths = pool_take(&scratch, width, sizeof *widths);
-    if (!pixels || !widths) return false;
+    if (!widths || !take_image(height, width, pool, map)) return false;
     for (int v = 0; v < width; v++)
         widths[v] = (double)(pixel_start(v + 1, width, a->cols) - pixel_start(v, width, a->cols));
+    double per_column = ratio(1, a->cols);
 #pragma omp parallel for schedule(dynamic, 8)
     for (int u = 0; u < height; u++) {
-        double *row = pixels + (size_t)u * width;
+        double *row = memset(map->pixels + u * map->stride, 0, width * sizeof *row);
         int64_t first = pixel_start(u, height, a->rows), last = pixel_start(u + 1, height, a->rows);
-        for (int64_t k = a->offsets[first]; k < a->offsets[last]; k++)
-            row[(int64_t)a->indices[k] * width / a->cols]++;
-        for (int v = 0; v < width; v++) row[v] = ratio(row[v], widths[v] * (double)(last - first));
+        /* The half keeps the quotient further from a whole number than rounding can move it. */
+        for (int64_t k = a->offsets[first], end = a->offsets[last]; k < end; k++)
+            row[(int)(((double)a->indices[k] * width + 0.5) * per_column)]++;
+        for (int v = 0; v < width; v++)
+            if (row[v] > 0) row[v] /= widths[v] * (double)(last - first);
     }
-    *map = (struct image){height, width, pixels};
     return true;
 }
 
@@ -32,27 +46,34 @@ static inline double overlap(int64_t i, int64_t length, int64_t part, int64_t pa
     return (double)(min64((part + 1) * length, (i + 1) * parts) - max64(part * length, i * parts));
 }
 
-static void add_narrowed(const double *line, int64_t length, double weight, int64_t side,
-                         double *sums) {
-    for (int64_t v = 0, i = 0; v < side; v++) {
-        double sum = 0;
-        for (i -= i * side > v * length; i * side < (v + 1) * length; i++)
-            sum += line[i] * overlap(i, length, v, side);
-        sums[v] += sum / (double)length * weight;
+/* Spreads each pixel over the parts that it overlaps. Most pixels of a sparse matrix are 0. */
+static void resize_line(const double *line, int64_t length, int64_t side, double *sums) {
+    memset(sums, 0, side * sizeof *sums);
+    for (int64_t i = 0; i < length; i++) {
+        if (line[i] == 0) continue;
+        for (int64_t v = (int32_t)(i * side) / (int32_t)length; v * length < (i + 1) * side; v++)
+            sums[v] += line[i] * overlap(i, length, v, side);
     }
 }
 
 bool image_resize(const struct image *image, int side, struct pool *pool, struct image *resized) {
+    SCOPED_POOL(scratch);
     int64_t height = image->height, width = image->width;
-    double *pixels = pool_take_zeroed(pool, (size_t)side * side, sizeof *pixels);
-    if (!pixels) return false;
-#pragma omp parallel for
-    for (int64_t u = 0; u < side; u++) {
-        double *row = pixels + u * side;
-        for (int64_t i = u * height / side; i * side < (u + 1) * height; i++)
-            add_narrowed(image->pixels + i * width, width, overlap(i, height, u, side), side, row);
-        for (int v = 0; v < side; v++) row[v] /= (double)height;
+    double *lines = pool_take(&scratch, (size_t)omp_get_max_threads() * side, sizeof *lines);
+    if (!lines || !take_image(side, side, pool, resized)) return false;
+#pragma omp parallel
+    {
+        double *line = lines + (size_t)omp_get_thread_num() * side;
+        int64_t in_line = -1; /* the image's row that it holds */
+#pragma omp for schedule(static)
+        for (int64_t u = 0; u < side; u++) {
+            double *row = memset(resized->pixels + u * resized->stride, 0, side * sizeof *row);
+            for (int64_t i = u * height / side; i * side < (u + 1) * height; in_line = i++) {
+                if (i != in_line) resize_line(image->pixels + i * image->stride, width, side, line);
+                double weight = overlap(i, height, u, side) / (double)(height * width);
+                for (int v = 0; v < side; v++) row[v] += weight * line[v];
+            }
+        }
     }
-    *resized = (struct image){side, side, pixels};
     return true;
 }

@@ -1,12 +1,11 @@
 #include "features/fft/spectral.h"
 
-#include <fftw3.h>
 #include <math.h>
-#include <string.h>
+#include <omp.h>
 
-#include "core/error.h"
 #include "core/numeric.h"
-#include "gpu/device.h"
+#include "features/fft/logarithms.h"
+#include "features/fft/spectrum.h"
 
 enum { RINGS = 16, SECTORS = 4, QUADRANTS = 4, FULL_SIDE = 2048 };
 
@@ -40,32 +39,73 @@ static int sector_of(double u, double v) {
     return u * v < 0 ? 1 : 3;
 }
 
-/* FFTW returns half the columns; F(-u, -v) is the conjugate of F(u, v), so most points count twice.
- * The scalar sums stay in registers. */
-static void sum_row(const struct image *image, fftw_complex *row, int i, double *sums) {
-    int height = image->height, width = image->width;
-    double u = frequency(i, height), mirrored_u = frequency((height - i) % height, height);
+/* A column of the spectrum. Unless it is its own mirror image, it also stands for that. */
+struct column {
+    int height;
+    double v;
+    int copies;
+    const double *levels, *log_levels; /* L, and log(L + FLOOR) */
+};
+
+static int ring_at(double r) {
+    return (int)min64((int64_t)(r * RINGS), RINGS - 1);
+}
+
+static double radius(double u, double v) {
+    return sqrt(2 * (u * u + v * v));
+}
+
+/* Adds a sum of L to the bins of the column's point i, and to those of its mirror image. */
+static void add_to_bins(struct column c, int i, double level, double *sums) {
+    for (int copy = 0; copy < c.copies; copy++) {
+        double u = frequency(copy ? (c.height - i) % c.height : i, c.height), v = copy ? -c.v : c.v;
+        sums[SUM_RING + ring_at(radius(u, v))] += level;
+        sums[SUM_SECTOR + sector_of(u, v)] += level;
+        sums[SUM_QUADRANT + 2 * (u >= 0) + (v >= 0)] += level;
+    }
+}
+
+static bool share_bins(struct column c, int i, int j) {
+    double u = frequency(i, c.height), other = frequency(j, c.height);
+    return ring_at(radius(u, c.v)) == ring_at(radius(other, c.v)) &&
+           sector_of(u, c.v) == sector_of(other, c.v);
+}
+
+/* The end of the run of points that share the bins of `first`, by bisection. The frequencies 0 and
+ * -1/2 are their own mirror images, so each is a run. */
+static int end_of_run(struct column c, int first) {
+    if (first == 0 || 2 * first == c.height) return first + 1;
+    int end = 2 * first < c.height ? (c.height + 1) / 2 : c.height;
+    for (int last = first; end - last > 1;) {
+        int middle = (last + end) / 2;
+        if (share_bins(c, first, middle))
+            last = middle;
+        else
+            end = middle;
+    }
+    return end;
+}
+
+static void sum_column(struct column c, double *sums) {
     double l = 0, l_squared = 0, log_l = 0, l_log_l = 0, l_r = 0, l_r_squared = 0;
-    for (int j = 0; j <= width / 2; j++) {
-        double magnitude = sqrt(row[j][0] * row[j][0] + row[j][1] * row[j][1]);
-        double level = magnitude < 1 ? log1p(magnitude) : log(1 + magnitude); /* log is faster */
-        double log_level = log(level + FLOOR), v = frequency(j, width),
-               r = sqrt(2 * (u * u + v * v));
-        for (int side = 0; side < (j > 0 && 2 * j < width ? 2 : 1); side++, v = -v) {
-            double down = side ? mirrored_u : u;
-            sums[SUM_RING + min64((int64_t)(r * RINGS), RINGS - 1)] += level;
-            sums[SUM_SECTOR + sector_of(down, v)] += level;
-            sums[SUM_QUADRANT + 2 * (down >= 0) + (v >= 0)] += level;
-            l += level;
+    const double step = 1.0 / c.height;
+    for (int first = 0, end = 0; first < c.height; first = end) {
+        double run = 0, u = frequency(first, c.height);
+        end = end_of_run(c, first);
+        for (int i = first; i < end; i++, u += step) {
+            double level = c.levels[i], log_level = c.log_levels[i], r = radius(u, c.v);
+            run += level;
             l_squared += level * level;
             log_l += log_level;
             l_log_l += level * log_level;
             l_r += level * r;
             l_r_squared += level * r * r;
         }
+        add_to_bins(c, first, run, sums);
+        l += run;
     }
     const double scalars[SUMS - SUM_L] = {l, l_squared, log_l, l_log_l, l_r, l_r_squared};
-    memcpy(sums + SUM_L, scalars, sizeof scalars);
+    for (int i = SUM_L; i < SUMS; i++) sums[i] = c.copies * scalars[i - SUM_L];
 }
 
 static void add_features(const double *sums, double points, const char *scale, struct features *f) {
@@ -94,46 +134,33 @@ static void add_features(const double *sums, double points, const char *scale, s
     features_add(f, sqrt(fmax(variance, 0)), "fft_%s_energy_deviation", scale);
 }
 
-static bool transform(const struct image *image, fftw_complex *spectrum) {
-    int height = image->height, width = image->width;
-    /* A single line is no 2-D transform to cuFFT, and is no work. */
-    if (gpu_analysis() && height > 1 && width > 1)
-        return gpu_ok(gpu_analysis()->transform(image->pixels, height, width, spectrum[0]));
-    /* An estimated plan times nothing, so the result repeats. */
-    fftw_plan plan = fftw_plan_dft_r2c_2d(height, width, image->pixels, spectrum, FFTW_ESTIMATE);
-    if (!plan) return fail("FFTW cannot transform %d x %d", height, width);
-    fftw_execute(plan);
-    fftw_destroy_plan(plan);
-    return true;
-}
-
-bool spectrum_magnitudes(const struct image *image, struct pool *pool, struct image *magnitudes) {
+/* Each column has its own sums, so that the result does not depend on the number of threads. */
+static bool spectrum_features(struct image *image, const char *scale, struct features *features) {
     SCOPED_POOL(scratch);
-    int64_t height = image->height, width = image->width, half = width / 2 + 1;
-    fftw_complex *spectrum = pool_take(&scratch, height * half, sizeof *spectrum);
-    double *pixels = pool_take(pool, height * width, sizeof *pixels);
-    if (!spectrum || !pixels || !transform(image, spectrum)) return false;
-    for (int64_t i = 0; i < height; i++)
-        for (int64_t j = 0; j < width; j++) {
-            const double *z =
-                spectrum[j < half ? i * half + j : (height - i) % height * half + width - j];
-            pixels[(i + height / 2) % height * width + (j + width / 2) % width] = hypot(z[0], z[1]);
-        }
-    *magnitudes = (struct image){image->height, image->width, pixels};
-    return true;
-}
-
-bool spectrum_features(const struct image *image, const char *scale, struct features *features) {
-    SCOPED_POOL(scratch);
-    size_t half = image->width / 2 + 1;
-    fftw_complex *spectrum = pool_take(&scratch, image->height * half, sizeof *spectrum);
-    double(*row_sums)[SUMS] = pool_take_zeroed(&scratch, image->height, sizeof *row_sums);
-    if (scratch.failed || !transform(image, spectrum)) return false;
+    int height = image->height, width = image->width, columns = width / 2 + 1;
+    int64_t room = divide_up(height, LOGARITHM_BATCH) * LOGARITHM_BATCH;
+    int64_t all_room = omp_get_max_threads() * room;
+    double(*sums)[SUMS] = pool_take_zeroed(&scratch, columns, sizeof *sums);
+    fftw_complex *points = pool_take(&scratch, all_room, sizeof *points);
+    double *levels = pool_take_zeroed(&scratch, all_room, sizeof *levels);
+    double *log_levels = pool_take(&scratch, all_room, sizeof *log_levels);
+    struct spectrum spectrum;
+    if (scratch.failed || !spectrum_of(image, &spectrum)) return false;
 #pragma omp parallel for
-    for (int i = 0; i < image->height; i++) sum_row(image, spectrum + i * half, i, row_sums[i]);
-    for (int i = 1; i < image->height; i++)
-        for (int sum = 0; sum < SUMS; sum++) row_sums[0][sum] += row_sums[i][sum];
-    add_features(row_sums[0], (double)image->height * image->width, scale, features);
+    for (int j = 0; j < columns; j++) {
+        int64_t own = omp_get_thread_num() * room;
+        spectrum_magnitudes(&spectrum, j, points + own, levels + own);
+        logarithms(1, levels + own, room, levels + own);
+        logarithms(FLOOR, levels + own, room, log_levels + own);
+        int copies = j > 0 && 2 * j < width ? 2 : 1;
+        sum_column(
+            (struct column){height, frequency(j, width), copies, levels + own, log_levels + own},
+            sums[j]);
+    }
+    spectrum_release(&spectrum);
+    for (int j = 1; j < columns; j++)
+        for (int sum = 0; sum < SUMS; sum++) sums[0][sum] += sums[j][sum];
+    add_features(sums[0], (double)height * width, scale, features);
     return true;
 }
 
