@@ -21,8 +21,6 @@ enum class wait { EXCHANGE, WARP_BARRIER, NAP, BLOCK_BARRIER, FINISHED };
 
 struct context {
     void *registers[5];
-    const void *stack;
-    size_t stack_bytes;
 };
 
 struct fibre : context {
@@ -38,29 +36,11 @@ uint64_t exchanged[2][WARP]; /* two, since a lane gives again before the later o
 const std::function<void()> *kernel;
 unsigned last_lane, lane_step; /* of the warp that is running */
 
-/* AddressSanitizer must be told of each change of stack. It tells what the one just left was. */
-#ifdef __SANITIZE_ADDRESS__
-context *just_left;
-
-void announce_leaving(context &from, const context &to, void **fake_stack) {
-    just_left = &from;
-    __sanitizer_start_switch_fiber(fake_stack, to.stack, to.stack_bytes);
-}
-
-void announce_arrival(void *fake_stack) {
-    __sanitizer_finish_switch_fiber(fake_stack, &just_left->stack, &just_left->stack_bytes);
-}
-#else
-void announce_leaving(context &, const context &, void **) {}
-void announce_arrival(void *) {}
-#endif
-
 #ifdef __x86_64__
 /* A jump from within a call would leave the processor's stack of return addresses one too deep, and
  * every return after it would be mispredicted. */
 [[gnu::noinline, gnu::no_sanitize_address]] void switch_to(context &from, context &to) {
-    void *fake_stack = nullptr, **saved = from.registers, **loaded = to.registers;
-    announce_leaving(from, to, &fake_stack);
+    void **saved = from.registers, **loaded = to.registers;
     asm volatile("leaq 1f(%%rip), %%rax\n"
                  "movq %%rax, (%0)\n movq %%rsp, 8(%0)\n movq %%rbp, 16(%0)\n"
                  "movq 8(%1), %%rsp\n movq 16(%1), %%rbp\n jmpq *(%1)\n"
@@ -70,7 +50,6 @@ void announce_arrival(void *) {}
                  : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
                    "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9",
                    "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "cc", "memory");
-    announce_arrival(fake_stack);
 }
 
 /* The stack is as a call would leave it, with a null return address. */
@@ -87,13 +66,10 @@ void enter(fibre &fresh, char *stack, void (*function)()) {
 /* swapcontext would make two system calls. `start` is given for a fibre's first run. */
 [[gnu::noinline, gnu::no_sanitize_address]] void switch_to(context &from, context &to,
                                                            const ucontext_t *start = nullptr) {
-    void *fake_stack = nullptr;
-    announce_leaving(from, to, &fake_stack);
     if (__builtin_setjmp(from.registers) == 0) {
         if (start) setcontext(start);
         jump(to);
     }
-    announce_arrival(fake_stack);
 }
 
 [[gnu::noinline]] void enter(fibre &fresh, char *stack, void (*function)()) {
@@ -105,6 +81,24 @@ void enter(fibre &fresh, char *stack, void (*function)()) {
 }
 #endif
 
+/* AddressSanitizer must know which stack is in use. It is told that the fibres share one, so that a
+ * switch from one lane to the next is no news to it. */
+template <class Switch> void among_fibres(Switch there_and_back) {
+#ifdef __SANITIZE_ADDRESS__
+    static void *fibres_fake_stack;
+    void *own_fake_stack = nullptr;
+    const void *own_stack = nullptr;
+    size_t own_bytes = 0;
+    __sanitizer_start_switch_fiber(&own_fake_stack, stacks, sizeof stacks);
+    __sanitizer_finish_switch_fiber(fibres_fake_stack, &own_stack, &own_bytes);
+    there_and_back();
+    __sanitizer_start_switch_fiber(&fibres_fake_stack, own_stack, own_bytes);
+    __sanitizer_finish_switch_fiber(own_fake_stack, nullptr, nullptr);
+#else
+    there_and_back();
+#endif
+}
+
 void suspend(wait what, int line) {
     fibre &self = fibres[threadIdx.x];
     self.waits_for = what;
@@ -113,7 +107,6 @@ void suspend(wait what, int line) {
 }
 
 void serve() {
-    announce_arrival(nullptr);
     for (;;) {
         suspend(wait::FINISHED, 0);
         (*kernel)();
@@ -121,10 +114,8 @@ void serve() {
 }
 
 void start_fibre(unsigned t) {
-    fibres[t].stack = stacks[t];
-    fibres[t].stack_bytes = STACK_BYTES;
     threadIdx.x = last_lane = t;
-    enter(fibres[t], stacks[t], serve);
+    among_fibres([t] { enter(fibres[t], stacks[t], serve); });
 }
 
 void require_together(unsigned first, unsigned count, const char *complaint) {
@@ -138,7 +129,7 @@ void run_warp(unsigned first, bool backwards) {
     lane_step = backwards ? -1U : 1;
     do {
         threadIdx.x = backwards ? first + WARP - 1 : first;
-        switch_to(scheduler, fibres[threadIdx.x]);
+        among_fibres([] { switch_to(scheduler, fibres[threadIdx.x]); });
         require_together(first, WARP, "a warp's lanes wait in different places");
         simt::trace_warp_paused(first / WARP);
     } while (fibres[first].waits_for < wait::NAP);
