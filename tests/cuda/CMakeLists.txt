@@ -25,8 +25,6 @@ foreach(plugin ${plugins})
   set_target_properties(${plugin}_harness PROPERTIES OUTPUT_NAME ${plugin})
 endforeach()
 target_link_libraries(lartune_cuda_analysis_harness PRIVATE fftw3)
-set(harness_headers <cmath> <functional> <tuple>)
-precompile(lartune_cuda_harness ${harness_headers})
 
 # The first plugin again, reporting each step of its threads to the harness, which counts sectors.
 # It takes the compiler's instrumentation for that, and none of a sanitizer's runtime.
@@ -35,7 +33,6 @@ set(instrumented -O0 -fno-exceptions -fno-sanitize=all -fsanitize=thread -fsanit
 add_library(counted_kernels OBJECT ${lartune_cuda_sources})
 target_compile_options(counted_kernels PRIVATE -xc++ -Wno-unknown-pragmas ${instrumented})
 target_link_libraries(counted_kernels PRIVATE simt)
-precompile(counted_kernels ${harness_headers})
 set_target_properties(counted_kernels PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # tidied once is enough
 set_source_files_properties(traffic/probes.cpp PROPERTIES COMPILE_OPTIONS "${instrumented}")
 add_library(lartune_cuda_counted MODULE ../simt/counted/hooks.cpp traffic/probes.cpp)

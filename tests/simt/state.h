@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "cuda_runtime.h"
+#include "simt_queue.h"
 
 namespace simt {
 struct queue;

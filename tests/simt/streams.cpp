@@ -113,13 +113,15 @@ cudaError_t simt::enqueue(cudaStream_t stream, std::function<void()> work) {
     });
 }
 
-cudaError_t simt::launch(const cudaLaunchConfig_t &config, std::function<void()> thread) {
+cudaError_t simt::launch(const cudaLaunchConfig_t &config, void *closure, closure_function *run,
+                         closure_function *release) {
+    std::shared_ptr<void> owned(closure, release);
     std::lock_guard guard(lock);
     if (config.gridDim.x == 0) return cudaErrorInvalidValue;
     if (fails_now(launches_to_failure)) return cudaErrorLaunchFailure;
     bool backwards = std::getenv("SIMT_BACKWARDS") != nullptr;
-    return enqueue(config.stream, [config, backwards, thread = std::move(thread)] {
-        run_grid(config.gridDim.x, config.blockDim.x, backwards, thread);
+    return enqueue(config.stream, [config, backwards, owned, run] {
+        run_grid(config.gridDim.x, config.blockDim.x, backwards, owned.get(), run);
     });
 }
 

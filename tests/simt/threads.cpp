@@ -33,7 +33,8 @@ context scheduler;
 fibre fibres[MOST_THREADS];
 alignas(64) char stacks[MOST_THREADS][STACK_BYTES];
 uint64_t exchanged[2][WARP]; /* two, since a lane gives again before the later ones have read */
-const std::function<void()> *kernel;
+void *kernel_closure;
+simt::closure_function *run_kernel;
 unsigned last_lane, lane_step; /* of the warp that is running */
 
 #ifdef __x86_64__
@@ -109,7 +110,7 @@ void suspend(wait what, int line) {
 void serve() {
     for (;;) {
         suspend(wait::FINISHED, 0);
-        (*kernel)();
+        run_kernel(kernel_closure);
     }
 }
 
@@ -180,11 +181,12 @@ const uint64_t *simt::exchange(unsigned mask, uint64_t own) {
     return slots;
 }
 
-void simt::run_grid(unsigned blocks, unsigned threads, bool backwards,
-                    const std::function<void()> &thread) {
+void simt::run_grid(unsigned blocks, unsigned threads, bool backwards, void *closure,
+                    closure_function *run) {
     for (static unsigned started = 0; started < MOST_THREADS; started++) start_fibre(started);
     if (threads > MOST_THREADS || threads % WARP) stop("a block must be 1 to 8 whole warps");
-    kernel = &thread;
+    kernel_closure = closure;
+    run_kernel = run;
     gridDim.x = blocks;
     trace_grid(true);
     for (unsigned block = 0; block < blocks; block++) {

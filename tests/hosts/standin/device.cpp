@@ -9,9 +9,9 @@
 #include "device.h"
 
 #include <cstdlib>
-#include <cuda_runtime.h>
 #include <memory>
 #include <mutex>
+#include <simt_queue.h>
 #include <vector>
 
 namespace {

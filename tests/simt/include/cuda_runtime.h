@@ -1,11 +1,13 @@
-/* CUDA's device language as host C++: one fibre for each thread, and one block at a time. */
+/* CUDA's device language as host C++: one fibre for each thread, and one block at a time.
+ * It keeps clear of C++'s large headers, which would take longer to compile and to lint than most
+ * kernels do. */
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <cstring>
-#include <functional>
-#include <tuple>
+#define _GLIBCXX_INCLUDE_NEXT_C_HEADERS // NOLINT(bugprone-reserved-identifier): C's math.h alone
+#include <math.h>
+#undef _GLIBCXX_INCLUDE_NEXT_C_HEADERS
 
 #include "cuda_runtime_api.h"
 
@@ -29,11 +31,13 @@ namespace simt {
 [[noreturn]] void stop(const char *why);
 /* For a call that CUDA counts as unsafe during a capture. If it fails, it has spoilt one. */
 cudaError_t permit_unsafe_call();
-/* Queues work, which alone may touch device memory. */
-cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
-cudaError_t launch(const cudaLaunchConfig_t &config, std::function<void()> thread);
-void run_grid(unsigned blocks, unsigned threads, bool backwards,
-              const std::function<void()> &thread);
+
+/* A closure is a kernel with its arguments. It is released once no stream or graph needs it. */
+using closure_function = void(void *closure);
+cudaError_t launch(const cudaLaunchConfig_t &config, void *closure, closure_function *run,
+                   closure_function *release);
+void run_grid(unsigned blocks, unsigned threads, bool backwards, void *closure,
+              closure_function *run);
 
 /* Stops unless the memory is the device's, and aligned. */
 void require_device(const void *memory, size_t alignment);
@@ -78,16 +82,17 @@ template <class T> T update(T *place, T value) {
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
                                Arguments &&...arguments) {
-    std::tuple<Parameters...> copied(arguments...);
-    return simt::launch(*config, [kernel, copied] { std::apply(kernel, copied); });
+    auto bind = [kernel](Parameters... copied) { return [=] { kernel(copied...); }; };
+    using closure = decltype(bind(arguments...));
+    auto run = [](void *bound) { (*static_cast<closure *>(bound))(); };
+    auto release = [](void *bound) { delete static_cast<closure *>(bound); };
+    return simt::launch(*config, new closure(bind(arguments...)), run, release);
 }
 
 /* It may load the kernel's code, which allocates. */
 template <class Kernel> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, Kernel) {
     return simt::permit_unsafe_call();
 }
-
-using std::isnan;
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 #define __global__

@@ -3,7 +3,7 @@
 
 #include <fftw3.h>
 
-#include "cuda_runtime.h"
+#include "simt_queue.h"
 
 enum cufftResult { CUFFT_SUCCESS, CUFFT_ALLOC_FAILED, CUFFT_INVALID_SIZE };
 enum cufftType { CUFFT_D2Z };

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "cuda_runtime.h"
+#include "simt_queue.h"
 
 enum cusparseStatus_t {
     CUSPARSE_STATUS_SUCCESS,

@@ -1,7 +1,7 @@
 /* CUB's two-call protocol, for the stand-ins of its algorithms. */
 #pragma once
 
-#include "cuda_runtime.h"
+#include "simt_queue.h"
 
 namespace cub {
 
