@@ -57,7 +57,7 @@ find_sources(command_tests */test_*.py)
 list(FILTER command_tests EXCLUDE REGEX "/threads/[^/]*$")
 if(LARTUNE_SANITIZE) # these test a script, need nvcc, or load the build into unsanitized programs
   list(FILTER command_tests EXCLUDE REGEX
-    "test_(arm|cuda_build|gpu_check|install|layers|python|shim_torch|skips)\\.py$")
+    "(/python/[^/]*|test_(arm|cuda_build|gpu_check|install|layers|shim_torch|skips))\\.py$")
 endif()
 foreach(source ${command_tests})
   add_python_test(${source})
