@@ -92,11 +92,15 @@ class SmootherTuner:
         self._plans = functools.cache(functools.partial(relaxation_plans, arrays, settings))
         self._matches: dict[tuple[Any, ...], Relaxation | None] = {}
 
+    @functools.cached_property
+    def _system(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """A guess, and a b = A x, which suits the rows whatever their scales."""
+        random = np.random.default_rng(0).random((2, self._matrix.shape[0]), self._matrix.dtype)
+        return random[0] - 0.5, self._matrix @ (random[1] - 0.5)
+
     def _trial(self, relax: Relaxation) -> NDArray[Any]:
-        """With b = 0 this is the smoother's effect on an error, whatever the rows' scales."""
-        x = np.empty(self._matrix.shape[0], self._matrix.dtype)
-        x[:] = np.random.default_rng(0).standard_normal(len(x))
-        relax(self._matrix, x, np.zeros_like(x))
+        guess, b = self._system
+        relax(self._matrix, x := guess.copy(), b)
         return x
 
     def _match(self, own: Relaxation, sweeps: Sweeps, blocksize: int) -> Relaxation | None:

@@ -49,19 +49,14 @@ def following(manifest: Path | None, threads: int) -> Settings:
     return Settings(encoded(manifest), threads)
 
 
-def tuning(
-    calls: int | None,
-    cache: Path | None,
-    manifest: Path | None,
-    threads: int,
-) -> Settings:
+def tuning(calls: int | None, cache: Path | None, manifest: Path | None, threads: int) -> Settings:
     if calls is not None and not isinstance(calls, numbers.Real):
         raise TypeError(f"calls must be a number, not {type(calls).__name__}")
     if calls is not None and not calls >= 1:
         raise ValueError(f"calls is {calls}, but must be at least 1")
-    return following(manifest, threads)._replace(
-        tunes_on_use=True, cache=encoded(cache), expected_calls=int(min(calls or USUAL_CALLS, MOST_CALLS))
-    )
+    expected = int(min(calls or USUAL_CALLS, MOST_CALLS))
+    settings = following(manifest, threads)
+    return settings._replace(tunes_on_use=True, cache=encoded(cache), expected_calls=expected)
 
 
 @functools.cache

@@ -28,7 +28,15 @@ def revalued(a):
 
 
 def check_products(operator, a):
-    for x in X, X[::-1], X * (1 + 2j), X.astype(np.float32), wave(200, 3), wave(70, 200).T, UNALIGNED:
+    for x in (
+        X,
+        X[::-1],
+        X * (1 + 2j),
+        X.astype(np.float32),
+        wave(200, 3),
+        wave(70, 200).T,
+        UNALIGNED,
+    ):
         assert_same(operator @ x, a @ x)
     for y in Y, wave(300, 2) * 1j:
         assert_same(operator.T @ y, a.T @ y)
