@@ -17,7 +17,9 @@ EAGER = {"calls": 10**12, "cache": ""}
 @functools.cache
 def built(kind):
     if kind == "classical":
-        return pyamg.ruge_stuben_solver(pyamg.gallery.poisson((70, 70), format="csr"))
+        return pyamg.ruge_stuben_solver(
+            pyamg.gallery.poisson((55, 55), format="csr"), max_coarse=60
+        )
     a, modes = pyamg.gallery.linear_elasticity((30, 30))
     return pyamg.smoothed_aggregation_solver(a, modes)
 
