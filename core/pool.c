@@ -63,6 +63,14 @@ void pool_discard(void *memory, size_t bytes) {
         madvise((char *)memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
 }
 
+void pool_adopt(struct pool *pool, struct pool *from) {
+    struct pool_block **end = &from->blocks;
+    while (*end) end = &(*end)->next;
+    *end = pool->blocks;
+    *pool = (struct pool){from->blocks, pool->bytes + from->bytes, pool->failed || from->failed};
+    *from = (struct pool){0};
+}
+
 void pool_release(struct pool *pool) {
     while (pool->blocks) {
         struct pool_block *next = pool->blocks->next;

@@ -26,5 +26,7 @@ static inline void pool_leave_unused(struct pool *pool, size_t bytes) {
 }
 /* Returns the whole huge pages of a range to the system. Its content is lost. */
 void pool_discard(void *memory, size_t bytes);
+/* Takes over all that `from` has, and leaves that empty. */
+void pool_adopt(struct pool *pool, struct pool *from);
 /* Leaves the pool empty and usable. */
 void pool_release(struct pool *pool);

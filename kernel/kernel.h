@@ -43,9 +43,10 @@ struct kernel_setup {
     struct stored_values *stored;
     int64_t sampled_steps; /* if not 0, an estimate is brief, and reads about so many */
 
-    struct problem problem;   /* if it is transposed, the kernel is given the transpose */
-    const int32_t *row_order; /* SpMM: the matrix's row at each place of the plan, or NULL */
-    bool scatters_y;          /* SpMM: Y is in the matrix's order, and not in row_order */
+    struct problem problem;    /* if it is transposed, the kernel is given the transpose */
+    const int32_t *row_order;  /* SpMM: the matrix's row at each place of the plan, or NULL */
+    bool scatters_y;           /* SpMM: Y is in the matrix's order, and not in row_order */
+    const struct csr *ordered; /* SpMV: the matrix under its ordering, if the caller has that */
     struct rewrites rewrites;
     char *refusal; /* if not NULL, REFUSAL_LENGTH: receives why the rewrites were left out */
 };

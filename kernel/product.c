@@ -6,9 +6,10 @@
 static bool build_kernel(struct product *p, const struct csr *a, const struct kernel_setup *setup,
                          const int32_t *old_index) {
     SCOPED_POOL(scratch);
-    struct csr ordered = *a;
+    struct csr ordered = setup->ordered ? *setup->ordered : *a;
     if (old_index && setup->live) return fail("a live plan cannot be reordered");
-    if (old_index && !csr_permute(a, old_index, &scratch, &ordered)) return false;
+    if (old_index && !setup->ordered && !csr_permute(a, old_index, &scratch, &ordered))
+        return false;
     if (!kernel_accepts(p->kernel, &ordered, setup)) return false;
     struct kernel_setup own = *setup;
     own.kernel = p->kernel;

@@ -5,14 +5,13 @@
 #include "core/numeric.h"
 #include "features/spatial/spatial.h"
 #include "matrix/block_csr.h"
-#include "matrix/permute.h"
 #include "select/operations.h"
 #include "select/tune/tune.h"
 
 /* Of the best time in the original order. A guess must promise this much to be worth a look. */
 static const double MOST_HOPED_SHARE = 0.9;
 /* Nanoseconds for RCM on a scattered mesh. */
-static const double ORDERED_ENTRY = 12, ORDERED_ROW = 180;
+static const double ORDERED_ENTRY = 4, ORDERED_ROW = 180;
 
 static struct prospect prospect_of(const struct candidate *c, int ordering) {
     struct prospect p = {c->kernel, ordering, {0}, c->predicted, c->predicted_load, c->bytes};
@@ -46,13 +45,6 @@ static bool list_hopes(const struct tuning *t, const struct candidates *all,
     return true;
 }
 
-static bool keep_order(const struct csr *a, const int32_t *old_index, struct pool *pool,
-                       struct survey *survey) {
-    survey->old_index =
-        pool_copy(pool, old_index, permutation_length(a->rows, a->cols), sizeof *old_index);
-    return survey->old_index != NULL;
-}
-
 /* Whether a kernel could be built from the blocks as they are. */
 static bool keeps_blocks(const struct tune_request *request, int ordering) {
     const struct registry *registry = request_registry(request);
@@ -82,7 +74,9 @@ bool survey_take(const struct csr *a, const struct problem *problem, const struc
     struct candidates *all = tune_enumerate(&tuning, values);
     if (!all) return false;
     list_prospects(all, ordering, survey);
-    return ordering == ORDERING_NONE_INDEX
-               ? list_hopes(&tuning, all, survey)
-               : keep_order(&matrix, all->list[0]->reordered->old_index, pool, survey);
+    if (ordering == ORDERING_NONE_INDEX) return list_hopes(&tuning, all, survey);
+    survey->old_index = all->list[0]->reordered->old_index;
+    survey->ordered = all->list[0]->reordered->matrix;
+    pool_adopt(pool, &tuning.pool);
+    return true;
 }

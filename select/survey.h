@@ -29,7 +29,8 @@ struct survey {
     int count;
     struct hope hopes[MAX_HOPES]; /* only in the original order */
     int hope_count;
-    const int32_t *old_index; /* in the pool, as a product's builder takes it; NULL for none */
+    const int32_t *old_index;  /* in the pool, as a product's builder takes it; NULL for none */
+    const struct csr *ordered; /* likewise: the matrix under it, if the survey had to make that */
 };
 
 /* `a` is the matrix as applied, for a CPU, with vectors in the original order. It may be in blocks.

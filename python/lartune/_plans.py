@@ -18,7 +18,7 @@ from lartune._plan import CsrArrays, Plan
 
 MOST_THREADS = 4096
 MOST_CALLS = 2**62
-USUAL_CALLS = 500  # a few iterative solves', since nobody tunes a matrix for a handful
+USUAL_CALLS = 200  # an iterative solve's, since nobody tunes a matrix for a handful
 SHARED_WIDTHS = 1, 16, 64  # the blocks from each of these up to the next share a plan
 
 Path = Union[str, "os.PathLike[str]"]

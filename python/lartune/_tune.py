@@ -32,7 +32,7 @@ def tune(
 ) -> TuningOperator:
     """A LinearOperator for a copy of a real SciPy sparse matrix, which is tuned as it is used.
 
-    `calls` is how many products to expect, and so how much tuning they repay; None is 500.
+    `calls` is how many products to expect, and so how much tuning they repay; None is 200.
     `cache` is the folder that remembers the tuning; None takes the user's, and "" takes none.
     `manifest` is a file or folder whose plans come first; None takes $LARTUNE_MANIFESTS.
     `threads` of 0 takes OpenMP's default.

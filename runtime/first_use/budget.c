@@ -25,9 +25,9 @@ static const double LUCK[] = {0.7, 0.85};
 /* The copies of the matrix that computing an ordering, or building under one, holds at once. */
 static const double ORDERING_COPIES = 1.5;
 
-/* The calls that a life which has got so far may count on: two in three such lives had as many. */
+/* The calls that a life which has got so far may count on: two in three such lives had as many, and
+ * the caller expects no fewer. 0 if neither says. */
 static double usual_calls(const struct history *h, const struct situation *s) {
-    if (s->life.calls < (double)s->expected_calls) return (double)s->expected_calls;
     int64_t longer[KEPT_LIVES];
     int count = 0;
     for (const struct life *life = h->lives; life < h->lives + h->life_count; life++) {
@@ -37,7 +37,10 @@ static double usual_calls(const struct history *h, const struct situation *s) {
         longer[at] = life->calls;
     }
     int tercile = (count - 1) / 3;
-    return count ? (double)longer[tercile] : 0;
+    int64_t expected = s->life.calls < (double)s->expected_calls ? s->expected_calls : 0;
+    return (double)(count == 0 ? expected
+                    : expected ? min64(expected, longer[tercile])
+                               : longer[tercile]);
 }
 
 /* Beyond all that is known, as many calls again are assumed. A plan is then built once the calls so
@@ -67,7 +70,8 @@ double budget_call_seconds(const struct history *h, const struct situation *s, i
 
 static bool may_experiment(const struct history *h, const struct situation *s) {
     double sure_calls = fmax(usual_calls(h, s), s->life.calls + 1);
-    return s->expected_calls > 0 || sure_calls * passes_per_call(h, s) > FREE_PASSES;
+    bool is_callers_word = s->expected_calls > 0 && sure_calls == (double)s->expected_calls;
+    return is_callers_word || sure_calls * passes_per_call(h, s) > FREE_PASSES;
 }
 
 static bool may_explore(const struct history *h, const struct situation *s, double seconds) {

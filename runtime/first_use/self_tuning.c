@@ -11,11 +11,7 @@ static bool keep(const lartune_plan *plan, const struct csr *a, struct pool *con
                  struct kept_matrix *kept) {
     *kept = (struct kept_matrix){.a = *a};
     if (plan->setup.problem.transposed) return csr_transpose(a, &kept->pool, &kept->a);
-    if (plan->self_tuning->borrows) {
-        kept->pool = *conversions;
-        *conversions = (struct pool){0};
-        return true;
-    }
+    if (plan->self_tuning->borrows) return pool_adopt(&kept->pool, conversions), true;
     kept->a.offsets = pool_copy(&kept->pool, a->offsets, a->rows + 1L, sizeof *a->offsets);
     kept->a.indices = pool_copy(&kept->pool, a->indices, a->nnz, sizeof *a->indices);
     kept->a.values = pool_copy(&kept->pool, a->values, a->nnz, value_size(a->type));

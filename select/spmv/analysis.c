@@ -32,7 +32,7 @@ void add_kernel_estimates(const struct csr *a, const struct machine *machine,
     features_add(features, log(fmax(least, 1)), "log_least_bytes");
 }
 
-bool spmv_analyse(const struct tuning *t, struct reordered *r) {
+bool spmv_analyse(struct tuning *t, struct reordered *r) {
     SCOPED_POOL(scratch);
     const struct machine *machine = &t->request->machine;
     struct csr ordered = *t->a;

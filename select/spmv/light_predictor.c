@@ -28,7 +28,7 @@ static const struct rates {
     {"fields", 1.5, 0.27, 0, 2.6, 0, 0, 1, 1.1, 10, 0, 0},
 };
 static const double STREAMED_BYTE = 0.05, L1_MISS = 0.2, L2_MISS = 0.8, L3_MISS = 10, TEAM = 2000;
-static const double SHUFFLED_ELEMENT = 2.8, PERMUTED_STEP = 19, ANALYSED_STEP = 9;
+static const double SHUFFLED_ELEMENT = 2.8, PERMUTED_STEP = 19, ANALYSED_STEP = 0.5;
 /* The worth of a further thread, to the streams and to a build. */
 static const double STREAMING_THREAD = 0.55, LOADING_THREAD = 0.6;
 
@@ -85,12 +85,13 @@ static struct misses block_misses(const struct csr *a, const struct machine *mac
     return (struct misses){share * m.l1, share * m.l2, share * m.l3};
 }
 
-static bool analyse(const struct tuning *t, struct reordered *r) {
-    SCOPED_POOL(scratch);
+static bool analyse(struct tuning *t, struct reordered *r) {
     const struct machine *machine = &t->request->machine;
     const struct registry *registry = request_registry(t->request);
     struct csr a = *t->a;
-    if (r->old_index && !csr_permute(t->a, r->old_index, &scratch, &a)) return false;
+    if (r->old_index && (!csr_permute(t->a, r->old_index, &t->pool, &a) ||
+                         !(r->matrix = pool_copy(&t->pool, &a, 1, sizeof a))))
+        return false;
     struct misses misses = csr_blocks(&a) ? block_misses(&a, machine)
                                           : misses_sampled(&a, brief_sample_steps(&a), machine);
     features_add(&r->features, L1_MISS * misses.l1 + L2_MISS * misses.l2 + L3_MISS * misses.l3,

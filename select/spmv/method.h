@@ -25,7 +25,7 @@ void add_kernel_estimates(const struct csr *a, const struct machine *machine,
                           struct features *features, struct kernel_estimate *estimates);
 
 /* A predictor's `analyse`. */
-bool spmv_analyse(const struct tuning *tuning, struct reordered *reordered);
+bool spmv_analyse(struct tuning *tuning, struct reordered *reordered);
 
 /* It borrows the models, and releasing it releases them. */
 struct predictor spmv_predictor(struct models *models);

@@ -6,7 +6,7 @@
 #include "select/spmv/reasons.h"
 
 /* An exhaustive run rules nothing out, so it is spared the features and the predictions. */
-static bool analyse(const struct tuning *t, struct reordered *r) {
+static bool analyse(struct tuning *t, struct reordered *r) {
     return t->request->is_exhaustive ||
            (spmv_analyse(t, r) &&
             (r->old_index || models_check_inputs(t->predictor->model, &r->features)));

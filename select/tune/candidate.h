@@ -12,11 +12,12 @@
 
 enum { MAX_CANDIDATES = MAX_ORDERINGS * MAX_KERNELS };
 
-/* The matrix under one ordering. Only the permutation is kept, with what was learnt of it. */
+/* The matrix under one ordering. The permutation is kept, with what was learnt of it. */
 struct reordered {
     const struct ordering *ordering;
     const int32_t *old_index; /* NULL for ordering_none */
     double order_seconds;
+    const struct csr *matrix; /* under it, if the predictor has kept that; or NULL */
     struct features features; /* of the matrix as the kernels see it; there may be none */
     struct kernel_estimate estimates[MAX_KERNELS]; /* by registry index; zero if not made */
     void *analysis;                                /* the operation's own */

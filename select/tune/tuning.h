@@ -28,7 +28,7 @@ struct predictor {
     bool is_rough; /* no timings lie behind it, so it rules no candidate out of a timed run */
     void *model;   /* the operation's own */
     /* Fills the features and the estimates. */
-    bool (*analyse)(const struct tuning *tuning, struct reordered *reordered);
+    bool (*analyse)(struct tuning *tuning, struct reordered *reordered);
     /* Sets the verdict on reordering, and its speed-up, from the baseline. */
     bool (*consult_gate)(const struct tuning *tuning, struct candidates *all);
     bool (*predict)(const struct tuning *tuning, struct candidate *candidate);

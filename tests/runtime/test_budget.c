@@ -112,6 +112,16 @@ static void a_matrix_must_outlast_its_brief_twins(void **state) {
     }
 }
 
+static void the_callers_word_waits_for_a_history_of_short_lives(void **state) {
+    (void)state;
+    struct history h = unsurveyed();
+    struct situation s = FRESH;
+    s.expected_calls = 500;
+    add(&h, 0.5, 10, 1);
+    add_life(&h, 12);
+    assert_int_equal(wait_of(&h, s, MOST_CALLS), 12);
+}
+
 static void values_that_change_too_often_get_no_plan(void **state) {
     (void)state;
     struct history h = unsurveyed();
@@ -192,6 +202,7 @@ int main(void) {
         cmocka_unit_test(a_thin_promise_is_bet_on_only_in_a_long_life),
         cmocka_unit_test(the_cheap_plan_comes_first_unless_the_life_is_known_to_be_long),
         cmocka_unit_test(a_matrix_must_outlast_its_brief_twins),
+        cmocka_unit_test(the_callers_word_waits_for_a_history_of_short_lives),
         cmocka_unit_test(values_that_change_too_often_get_no_plan),
         cmocka_unit_test(an_ordering_is_paid_for_by_the_calls_of_many_runs),
         cmocka_unit_test(a_rival_that_promises_nothing_is_tried_only_when_it_is_cheap),

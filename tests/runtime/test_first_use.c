@@ -179,6 +179,26 @@ static void an_ordering_is_stored_and_mended(void **state) {
     }
 }
 
+static void a_computed_ordering_may_differ_from_the_stored_one(void **state) {
+    SCOPED_POOL(pool);
+    struct csr a = generated(KIND_STENCIL5, 4096, 1, &pool);
+    struct matrix_identity matrix;
+    REQUIRE(matrix_identify(&a, &matrix));
+    store_plan(cache_manifest_path(*state, &matrix, &pool), &a, entry_for("relay", "rcm"),
+               random_order(&a, 1, &pool));
+    lartune_plan *plan =
+        tuning(&a, *state, (lartune_options){.threads = 2, .expected_calls = 1000000});
+    struct learner *l = learner_of(plan);
+    for (int i = 0; i < 500 && !l->holder->old_index; i++) multiply(plan, &a, 1, orderings_win);
+    l->history.findings.candidates[l->now.holder].measured_share = 10; /* so any may challenge */
+    l->now.barred = (1U << l->history.findings.count) - 1;
+    offer_rcm(plan, NULL);
+    for (int i = 0; i < 500 && !l->old_index; i++) multiply(plan, &a, 1, orderings_win);
+    REQUIRE(l->holder->old_index && l->challenger && l->challenger->old_index);
+    assert_multiplies(l->challenger, &a, NULL);
+    lartune_plan_destroy(plan);
+}
+
 static void a_saved_manifest_serves_an_ordinary_plan(void **state) {
     SCOPED_POOL(pool);
     struct csr a = grid(&pool);
@@ -409,6 +429,7 @@ int main(void) {
         IN_FOLDER(losers_are_not_tried_for_ever),
         IN_FOLDER(a_stored_winner_that_has_become_slow_is_replaced),
         IN_FOLDER(an_ordering_is_stored_and_mended),
+        IN_FOLDER(a_computed_ordering_may_differ_from_the_stored_one),
         IN_FOLDER(a_saved_manifest_serves_an_ordinary_plan),
         IN_FOLDER(a_followed_manifest_is_saved_with_its_permutation),
         IN_FOLDER(nothing_is_written_unasked),
