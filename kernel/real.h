@@ -18,7 +18,12 @@ typedef uint32_t real_bits;
 #define VARIANT_EXPANDED(name, bits, isa) VARIANT_JOINED(name, bits, isa)
 #define VARIANT(name) VARIANT_EXPANDED(name, REAL_BITS, ISA)
 
+/* Unoptimised or sanitized, the copies would gain little and take long to compile. */
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE static inline
+#endif
 
 #include "kernel/lanes/count.h"
 
