@@ -8,6 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "core/error.h"
+
 #include "core/numeric.h"
 
 /* The names in one version of control groups. */
@@ -118,4 +120,17 @@ double memory_available(void) {
     double shared = fmin(host, least_of_groups(group_room)) / ranks_on_host();
     double own = fmin(resource_room(RLIMIT_AS, "VmSize:"), resource_room(RLIMIT_DATA, "VmData:"));
     return fmax(0, fmin(shared, own));
+}
+
+bool take_mebibytes(const char *variable, int64_t *bytes) {
+    enum { MOST_MEBIBYTES = 1 << 30 };
+    const char *text = secure_getenv(variable);
+    char *end = NULL;
+    if (!text || !*text) return true;
+    long long count = strtoll(text, &end, 10);
+    if (*end || count < 0 || count > MOST_MEBIBYTES)
+        return fail("%s is \"%s\", which is not a whole number of MiB up to %d", variable, text,
+                    MOST_MEBIBYTES);
+    *bytes = count << 20;
+    return true;
 }

@@ -8,13 +8,13 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/memory.h"
 #include "core/partial.h"
 #include "manifest/cache_files.h"
 
 enum {
     MIB = 1 << 20,
     DEFAULT_LIMIT_MIB = 1024,
-    LARGEST_LIMIT_MIB = 1 << 30,
     SLOTS_KEPT = CACHE_SLOTS / 8 * 7, /* so that many writes share each pass over the folder */
     RECOUNT_SECONDS = 24 * 3600,      /* hosts can lose one another's appends */
     SMALL_FOLDER_BYTES = 16384,       /* of the list of its names */
@@ -26,14 +26,8 @@ struct ledger_header {
 };
 
 bool cache_limit(int64_t *bytes) {
-    const char *text = secure_getenv("LARTUNE_CACHE_SIZE");
-    char *end = NULL;
-    long long mib = text && *text ? strtoll(text, &end, 10) : DEFAULT_LIMIT_MIB;
-    if ((end && *end) || mib < 0 || mib > LARGEST_LIMIT_MIB)
-        return fail("LARTUNE_CACHE_SIZE is \"%s\", which is not a whole number of MiB up to %d",
-                    text, LARGEST_LIMIT_MIB);
-    *bytes = mib * MIB;
-    return true;
+    *bytes = (int64_t)DEFAULT_LIMIT_MIB * MIB;
+    return take_mebibytes("LARTUNE_CACHE_SIZE", bytes);
 }
 
 static int64_t slots_of(int64_t bytes, int64_t limit) {

@@ -7,8 +7,7 @@
 
 /* A matrix that has no more passes than this is never experimented on. */
 static const double FREE_PASSES = 20;
-/* Before a survey: round guesses at the best plan's share, and at a step's cost to survey and load.
- */
+/* Round guesses, before a survey: the best share, and the time to survey and load a step. */
 static const double LIKELY_SHARE = 0.5, LIKELY_STEP_SECONDS = 7e-9;
 /* To write a manifest and sync it. */
 static const double STORING_SECONDS = 3e-3;

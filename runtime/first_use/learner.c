@@ -12,9 +12,8 @@
 
 /* Round guesses at a step's time to be validated, and to be assembled from a library's layout. */
 static const double VALIDATING_SECONDS = 0.7e-9, ASSEMBLING_SECONDS = 15e-9;
-/* The calls are stored as their time doubles from the first, and at the end if it passed the
- * second.
- */
+/* The calls are stored as their time doubles from the first, and at the end of a life that took
+ * the second. */
 static const double FIRST_SAVE_SECONDS = 0.05, LEAST_SAVED_SECONDS = 5e-3;
 /* A challenger must save this much. */
 static const double WINNING_SHARE = 0.97;
@@ -93,13 +92,24 @@ void learner_close(struct learner *l) {
     free(l);
 }
 
-/* The holder's own times follow the machine's drift, where the baseline has none that are recent.
- */
+/* The holder's times follow the machine's drift, where the baseline has no recent ones. */
 static double pass_seconds(struct learner *l) {
     double baseline = laps_pace(&l->baseline_laps), held = laps_pace(&l->holder_laps);
     if (l->now.holder != BASELINE_INDEX && l->is_rated && held > 0)
         return held / noted_share(candidate(l, l->now.holder));
     return baseline > 0 ? baseline : l->history.pass_seconds;
+}
+
+/* Finding the room takes some reading, so it waits until a move is due. */
+static struct move choose_within_room(struct learner *l) {
+    UNASKED_WORK(1);
+    struct move move = {.kind = MOVE_WAIT};
+    if (room_left(&l->now.room)) {
+        move = budget_choose(&l->history, &l->now);
+        error_set(LARTUNE_OUT_OF_MEMORY, "there is too little memory to spare for a plan");
+    }
+    if (move.kind == MOVE_WAIT) learner_back_off(l);
+    return move;
 }
 
 struct move learner_choose(struct learner *l, bool is_prepared) {
@@ -114,12 +124,7 @@ struct move learner_choose(struct learner *l, bool is_prepared) {
     now->room = INFINITY;
     if (now->pass_seconds == 0 || budget_choose(&l->history, now).kind == MOVE_WAIT)
         return (struct move){.kind = MOVE_WAIT};
-    now->room = room_left(); /* which takes some reading */
-    struct move move = budget_choose(&l->history, now);
-    if (move.kind != MOVE_WAIT) return move;
-    snprintf(l->obstacle, sizeof l->obstacle, "there is too little memory to spare for a plan");
-    l->next_review = 2 * now->life.calls + 1;
-    return move;
+    return choose_within_room(l);
 }
 
 bool learner_is_due(struct learner *l) {

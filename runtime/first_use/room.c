@@ -1,7 +1,6 @@
 #include "runtime/first_use/room.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/memory.h"
 
@@ -11,15 +10,11 @@ void room_hold(int64_t change) {
     held += change;
 }
 
-static double users_limit(void) {
-    const char *text = getenv("LARTUNE_MAX_MEMORY");
-    char *end = NULL;
-    long long mebibytes = text ? strtoll(text, &end, 10) : -1;
-    return mebibytes < 0 || end == text || *end ? INFINITY : 0x1p20 * (double)mebibytes;
-}
-
 /* The program keeps at least half of what it would have had free. */
-double room_left(void) {
+bool room_left(double *bytes) {
+    int64_t limit = INT64_MAX;
     double own = (double)held;
-    return fmin((memory_available() + own) / 2, users_limit()) - own;
+    if (!take_mebibytes("LARTUNE_MAX_MEMORY", &limit)) return false;
+    *bytes = fmin((memory_available() + own) / 2, (double)limit) - own;
+    return true;
 }

@@ -1,8 +1,10 @@
 /* The memory that tuning on first use may take, for all of a process's matrices. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Its plans now hold so many more bytes, or fewer. */
 void room_hold(int64_t change);
-double room_left(void);
+/* It fails if the user's limit is not a number. */
+bool room_left(double *bytes);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "core/file.h"
 #include "runtime/first_use/learner.h"
 
 /* `conversions` has those arrays of `a` that are not the caller's. */
@@ -29,7 +30,11 @@ static struct sample sample_of(const struct csr *a) {
 
 /* A thread may be reading it, so it is written only when it changes. */
 static void describe(lartune_plan *plan) {
-    const char *latest = plan->self_tuning->learner->holder->description;
+    const struct learner *l = plan->self_tuning->learner;
+    char latest[sizeof plan->description + ERROR_LENGTH + 32];
+    snprintf(latest, sizeof latest, "%s%s%s", l->holder->description,
+             *l->obstacle ? "; tuning is held up: " : "", l->obstacle);
+    latest[whole_characters(latest, sizeof plan->description - 1)] = '\0';
     if (strcmp(plan->description, latest) != 0)
         memcpy(plan->description, latest, strlen(latest) + 1);
 }

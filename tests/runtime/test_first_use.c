@@ -256,8 +256,12 @@ static void without_memory_the_default_stays(void **state) {
     SCOPED_POOL(pool);
     struct csr a = grid(&pool);
     lartune_plan *plan = product_of(&a, *state);
+    setenv("LARTUNE_MAX_MEMORY", "2G", 1);
+    multiply(plan, &a, 60, others_win);
+    assert_contains(lartune_plan_description(plan), "LARTUNE_MAX_MEMORY is \"2G\", which is not");
     setenv("LARTUNE_MAX_MEMORY", "0", 1);
-    multiply(plan, &a, 200, others_win);
+    multiply(plan, &a, 160, others_win);
+    assert_contains(lartune_plan_description(plan), "too little memory");
     assert_int_equal(learner_of(plan)->builds, 1);
     unsetenv("LARTUNE_MAX_MEMORY");
     multiply(plan, &a, 250, others_win);
