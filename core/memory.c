@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "core/error.h"
-
 #include "core/numeric.h"
 
 /* The names in one version of control groups. */

@@ -73,11 +73,8 @@ static const char *advance(struct cached_plan *cached, const struct host_view *v
     if (has_built) reason = cached_bind_to_view(cached, view);
     double seconds = seconds_since(start);
     stats_count_overhead(cached->stats, seconds);
-    if (has_built && is_first) {
-        cached->race = (struct race){0};
-        cached->costs.plan = 0;
-    }
     if (has_built) {
+        if (is_first) cached_forget_speed(cached);
         cached->costs.build = cached->costs.refresh = 0;
         cached_note_load(cached, false, seconds);
     }

@@ -106,8 +106,7 @@ static const char *load(struct cached_plan *cached, const struct host_view *view
     return NULL;
 }
 
-/* A solver's first values are often few and alike, so their plan says little of the later ones. */
-static void forget_speed(struct cached_plan *cached) {
+void cached_forget_speed(struct cached_plan *cached) {
     cached->race = (struct race){0};
     cached->costs.plan = 0;
 }
@@ -135,8 +134,10 @@ const char *cached_load(struct cached_plan *cached, const struct host_view *view
         learning_see_refresh(cached);
     else
         cached_hold_bytes(cached, cached->plan ? runtime_open()->plan_bytes(cached->plan) : 0);
+    /* A solver's first values are often few and alike, so their plan says little of the later ones.
+     */
     if (refreshes && (double)cached->bytes > RELAID_GROWTH * (double)bytes_before)
-        forget_speed(cached);
+        cached_forget_speed(cached);
     if (!cached->fallback_reason) return NULL;
     cached_destroy_plan(cached);
     /* A zero pivot may be gone at the next step. Each failure doubles the wait. */

@@ -36,5 +36,7 @@ const char *view_for_plan(const struct host_view *view, lartune_csr *csr, void *
 /* Notes what later calls are compared with. Returns the fallback reason, or NULL. */
 const char *cached_bind_to_view(struct cached_plan *cached, const struct host_view *view);
 void cached_note_load(struct cached_plan *cached, bool refreshes, double seconds);
+/* The plan is to be timed and raced afresh. */
+void cached_forget_speed(struct cached_plan *cached);
 /* Its plans now hold so much. */
 void cached_hold_bytes(struct cached_plan *cached, int64_t bytes);

@@ -9,7 +9,7 @@
 static const double FREE_PASSES = 20;
 /* Round guesses, before a survey: the best share, and the time to survey and load a step. */
 static const double LIKELY_SHARE = 0.5, LIKELY_STEP_SECONDS = 7e-9;
-/* To write a manifest and sync it. */
+/* To write a manifest and its permutation. */
 static const double STORING_SECONDS = 3e-3;
 /* Of the calls' time: what may go on candidates that promise little, or be lost on one bet. */
 static const double RISKED_SHARE = 0.03;

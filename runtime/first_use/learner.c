@@ -94,10 +94,10 @@ void learner_close(struct learner *l) {
 
 /* The holder's times follow the machine's drift, where the baseline has no recent ones. */
 static double pass_seconds(struct learner *l) {
-    double baseline = laps_pace(&l->baseline_laps), held = laps_pace(&l->holder_laps);
+    double held = laps_pace(&l->holder_laps);
     if (l->now.holder != BASELINE_INDEX && l->is_rated && held > 0)
         return held / noted_share(candidate(l, l->now.holder));
-    return baseline > 0 ? baseline : l->history.pass_seconds;
+    return learner_baseline_seconds(l);
 }
 
 /* Finding the room takes some reading, so it waits until a move is due. */
@@ -202,9 +202,9 @@ static void note_trial(struct learner *l, int index, double share) {
 /* Against the baseline's calls in this life, or else its stored time, which is less sure. */
 static void rate_holder(struct learner *l) {
     const struct noted_candidate *c = candidate(l, l->now.holder);
-    double baseline = laps_pace(&l->baseline_laps), pace = laps_pace(&l->holder_laps);
-    double share = ratio(pace, baseline > 0 ? baseline : l->history.pass_seconds);
-    if (baseline > 0 || !c->trials || share >= SUSPECT_SHARE) note_trial(l, l->now.holder, share);
+    bool is_timed_now = laps_pace(&l->baseline_laps) > 0;
+    double share = ratio(laps_pace(&l->holder_laps), learner_baseline_seconds(l));
+    if (is_timed_now || !c->trials || share >= SUSPECT_SHARE) note_trial(l, l->now.holder, share);
     l->is_rated = true;
     if (l->now.holder != BASELINE_INDEX && c->measured_share < WINNING_SHARE) learner_store(l, 0);
 }

@@ -92,6 +92,12 @@ static inline bool learner_is_inherited(const struct learner *l) {
     return l->generation != fork_generation();
 }
 
+/* Of a pass: by the baseline's latest calls, or else as stored. 0 if neither is known. */
+static inline double learner_baseline_seconds(const struct learner *l) {
+    double pace = laps_pace(&l->baseline_laps);
+    return pace > 0 ? pace : l->history.pass_seconds;
+}
+
 /* Finds the cache, and reads the history. */
 void learner_recall(struct learner *learner, const char *cache, const struct first_use *use);
 /* Stores the calls so far and the findings. */

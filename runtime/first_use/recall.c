@@ -55,10 +55,9 @@ void learner_save_history(struct learner *l) {
     if (learner_is_inherited(l)) return;
     UNASKED_WORK(1);
     struct history latest = read_history(l);
-    double pace = laps_pace(&l->baseline_laps);
     if (l->has_new_findings || !latest.findings.is_surveyed) latest.findings = l->history.findings;
-    if (pace > 0 || latest.pass_seconds == 0)
-        latest.pass_seconds = pace > 0 ? pace : l->history.pass_seconds;
+    if (laps_pace(&l->baseline_laps) > 0 || latest.pass_seconds == 0)
+        latest.pass_seconds = learner_baseline_seconds(l);
     latest.totals = totals_sum(latest.totals, l->unsaved);
     if (l->now.life.calls > 0)
         history_note_life(&latest, (struct life){l->life_id, (int64_t)l->now.life.calls});
@@ -167,8 +166,8 @@ static const char *verdict_on_ordering(const struct findings *f, int winner) {
 /* Its JSON is added to `owner`. */
 static struct new_plan plan_of(const struct learner *l, int winner, json_t *owner) {
     const struct noted_candidate *c = &l->history.findings.candidates[winner];
-    double pace = laps_pace(&l->baseline_laps);
-    double pass = pace > 0 ? pace : l->history.pass_seconds > 0 ? l->history.pass_seconds : NAN;
+    double pass = learner_baseline_seconds(l);
+    if (pass == 0) pass = NAN;
     json_t *machine = machine_to_json(&l->terms.machine);
     json_t *details = json_pack("{s:{s:I, s:s}}", "first_use", "calls",
                                 (json_int_t)(l->history.totals.calls + l->now.life.calls),
