@@ -4,6 +4,7 @@ pkg_check_modules(RUNTIME_NEEDS REQUIRED IMPORTED_TARGET jansson libxxhash)
 
 set(kernel_folders kernel sweep spmv spmm sptrsv)
 find_sources_under(loops *_loop.c ${kernel_folders})
+find_sources(wide_loops spmm/bands_loop.c) # those that use kernel/wide.h
 find_sources_under(runtime_sources *.c
   core matrix gpu ${kernel_folders} features reorder operation manifest select runtime)
 # The tuner's heavy half: what needs FFTW, XGBoost, LAPACKE or METIS, and what serves only that.
@@ -37,6 +38,9 @@ set_source_files_properties(${solve_loops} PROPERTIES COMPILE_OPTIONS "${solve_l
 
 # Hot loops are compiled for each value type and instruction set; see kernel/real.h.
 function(add_loops name bits isa)
+  if(bits EQUAL 32 AND isa STREQUAL avx512)
+    set(loops ${wide_loops})
+  endif()
   add_library(${name} OBJECT ${loops})
   target_compile_definitions(${name} PRIVATE REAL_BITS=${bits} ISA=${isa} ISA_IS_${isa})
   # Clang takes minutes to optimise them with its checks, and the fuzzers give them little work.
@@ -50,8 +54,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT LARTUNE_FUZZ) # parsers
   set(avx2_flags -mavx2 -mfma -mf16c) # every CPU with the first two has the third
   add_loops(loops_f64_avx2 64 avx2 ${avx2_flags})
   add_loops(loops_f32_avx2 32 avx2 ${avx2_flags})
-  add_loops(loops_f64_avx512 64 avx512 ${avx2_flags} -mavx512f -mavx512bw)
-  list(APPEND loop_targets loops_f64_avx2 loops_f32_avx2 loops_f64_avx512)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw)
+  add_loops(loops_f64_avx512 64 avx512 ${avx512_flags})
+  add_loops(loops_f32_avx512 32 avx512 ${avx512_flags})
+  list(APPEND loop_targets loops_f64_avx2 loops_f32_avx2 loops_f64_avx512 loops_f32_avx512)
 endif()
 foreach(target ${loop_targets})
   list(APPEND runtime_objects $<TARGET_OBJECTS:${target}>)

@@ -30,12 +30,16 @@ void *copy_in_parts(const void *source, int64_t count, size_t size, struct split
                     struct pool *pool);
 
 /* A *_loop.c file is compiled once for each value type and instruction set. LANES floats fill only
- * an AVX2 register, so AVX-512 has no loops of its own for them. */
+ * an AVX2 register, so only the loops that use kernel/wide.h have a form for floats on AVX-512. */
 #ifdef HAS_X86_LOOPS
-#define LOOP_VARIANTS(name)                                                                        \
-    name##_f64_portable, name##_f32_portable, name##_f64_avx2, name##_f32_avx2, name##_f64_avx512, \
-        name##_f32_avx2
+#define COMMON_VARIANTS(name)                                                                      \
+    name##_f64_portable, name##_f32_portable, name##_f64_avx2, name##_f32_avx2, name##_f64_avx512
+#define LOOP_VARIANTS(name) COMMON_VARIANTS(name), name##_f32_avx2
+#define WIDE_LOOP_VARIANTS(name) COMMON_VARIANTS(name), name##_f32_avx512
 #else
 #define LOOP_VARIANTS(name) name##_f64_portable, name##_f32_portable
+#define WIDE_LOOP_VARIANTS(name) LOOP_VARIANTS(name)
 #endif
 #define LOOP_FOR(name, type, isa) ((part_loop *const[]){LOOP_VARIANTS(name)}[2 * (isa) + (type)])
+#define WIDE_LOOP_FOR(name, type, isa)                                                             \
+    ((part_loop *const[]){WIDE_LOOP_VARIANTS(name)}[2 * (isa) + (type)])

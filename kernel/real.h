@@ -41,7 +41,7 @@ ALWAYS_INLINE const void *mask_of_first(int count) {
 
 #if defined(ISA_IS_portable)
 #include "kernel/lanes/portable.h"
-#elif defined(ISA_IS_avx512)
+#elif defined(ISA_IS_avx512) && REAL_BITS == 64
 #include "kernel/lanes/avx512_f64.h"
 #elif REAL_BITS == 64
 #include "kernel/lanes/avx2_f64.h"

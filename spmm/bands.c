@@ -102,7 +102,8 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     int width = spmm_width(setup);
     struct bands_state s = {
         .split = split_work(csr_steps(a) * (width / LANES + 1), setup->threads),
-        .multiply = LOOP_FOR(bands_loop, a->type, setup->isa),
+        .multiply = width > LANES ? WIDE_LOOP_FOR(bands_loop, a->type, setup->isa)
+                                  : LOOP_FOR(bands_loop, a->type, setup->isa),
         .pack = LOOP_FOR(panel_loop, a->type, setup->isa),
         .rows = a->rows,
         .cols = a->cols,
@@ -111,7 +112,8 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
         .width = width,
         .prefetch_lines = setup->parameters[SPMM_PREFETCH],
         .streams_y = setup->parameters[SPMM_STREAM],
-        .stage_bytes = band_rows * width * value_size(a->type),
+        .stage_bytes =
+            band_rows * divide_up(width, MOST_WIDE_LANES) * MOST_WIDE_LANES * value_size(a->type),
     };
     s.band_count = cut_bands(a, setup, s.split.workers, NULL);
     s.bands = pool_take_zeroed(pool, s.band_count + 1L, sizeof *s.bands);

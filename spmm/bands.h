@@ -52,7 +52,7 @@ struct bands_state {
 };
 
 /* Each takes at most `width` columns. panel_loop copies X to the panel. */
-part_loop LOOP_VARIANTS(panel_loop), LOOP_VARIANTS(bands_loop);
+part_loop LOOP_VARIANTS(panel_loop), WIDE_LOOP_VARIANTS(bands_loop);
 
 /* The most rows in a band. */
 int32_t bands_rows(const struct csr *a, const struct kernel_setup *setup);

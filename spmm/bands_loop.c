@@ -37,7 +37,7 @@ static struct feed take_segments(const struct bands_state *s, const struct band 
     const struct streams *in = &s->streams;
     int64_t run = band->start.run;
     memset(stage->sums, 0, (band[1].first_row - band->first_row) * stage->stride * sizeof(real));
-    stage->total = lanes_broadcast(0);
+    stage->total = wide_broadcast(0);
     for (int64_t i = band->start.segment; i < band[1].start.segment; i++) {
         struct segment segment = in->segments[i];
         if (segment.height > 1) {
@@ -59,7 +59,7 @@ static struct feed fill_stage(const struct bands_state *s, const struct band *ba
     fenv_t programs;
     if (traps) feholdexcept(&programs);
     struct feed rest = take_segments(s, band, f, stage, false);
-    volatile bool is_finite = isfinite(lanes_sum(stage->total)); /* found before traps return */
+    volatile bool is_finite = isfinite(wide_sum(stage->total)); /* found before traps return */
     bool faulted = traps && fetestexcept(FE_INVALID | FE_OVERFLOW);
     if (traps) fesetenv(&programs);
     return is_finite && !faulted ? rest : take_segments(s, band, f, stage, true);
@@ -110,7 +110,7 @@ static void multiply_band(const struct bands_state *s, const struct band *band,
 void VARIANT(bands_loop)(const void *state, const struct operands *operands, int part, int worker) {
     const struct bands_state *s = state;
     struct stage stage = {(real *)(s->stages + worker * s->stage_bytes),
-                          divide_up(operands->columns, LANES) * LANES, lanes_broadcast(0)};
+                          divide_up(operands->columns, WIDE_LANES) * WIDE_LANES, wide_broadcast(0)};
     bool traps = thread_traps_faults();
     for (int32_t b = s->first_band[part]; b < s->first_band[part + 1]; b++)
         multiply_band(s, &s->bands[b], operands, &stage, traps);

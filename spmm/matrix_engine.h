@@ -6,12 +6,12 @@
 #include "spmm/bands.h"
 #include "spmm/engine.h"
 
-enum { TILE_VECTORS = SUM_VECTORS < 4 ? 1 : SUM_VECTORS / 4 };
+enum { TILE_VECTORS = WIDE_SUMS < 4 ? 1 : WIDE_SUMS / 4 };
 
 struct stage {
     real *sums; /* a band's rows */
     int64_t stride;
-    lanes total; /* of all that tiles have stored. Padding that met an Inf or a NaN leaves it NaN */
+    wide total; /* of all that tiles have stored. Padding that met an Inf or a NaN leaves it NaN */
 };
 
 ALWAYS_INLINE void sum_tile(struct feed f, struct segment tile, struct stage *stage,
@@ -19,11 +19,11 @@ ALWAYS_INLINE void sum_tile(struct feed f, struct segment tile, struct stage *st
     const int ahead = prefetch_distance(&f, width), vectors = vectors_in(width);
     const int64_t stride = stage->stride;
     real *staged = stage->sums + tile.place * stride + first_column;
-    lanes sums[MAX_TILE_HEIGHT * TILE_VECTORS], x[TILE_VECTORS];
+    wide sums[MAX_TILE_HEIGHT * TILE_VECTORS], x[TILE_VECTORS];
     f.x += first_column;
 #pragma GCC unroll 16
     for (int i = 0; i < height * vectors; i++)
-        sums[i] = lanes_load(staged + i / vectors * stride + (int64_t)(i % vectors) * LANES);
+        sums[i] = wide_load(staged + i / vectors * stride + (int64_t)(i % vectors) * WIDE_LANES);
     for (int32_t c = 0; c < tile.count; c++, f.values += height) {
         const real *row = f.x + f.indices[c] * f.x_stride;
         if (ahead) prefetch_columns(f.x + f.indices[c + ahead] * f.x_stride, width);
@@ -31,13 +31,13 @@ ALWAYS_INLINE void sum_tile(struct feed f, struct segment tile, struct stage *st
         for (int v = 0; v < vectors; v++) x[v] = load_columns(row, v, width, f.columns);
 #pragma GCC unroll 16
         for (int i = 0; i < height * vectors; i++)
-            sums[i] = lanes_fma(lanes_broadcast(f.values[i / vectors]), x[i % vectors], sums[i]);
+            sums[i] = wide_fma(wide_broadcast(f.values[i / vectors]), x[i % vectors], sums[i]);
     }
-    lanes total = stage->total;
+    wide total = stage->total;
 #pragma GCC unroll 16
     for (int i = 0; i < height * vectors; i++) {
-        lanes_store(staged + i / vectors * stride + (int64_t)(i % vectors) * LANES, sums[i]);
-        total = lanes_add(total, sums[i]);
+        wide_store(staged + i / vectors * stride + (int64_t)(i % vectors) * WIDE_LANES, sums[i]);
+        total = wide_add(total, sums[i]);
     }
     stage->total = total;
 }
@@ -45,10 +45,11 @@ ALWAYS_INLINE void sum_tile(struct feed f, struct segment tile, struct stage *st
 ALWAYS_INLINE void sum_tile_of(const struct feed *f, struct segment tile, struct stage *stage,
                                int height) {
     int first = 0;
-    for (; TILE_VECTORS > 1 && first + TILE_VECTORS * LANES <= f->columns;
-         first += TILE_VECTORS * LANES)
+    for (; TILE_VECTORS > 1 && first + TILE_VECTORS * WIDE_LANES <= f->columns;
+         first += TILE_VECTORS * WIDE_LANES)
         sum_tile(*f, tile, stage, first, height, TILE_VECTORS);
-    for (; first + LANES <= f->columns; first += LANES) sum_tile(*f, tile, stage, first, height, 1);
+    for (; first + WIDE_LANES <= f->columns; first += WIDE_LANES)
+        sum_tile(*f, tile, stage, first, height, 1);
     if (first < f->columns) sum_tile(*f, tile, stage, first, height, PARTIAL);
 }
 

@@ -2,3 +2,5 @@
 
 /* The width of a vector in every layout, whatever the value type and instruction set. */
 enum { LANES = 8 };
+/* The most in a `wide` vector (kernel/wide.h), for sizing the space that such loops use. */
+enum { MOST_WIDE_LANES = 16 };

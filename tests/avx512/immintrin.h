@@ -41,4 +41,36 @@ static inline void _mm512_stream_pd(double *p, __m512d a) {
     _mm512_storeu_pd(p, a);
 }
 #endif
+
+#ifndef _mm512_maskz_loadu_ps
+static inline __m512 _mm512_maskz_loadu_ps(uint16_t mask, const float *p) {
+    float floats[16];
+    for (int i = 0; i < 16; i++) floats[i] = mask >> i & 1 ? p[i] : 0;
+    return _mm512_loadu_ps(floats);
+}
+
+static inline void _mm512_mask_storeu_ps(float *p, uint16_t mask, __m512 a) {
+    float floats[16];
+    _mm512_storeu_ps(floats, a);
+    for (int i = 0; i < 16; i++)
+        if (mask >> i & 1) p[i] = floats[i];
+}
+#endif
+
+#ifndef _mm512_stream_ps
+static inline void _mm512_stream_ps(float *p, __m512 a) {
+    if ((uintptr_t)p % 64) abort();
+    _mm512_storeu_ps(p, a);
+}
+#endif
+
+/* Its own reads the whole vector. */
+#undef _mm256_maskload_ps
+static inline __m256 _mm256_maskload_ps(const float *p, __m256i mask) {
+    int32_t wanted[8];
+    float floats[8];
+    _mm256_storeu_si256((__m256i *)wanted, mask);
+    for (int i = 0; i < 8; i++) floats[i] = wanted[i] < 0 ? p[i] : 0;
+    return _mm256_loadu_ps(floats);
+}
 // NOLINTEND(bugprone-reserved-identifier)

@@ -76,7 +76,7 @@ static void check_on_cpu(const struct block_trial *trials, int count,
 }
 
 static void check_case(const struct matrix_case *c) {
-    for (lartune_value_type type = LARTUNE_F64; type <= LAST_TYPE; type++) {
+    for (lartune_value_type type = LARTUNE_F64; type <= LAST_WIDE_TYPE; type++) {
         SCOPED_POOL(pool);
         struct csr a = case_matrix(c, type, &pool);
         bool is_large = csr_steps(&a) + a.cols > LARGE_STEPS;

@@ -3,15 +3,18 @@
 
 #include "matrix/csr.h"
 
-/* The build with emulated AVX-512 tests that alone, which has loops only for doubles. */
+/* The build with emulated AVX-512 tests that alone. Most of its loops are only for doubles. */
 #ifdef EMULATED_AVX512
 #define FIRST_ISA ISA_AVX512
 #define LAST_ISA ISA_AVX512
 #define LAST_TYPE LARTUNE_F64
+/* For kernels with wide loops, whose other loops for floats are AVX2's own. */
+#define LAST_WIDE_TYPE (isa_supported() >= ISA_AVX2 ? LARTUNE_F32 : LARTUNE_F64)
 #else
 #define FIRST_ISA ISA_PORTABLE
 #define LAST_ISA isa_supported()
 #define LAST_TYPE LARTUNE_F32
+#define LAST_WIDE_TYPE LARTUNE_F32
 #endif
 
 /* qemu is slow, the more so with the oracle's long doubles. There a case keeps only so many rows,
