@@ -20,7 +20,8 @@ static bool compute(const struct graph *graph, int32_t *old_index) {
 }
 
 /* A third of the entries lie in rows of over four times the mean length. */
-static bool suits(const struct csr *a) {
+static bool suits(const struct csr *a, int columns) {
+    (void)columns;
     int64_t in_hubs = 0, hub = 4 * a->nnz / max64(a->rows, 1);
     for (int32_t i = 0; i < a->rows; i++)
         in_hubs += csr_row_length(a, i) > hub ? csr_row_length(a, i) : 0;

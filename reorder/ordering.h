@@ -14,9 +14,10 @@ struct graph {
 
 struct ordering {
     const char *name;
-    bool automatic; /* cheap enough for the tuner to try unasked */
-    /* Whether it is worth trying unasked on this matrix. NULL suits all. */
-    bool (*suits)(const struct csr *a);
+    bool automatic;         /* cheap enough for the tuner to try unasked */
+    bool only_for_products; /* a sweep does not try it unasked */
+    /* Whether it is worth trying unasked on this matrix, times so many vectors. NULL suits all. */
+    bool (*suits)(const struct csr *a, int columns);
     /* Fills old_index. NULL for the ordering that changes nothing. */
     bool (*compute)(const struct graph *graph, int32_t *old_index);
 };

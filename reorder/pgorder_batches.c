@@ -10,6 +10,7 @@
 #include "gpu/device.h"
 #include "reorder/greedy.h"
 #include "reorder/pgorder.h"
+#include "reorder/quickselect.h"
 
 enum { PLACED = -1, WARM_START = 32, PARALLEL_LISTS = 256, PREFETCH_AHEAD = 4, BUFFER = 512 };
 /* From fewer rows than this, a round is over before a GPU could be asked. */
@@ -90,26 +91,6 @@ static void score(struct batching *b, int32_t first) {
 static void place(struct batching *b, int32_t row) {
     b->rows.count[row] = PLACED;
     b->order[b->placed++] = row;
-}
-
-/* Moves the `wanted` smallest of distinct keys to the front (quickselect). */
-static void select_smallest(int64_t *keys, int64_t count, int64_t wanted) {
-    for (int64_t low = 0, high = count; low < wanted && wanted < high;) {
-        int64_t middle = low + (high - low) / 2, pivot = keys[middle], below = low;
-        keys[middle] = keys[high - 1];
-        for (int64_t i = low; i < high - 1; i++) {
-            int64_t key = keys[i];
-            keys[i] = keys[below];
-            keys[below] = key;
-            below += key < pivot;
-        }
-        keys[high - 1] = keys[below];
-        keys[below] = pivot;
-        if (below < wanted)
-            low = below + 1;
-        else
-            high = below;
-    }
 }
 
 /* Places up to `limit` scored rows, best first and then by index, and clears the other scores. */

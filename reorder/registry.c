@@ -6,7 +6,8 @@
 #include "matrix/permute.h"
 #include "reorder/metis.h"
 
-extern const struct ordering ordering_pgorder, ordering_rcm, ordering_gorder, ordering_degree;
+extern const struct ordering ordering_pgorder, ordering_rcm, ordering_gorder, ordering_degree,
+    ordering_community;
 const struct ordering ordering_none = {.name = "none", .automatic = true};
 
 static bool compute_metis(const struct graph *graph, int32_t *old_index) {
@@ -23,6 +24,7 @@ const struct ordering *const orderings[] = {
     &ordering_gorder,
     &ordering_degree,
     &ordering_metis,
+    &ordering_community,
 };
 const int ordering_count = COUNT_OF(orderings);
 _Static_assert(COUNT_OF(orderings) <= MAX_ORDERINGS, "raise MAX_ORDERINGS");

@@ -88,7 +88,8 @@ static bool enumerate(struct tuning *t, struct candidates *all) {
     bool may_reorder = has_plain_pivots(&((struct analysis *)all->space)->splitting) &&
                        (!forced || forced->format == &slices_format);
     for (int ordering = 0; ordering < ordering_count; ordering++) {
-        bool may_gain = may_reorder && (t->request->is_exhaustive || !has_pattern(all));
+        bool may_gain = may_reorder && !orderings[ordering]->only_for_products &&
+                        (t->request->is_exhaustive || !has_pattern(all));
         if (!tuning_wants_ordering(t, ordering, all->values, may_gain)) continue;
         const struct reordered *reordered = follow_ordering(t, ordering);
         if (!reordered) return false;

@@ -42,8 +42,9 @@ bool tuning_wants_ordering(const struct tuning *t, int index, lartune_values val
     const struct ordering *ordering = orderings[index];
     if (index != ORDERING_NONE_INDEX && values == LARTUNE_VALUES_LIVE) return false;
     if (t->request->orderings) return t->request->orderings >> index & 1;
+    int columns = (int)max64(t->request->problem.columns, 1);
     return index == ORDERING_NONE_INDEX || (may_gain && can_reorder(t) && ordering->automatic &&
-                                            (!ordering->suits || ordering->suits(t->a)));
+                                            (!ordering->suits || ordering->suits(t->a, columns)));
 }
 
 static bool reorder(struct tuning *t, struct reordered *r) {

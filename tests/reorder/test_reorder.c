@@ -1,7 +1,9 @@
 #include <omp.h>
 
+#include "core/random.h"
 #include "features/rd/reuse.h"
 #include "matrix/permute.h"
+#include "matrix/triplets.h"
 #include "reorder/pgorder.h"
 
 #include "tests/support/support.h"
@@ -52,8 +54,8 @@ static void degree_grouping_puts_hubs_first_and_keeps_the_rest_in_order(void **s
                         5 * sizeof(int32_t));
     struct csr hubs = generated(KIND_RMAT, 5000, 1, &pool),
                mesh = generated(KIND_MESH3D, 5000, 1, &pool);
-    assert_true(ordering_find("degree")->suits(&hubs));
-    assert_false(ordering_find("degree")->suits(&mesh));
+    assert_true(ordering_find("degree")->suits(&hubs, 1));
+    assert_false(ordering_find("degree")->suits(&mesh, 1));
 }
 
 static void rcm_unscrambles_a_path(void **state) {
@@ -153,10 +155,37 @@ static void orderings_restore_a_scattered_mesh_and_a_rectangular_part_of_it(void
     assert_restored(&a);
 }
 
+/* Vertex v is in group v % GROUPS, and links to a few of its group, to one of any, and to a hub. */
+static void community_gathers_planted_groups_despite_a_hub(void **state) {
+    (void)state;
+    enum { GROUPS = 100, SIZE = 90, N = GROUPS * SIZE, INNER = 8 };
+    SCOPED_POOL(pool);
+    uint64_t seed = 1;
+    struct triplets links = triplets_new(N, N, N * (INNER + 2L), &pool);
+    struct csr a;
+    REQUIRE(links.entries);
+    for (int32_t v = 0; v < N; v++) {
+        for (int link = 0; link < INNER; link++)
+            triplets_add(&links, v, random_below(&seed, SIZE) * GROUPS + v % GROUPS, 1);
+        triplets_add(&links, v, random_below(&seed, N), 1);
+        triplets_add(&links, v, 0, 1);
+    }
+    REQUIRE(csr_from_triplets(&links, &pool, &a));
+    const int32_t *order = ordered("community", &a, &pool);
+    int near_their_own = 0;
+    for (int32_t i = 0; i + SIZE / 3 < N; i++)
+        near_their_own += order[i] % GROUPS == order[i + SIZE / 3] % GROUPS;
+    /* Perfect groups would give two thirds, and chance one in a hundred. */
+    assert_in_range(near_their_own, N / 2, N);
+    assert_false(ordering_find("community")->suits(&a, 1));
+    assert_true(ordering_find("community")->suits(&a, 8));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(orderings_are_bijections_whatever_the_threads),
         cmocka_unit_test(degree_grouping_puts_hubs_first_and_keeps_the_rest_in_order),
+        cmocka_unit_test(community_gathers_planted_groups_despite_a_hub),
         cmocka_unit_test(rcm_unscrambles_a_path),
         cmocka_unit_test(gorder_always_takes_a_best_row),
         cmocka_unit_test(pgorder_takes_the_best_batch_and_then_its_best_rows),
