@@ -5,6 +5,9 @@
 #include "select/tune/tune.h"
 
 enum { TIMED_LEADERS = 4, TIMED_UNORDERED = 2, TIMED_REORDERED = 2 };
+/* A search takes in more candidates while it is predicted to last less than this. Each costs its
+ * loading, and a few samples of at least a millisecond. */
+static const double WIDE_SEARCH_SECONDS = 0.6, SAMPLES_EACH = 10, LEAST_SAMPLE_SECONDS = 1e-3;
 
 bool spmv_kernel_suits(const struct tuning *t, const struct reordered *r, int index) {
     return !r->estimates[index].unsuited &&
@@ -81,20 +84,56 @@ static bool drop_failures(struct candidates *all) {
                                                  : "its product is outside the guarantees");
 }
 
-/* Times plain CSR, the best few, and the best both in the original order and out of it, since a
- * model that misjudges reordering would crowd one side out. Another library's kernels are always
- * timed in the original order, so that the plan is never the slower. */
-static bool search(struct tuning *t, struct candidates *all) {
-    struct candidate *timed[MAX_CANDIDATES + 1] = {all->baseline};
-    int count = 1, unordered = 0, reordered = 0;
+/* Whether it is its kernel's best in the original order, or else its best out of it. */
+static bool leads_its_kernel(const struct candidates *all, int at) {
+    const struct candidate *c = all->list[at];
+    for (int i = 0; i < at; i++)
+        if (all->list[i]->index == c->index &&
+            !all->list[i]->reordered->old_index == !c->reordered->old_index)
+            return false;
+    return true;
+}
+
+/* The best few, and the best both in the original order and out of it, since a model that misjudges
+ * reordering would crowd one side out. So too each kernel that the model can only guess at. Another
+ * library's are always timed in the original order, so that the plan is never the slower. */
+static void mark_promising(const struct tuning *t, const struct candidates *all, bool *is_marked) {
+    int unordered = 0, reordered = 0;
     for (int i = 0; i < all->count; i++) {
-        struct candidate *c = all->list[i];
+        const struct candidate *c = all->list[i];
         bool leads_its_side = c->reordered->old_index ? ++reordered <= TIMED_REORDERED
                                                       : ++unordered <= TIMED_UNORDERED ||
                                                             c->kernel->role == ROLE_LIBRARY;
-        if (c != all->baseline && (i < TIMED_LEADERS || leads_its_side || t->predictor->is_rough))
-            timed[count++] = c;
+        is_marked[i] = i < TIMED_LEADERS || leads_its_side || t->predictor->is_rough ||
+                       (c->is_guessed && leads_its_kernel(all, i));
     }
+}
+
+static double seconds_to_time(const struct candidate *c) {
+    return c->predicted_load + SAMPLES_EACH * fmax(c->predicted, LEAST_SAMPLE_SECONDS);
+}
+
+/* Each kernel's best comes before any kernel's second. */
+static void mark_affordable(const struct candidates *all, bool *is_marked) {
+    double spent = 0;
+    for (int i = 0; i < all->count; i++) spent += is_marked[i] ? seconds_to_time(all->list[i]) : 0;
+    for (int pass = 0; pass < 2; pass++)
+        for (int i = 0; i < all->count; i++) {
+            if (is_marked[i] || (pass == 0 && !leads_its_kernel(all, i))) continue;
+            double seconds = seconds_to_time(all->list[i]);
+            is_marked[i] = spent + seconds <= WIDE_SEARCH_SECONDS;
+            spent += is_marked[i] ? seconds : 0;
+        }
+}
+
+static bool search(struct tuning *t, struct candidates *all) {
+    struct candidate *timed[MAX_CANDIDATES + 1] = {all->baseline};
+    bool is_marked[MAX_CANDIDATES + 1] = {0};
+    int count = 1;
+    mark_promising(t, all, is_marked);
+    mark_affordable(all, is_marked);
+    for (int i = 0; i < all->count; i++)
+        if (is_marked[i] && all->list[i] != all->baseline) timed[count++] = all->list[i];
     if (!candidates_verify(t, timed, count, MEASURE_SPARINGLY) || !drop_failures(all)) return false;
     candidates_rank(all->list, all->count, t->request->calls);
     return true;

@@ -35,6 +35,7 @@ static bool predict(const struct tuning *t, struct candidate *c) {
         (candidate_shuffles(c) && !models_predict_shuffle(models, features, &shuffle)))
         return false;
     c->predicted += shuffle;
+    c->is_guessed = !models->kernels[c->index].booster;
     double load_ns =
         models->load_ns[c->index] + (c->reordered->old_index ? models->reorder_load_ns : 0);
     c->predicted_load = 1e-9 * load_ns * (double)csr_steps(t->a);

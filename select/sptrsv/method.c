@@ -1,29 +1,17 @@
 #include "select/sptrsv/method.h"
 
-#include "core/numeric.h"
 #include "select/sptrsv/strategies.h"
 #include "select/tune/tune.h"
 #include "sptrsv/accuracy.h"
 
-enum { FINALISTS = 3 };
-
-/* All run briefly, and then the best few again, beside the baseline. Only those are ranked anew,
- * since the two runs may differ in scale. */
 static bool search(struct tuning *t, struct candidates *all) {
-    struct candidate *finalists[FINALISTS + 1] = {all->baseline};
-    int count = 1, leaders = (int)min64(all->count, FINALISTS);
-    if (all->count > FINALISTS && !candidates_verify(t, all->list, all->count, MEASURE_BRIEFLY))
+    struct candidate *timed[MAX_CANDIDATES + 1] = {all->baseline};
+    int count = 1;
+    for (int i = 0; i < all->count; i++)
+        if (all->list[i] != all->baseline) timed[count++] = all->list[i];
+    if (!candidates_verify(t, timed, count, all->count > 1 ? MEASURE_BRIEFLY : MEASURE_TOGETHER))
         return false;
     candidates_rank(all->list, all->count, t->request->calls);
-    for (int i = 0; i < leaders; i++)
-        if (all->list[i] != all->baseline) finalists[count++] = all->list[i];
-    if (!candidates_verify(t, finalists, count, MEASURE_TOGETHER)) return false;
-    for (int i = leaders; i < all->count; i++)
-        if (all->list[i] == all->baseline) {
-            all->list[i] = all->list[leaders];
-            all->list[leaders++] = all->baseline;
-        }
-    candidates_rank(all->list, leaders, t->request->calls);
     return true;
 }
 
@@ -44,7 +32,7 @@ static bool list_next(const struct candidates *ranked, bool may_rewrite, struct 
     return false;
 }
 
-static bool shortlist(struct candidates *all) {
+static bool prune(struct candidates *all) {
     const struct candidates ranked = *all;
     all->count = 0;
     if (!list_next(&ranked, true, all)) return fail("the rewrites lose too much accuracy");
@@ -62,7 +50,7 @@ static bool is_right(const struct tuning *t, const struct candidate *c, const vo
 }
 
 const struct tuning_method sptrsv_method = {
-    .enumerate = sptrsv_enumerate, .search = search, .shortlist = shortlist, .is_right = is_right};
+    .enumerate = sptrsv_enumerate, .search = search, .prune = prune, .is_right = is_right};
 
 bool sptrsv_load_predictor(const char *folder, const struct machine *machine, struct pool *pool,
                            struct predictor *predictor) {

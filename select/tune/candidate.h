@@ -36,6 +36,7 @@ struct candidate {
     lartune_vectors vectors;
     void *analysis; /* the operation's own, for its predictor */
     double predicted, predicted_load;
+    bool is_guessed; /* the predictor has seen no timings of its kernel */
     double measured, measured_load;
     double measured_kernel; /* without permuting x and y; only if that was asked for */
     double bytes;
@@ -77,8 +78,10 @@ static inline double with_ordering_penalty(double predicted, bool is_reordered) 
     return is_reordered ? predicted / 0.95 : predicted;
 }
 
-/* By the time of a call, with its share of a loading that serves `calls`, or none if that is 0.
- * Those that were timed come first. */
+/* The time of a call with its margins, and its share of a loading that serves `calls`, or none if
+ * that is 0. */
+double candidate_cost(const struct candidate *c, int64_t calls);
+/* By cost. Those that were timed come first. */
 bool ranks_before(const struct candidate *a, const struct candidate *b, int64_t calls);
 void candidates_rank(struct candidate **list, int count, int64_t calls);
 

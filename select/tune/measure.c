@@ -77,8 +77,12 @@ static void keep_leader(struct batch *batch) {
 /* Training needs the best of each comparison group exactly, and the rest roughly. */
 enum comparison_group { GROUP_NONE, GROUP_UNORDERED, GROUP_REORDERED, GROUP_KERNEL_ALONE };
 
+static bool is_sparing(enum measuring how) {
+    return how == MEASURE_SPARINGLY || how == MEASURE_AT_A_GLANCE;
+}
+
 static int group_of(struct measurement *m, const struct candidate *c) {
-    if (m->how == MEASURE_BRIEFLY || m->is_disturbed) return GROUP_UNORDERED;
+    if (m->how == MEASURE_BRIEFLY || is_sparing(m->how) || m->is_disturbed) return GROUP_UNORDERED;
     if (m->how != MEASURE_WITH_PARTS || c->kernel->role == ROLE_PEER) return GROUP_NONE;
     if (c->reordered->old_index) return GROUP_REORDERED;
     return c->index == BASELINE_INDEX ? GROUP_NONE : GROUP_UNORDERED;
@@ -94,7 +98,8 @@ static struct placement *placement_for(struct measurement *m, const struct machi
 static bool time_together(struct measurement *m, const struct subject *subjects, int count) {
     const struct clock *clock = m->tuning->clock;
     if (m->is_disturbed) return time_subjects_cold(clock, subjects, count);
-    if (m->how == MEASURE_BRIEFLY) return time_subjects_briefly(clock, subjects, count);
+    if (m->how == MEASURE_BRIEFLY || m->how == MEASURE_AT_A_GLANCE)
+        return time_subjects_briefly(clock, subjects, count);
     return time_subjects(clock, subjects, count, placement_for(m, &m->tuning->request->machine));
 }
 
@@ -157,7 +162,7 @@ bool candidates_measure(struct tuning *tuning, struct candidate *const *candidat
               (!m.is_disturbed ||
                disturbance_prepare(&m.benchmark.disturbance, machine, csr_bytes(a), &scratch));
     m.room = m.benchmark.memory_bytes / 3;
-    if (how == MEASURE_SPARINGLY && !m.benchmark.on_gpu)
+    if (is_sparing(how) && !m.benchmark.on_gpu)
         m.room = fmin(m.room, 2.25 * csr_bytes(a) + (128 << 20));
     for (int i = 0; ok && i < count; i++) {
         progress_show((double)i / count, "building %s on %s", candidates[i]->kernel->name,

@@ -108,7 +108,9 @@ bool tune_plan(struct tuning *t, lartune_values values, struct new_plan *plan) {
     if (!all) return false;
     candidates_rank(all->list, all->count, t->request->calls);
     return (!t->clock || method->search(t, all)) &&
-           (!method->shortlist || method->shortlist(all)) && (!t->clock || race_rivals(t, all)) &&
+           (!method->shortlist || method->shortlist(all)) &&
+           (!t->clock || candidates_confirm(t, all->list, all->count, all->baseline)) &&
+           (!method->prune || method->prune(all)) && (!t->clock || race_rivals(t, all)) &&
            record_choice(t, all, plan) && weigh_against_library(t, all, plan) &&
            (!t->predictor->explain || t->predictor->explain(t, all)) &&
            (!method->describe || method->describe(t, all));

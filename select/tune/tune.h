@@ -19,10 +19,11 @@ struct candidates *tune_enumerate(struct tuning *tuning, lartune_values values);
 bool tune_measure_all(struct tuning *tuning, struct candidates *all);
 
 enum measuring {
-    MEASURE_SPARINGLY,  /* hold only a few large plans at a time */
-    MEASURE_TOGETHER,   /* hold as many as the machine allows */
-    MEASURE_WITH_PARTS, /* the same, and each kernel without its permuting too; losers roughly */
-    MEASURE_BRIEFLY,    /* as many as the machine allows, in few rounds; losers roughly */
+    MEASURE_SPARINGLY,   /* hold only a few large plans at a time; losers roughly */
+    MEASURE_AT_A_GLANCE, /* the same, in few rounds */
+    MEASURE_TOGETHER,    /* hold as many as the machine allows */
+    MEASURE_WITH_PARTS,  /* the same, and each kernel without its permuting too; losers roughly */
+    MEASURE_BRIEFLY,     /* as many as the machine allows, in few rounds; losers roughly */
 };
 
 /* Builds the candidates, checks their results, and times those that are right, in turn. */
@@ -32,6 +33,12 @@ bool candidates_measure(struct tuning *tuning, struct candidate *const *candidat
 /* The same, but it fails if one of lartune's own kernels gave a wrong result. */
 bool candidates_verify(struct tuning *tuning, struct candidate *const *candidates, int count,
                        enum measuring how);
+
+/* Builds and times the list's leader afresh, beside the best without each of its parts, until one
+ * keeps its lead. The list is ranked, with the timed first, and it is left so, with the new times.
+ * The baseline has been timed, and need not be in it. */
+bool candidates_confirm(struct tuning *tuning, struct candidate **list, int count,
+                        struct candidate *baseline);
 
 /* All but what the predictor explains and the operation describes. */
 bool record_choice(struct tuning *tuning, const struct candidates *all, struct new_plan *plan);

@@ -50,6 +50,8 @@ struct tuning_method {
     bool (*search)(struct tuning *tuning, struct candidates *all);
     /* Optional. Leaves the winner, and then the runners-up in the order to store them. */
     bool (*shortlist)(struct candidates *all);
+    /* Optional. The same, once the winner has been confirmed by fresh timings. */
+    bool (*prune)(struct candidates *all);
     /* Optional. Adds the details that its report shows. */
     bool (*describe)(const struct tuning *tuning, const struct candidates *all);
     /* Optional. Whether y is right for this x, if that is not whether it is A x. */

@@ -67,6 +67,33 @@ static void an_overrated_ordering_does_not_crowd_out_the_original_order(void **s
     assert_string_equal(plan.choices[0].ordering, "none");
 }
 
+static bool predict_with_a_guess(const struct tuning *t, struct candidate *c) {
+    c->is_guessed = has_kernel(c, "merbit");
+    return predict_by_index(t, c);
+}
+
+static bool predict_microseconds(const struct tuning *t, struct candidate *c) {
+    bool ok = predict_by_index(t, c);
+    c->predicted *= 1e-5;
+    return ok;
+}
+
+static void a_kernel_ranked_low_is_timed_if_that_is_a_guess_or_costs_little(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct csr a = generated(KIND_MESH2D, 200, 1, &pool);
+    const struct predictor predictors[] = {{.id = "", .predict = predict_with_a_guess},
+                                           {.id = "", .predict = predict_microseconds}};
+    favourite = "merbit";
+    favourites_seconds = 0.5;
+    for (int i = 0; i < COUNT_OF(predictors); i++) {
+        struct plan_entry plan =
+            tune_on_fake_clock(&a, (struct tune_request){.machine = machine}, LARTUNE_VALUES_COPY,
+                               &predictors[i], by_kernel, NULL);
+        assert_string_equal(plan.choices[0].kernel, "merbit");
+    }
+}
+
 static struct plan_entry tune_solve(double waits_seconds) {
     SCOPED_POOL(pool);
     struct csr mesh = generated(KIND_MESH2D, 200, 0, &pool), a = solvable(&mesh, true, &pool);
@@ -297,6 +324,7 @@ int main(void) {
         cmocka_unit_test(timing_overrules_the_predictor_among_its_leaders),
         cmocka_unit_test(the_baseline_wins_whatever_was_predicted),
         cmocka_unit_test(an_overrated_ordering_does_not_crowd_out_the_original_order),
+        cmocka_unit_test(a_kernel_ranked_low_is_timed_if_that_is_a_guess_or_costs_little),
         cmocka_unit_test(a_solver_whose_threads_wait_must_win_by_a_margin),
         cmocka_unit_test(a_rewritten_winner_is_followed_by_a_solver_that_needs_no_rewrites),
         cmocka_unit_test(hill_climbing_reaches_the_fastest_switches),
