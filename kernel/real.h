@@ -57,13 +57,15 @@ ALWAYS_INLINE lanes lanes_gather8(const real *x, const uint8_t *at) {
                     x[b >> 8 & 255], x[b >> 16 & 255], x[b >> 24]);
 }
 
-/* Loads are what a gather runs short of, so the indices come four to a load. */
+/* Two indices to a load: one would run short of loads, and four take longer to unpack. */
 ALWAYS_INLINE lanes lanes_gather16(const real *x, const uint16_t *at) {
-    uint64_t words[2];
-    memcpy(words, at, sizeof words);
-    uint64_t a = words[0], b = words[1];
-    return lanes_of(x[a & 65535], x[(uint32_t)a >> 16], x[a >> 32 & 65535], x[a >> 48],
-                    x[b & 65535], x[(uint32_t)b >> 16], x[b >> 32 & 65535], x[b >> 48]);
+    uint32_t a = 0, b = 0, c = 0, d = 0;
+    memcpy(&a, at, sizeof a);
+    memcpy(&b, at + 2, sizeof b);
+    memcpy(&c, at + 4, sizeof c);
+    memcpy(&d, at + 6, sizeof d);
+    return lanes_of(x[a & 65535], x[a >> 16], x[b & 65535], x[b >> 16], x[c & 65535], x[c >> 16],
+                    x[d & 65535], x[d >> 16]);
 }
 
 ALWAYS_INLINE lanes lanes_gather32(const real *x, const int32_t *at) {

@@ -31,6 +31,7 @@ enum slice_shape {
     SHAPE_ADJACENT,  /* LANES consecutive rows */
     SHAPE_SCATTERED, /* any row_count rows of the window */
     SHAPE_LONG_ROW,  /* one row, whose lanes are summed */
+    SHAPE_CLEARING,  /* it zeroes the window's first_column sums, so empty rows need no slices */
 };
 
 /* Full slots come first. In a ragged slot only the first lanes have entries; an int32 before its
@@ -84,5 +85,11 @@ struct kernel_estimate sliced_estimate(const struct csr *a, const struct kernel_
 /* first_row (parts + 1) is kept. */
 bool sliced_build(const struct csr *a, const struct kernel_setup *setup, struct split split,
                   const int32_t *first_row, struct pool *pool, struct sliced_state *s);
+
+/* sliced_build, of the entries whose mark is `mark`. `lengths` (rows + 1) comes with each row's
+ * count of them after that row's place, and is spoilt. */
+bool sliced_build_marked(const struct csr *a, const uint8_t *marks, uint8_t mark, int64_t *lengths,
+                         const struct kernel_setup *setup, struct split split,
+                         const int32_t *first_row, struct pool *pool, struct sliced_state *s);
 
 part_loop LOOP_VARIANTS(sliced_loop);

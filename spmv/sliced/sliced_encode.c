@@ -7,6 +7,7 @@
 
 /* A row leaves its slice if it has LONG_ROW entries and the slice would be a fifth padding. */
 enum { LONG_ROW = 32, MAX_PADDING_SHARE = 5 };
+enum { CLEARED_ROWS = 2 * LANES }; /* fewer empty rows cost less than clearing a window */
 
 /* A slice's entries: lane l has length[l] of them, from first[l], stride apart. Lengths descend. */
 struct lane_entries {
@@ -198,13 +199,26 @@ struct slice_cursor sliced_most(const struct csr *a, int parts) {
         .value = slots * value_slot_bytes(VALUE_FULL, value_size(a->type))};
 }
 
+/* Returns how many rows of the sorted window still need slices. */
+static int clear_empty_rows(const struct csr *a, int32_t window_row, const uint8_t *order,
+                            int count, const struct sliced_state *s, struct slice_cursor *cursor) {
+    int filled = count;
+    while (filled > 0 && csr_row_length(a, window_row + order[filled - 1]) == 0) filled--;
+    if (count - filled < CLEARED_ROWS) return count;
+    if (s) s->slices[cursor->slice] = (struct slice){window_row, count, .shape = SHAPE_CLEARING};
+    cursor->slice++;
+    return filled;
+}
+
 void sliced_encode(const struct codec *codec, int32_t first, int32_t last,
                    const struct sliced_state *s, struct slice_cursor *cursor) {
     const struct csr *a = codec->a;
     for (int64_t window = first; window < last; window += WINDOW) {
         uint8_t order[WINDOW] = {0};
         int count = (int)min64(WINDOW, last - window);
-        sort_window(a, (int32_t)window, count, order);
+        if (count < CLEARED_ROWS || a->offsets[window + count] > a->offsets[window])
+            sort_window(a, (int32_t)window, count, order);
+        count = clear_empty_rows(a, (int32_t)window, order, count, s, cursor);
         for (int taken = 0; taken < count;) {
             struct lane_entries e;
             struct slice slice = group_rows(a, (int32_t)window, order + taken, count - taken, &e);

@@ -53,7 +53,10 @@ ALWAYS_INLINE void sum_window(struct slice_streams *streams, int64_t first, cons
 __attribute__((noinline)) void VARIANT(sliced_sum_window)(struct slice_streams *streams,
                                                           int64_t first, const real *x,
                                                           real *window) {
-    sum_window(streams, first, x, window, true);
+    if (streams->prefetches)
+        sum_window(streams, first, x, window, true);
+    else
+        sum_window(streams, first, x, window, false);
 }
 
 void VARIANT(sliced_loop)(const void *state, const struct operands *operands, int part,
@@ -61,15 +64,15 @@ void VARIANT(sliced_loop)(const void *state, const struct operands *operands, in
     (void)worker;
     const struct sliced_state *s = state;
     const real alpha = (real)operands->alpha, beta = (real)operands->beta;
-    real *y = operands->y, window[WINDOW] = {0};
+    _Alignas(64) real own_window[WINDOW] = {0};
     struct slice_streams at = streams_of(s, part);
     for (int64_t first = s->first_row[part], last = s->first_row[part + 1]; first < last;
          first += WINDOW) {
-        if (s->prefetches)
-            VARIANT(sliced_sum_window)(&at, first, operands->x, window);
-        else
-            sum_window(&at, first, operands->x, window, false);
-        put_block(y + first, alpha, window, beta, min64(WINDOW, last - first), s->streams_y);
+        int64_t count = min64(WINDOW, last - first);
+        real *y = (real *)operands->y + first;
+        real *window = count == WINDOW && sums_in_y(s, alpha, beta) ? y : own_window;
+        VARIANT(sliced_sum_window)(&at, first, operands->x, window);
+        if (window != y) put_block(y, alpha, window, beta, count, s->streams_y);
     }
     if (s->streams_y) lanes_fence();
 }

@@ -20,7 +20,7 @@ ALWAYS_INLINE struct slice_streams streams_of(const struct sliced_state *s, int 
                                   .indices = s->indices + start->index,
                                   .values = s->values + start->value,
                                   .dictionary = s->dictionary,
-                                  .prefetches = true};
+                                  .prefetches = s->prefetches};
 }
 
 ALWAYS_INLINE lanes next_x(struct slice_streams *at, const real *x, enum index_coding coding) {
@@ -51,11 +51,21 @@ ALWAYS_INLINE lanes next_values(struct slice_streams *at, enum value_coding codi
     CASE(indices, VALUE_LISTED);                                                                   \
     CASE(indices, VALUE_HALF)
 
+/* A call to memset would cost the caller's loops their registers. */
+ALWAYS_INLINE void clear_window(real *window, int count) {
+    for (int row = 0; row < count; row += LANES) {
+        lanes_store(window + row, lanes_broadcast(0));
+        __asm__("");
+    }
+}
+
 ALWAYS_INLINE void put_slice(const struct slice *slice, lanes sums, real *window) {
     if (slice->shape == SHAPE_ADJACENT) {
         lanes_store(window + slice->rows[0], sums);
     } else if (slice->shape == SHAPE_LONG_ROW) {
         window[slice->rows[0]] = lanes_sum(sums);
+    } else if (slice->shape == SHAPE_CLEARING) {
+        clear_window(window, slice->first_column);
     } else { /* backwards, so that the first row overwrites what the missing ones leave there */
         real sum[LANES];
         lanes_store(sum, sums);
@@ -63,6 +73,11 @@ ALWAYS_INLINE void put_slice(const struct slice *slice, lanes sums, real *window
     }
 }
 
-/* Stores the sums of the next window, which starts at row `first`. It prefetches. */
+/* Whether a whole window can be summed in y itself, with no copy. */
+ALWAYS_INLINE bool sums_in_y(const struct sliced_state *s, real alpha, real beta) {
+    return alpha == 1 && beta == 0 && !s->streams_y;
+}
+
+/* Stores the sums of the next window, which starts at row `first`. */
 void VARIANT(sliced_sum_window)(struct slice_streams *streams, int64_t first, const real *x,
                                 real *window);

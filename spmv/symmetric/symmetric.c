@@ -53,9 +53,7 @@ struct division {
     const int32_t *first_row;
     uint8_t *sides;      /* nnz */
     int64_t *reaches;    /* parts */
-    int64_t *offsets[2]; /* by side, as are the next two */
-    int32_t *indices[2];
-    void *values[2];
+    int64_t *offsets[2]; /* by side */
 };
 
 /* Leaves each row's lengths in the offsets that follow it. */
@@ -92,54 +90,22 @@ static void pair_entries(const void *state, const struct operands *unused, int p
     d->reaches[part] = reach;
 }
 
-static void deal_entries(const void *state, const struct operands *unused, int part, int worker) {
-    (void)unused, (void)worker;
-    const struct division *d = state;
-    const struct csr *a = d->a;
-    int32_t first = d->first_row[part], end = d->first_row[part + 1];
-    for (enum side side = REST; side <= UPPER; side++) {
-        int32_t *indices = d->indices[side];
-        /* Every entry is written, and those of other sides are then written over: no branch. */
-        for (int64_t k = a->offsets[first], next = d->offsets[side][first],
-                     last = d->offsets[side][end];
-             next < last; next += d->sides[k++] == side) {
-            indices[next] = a->indices[k];
-            value_set(d->values[side], a->type, next, csr_value(a, k));
-        }
-    }
-}
-
-static bool divide(struct division *d, struct split split, struct pool *pool, struct csr *halves) {
-    const struct csr *a = d->a;
-    d->sides = pool_take(pool, a->nnz, sizeof *d->sides);
-    d->reaches = pool_take(pool, split.parts, sizeof *d->reaches);
-    for (int side = REST; side <= UPPER; side++)
-        d->offsets[side] = pool_take(pool, a->rows + 1L, sizeof(int64_t));
-    if (pool->failed) return false;
-    run_parts(split, pair_entries, d, NULL);
-    for (int side = REST; side <= UPPER; side++) {
-        accumulate_counts(d->offsets[side], a->rows);
-        int64_t nnz = d->offsets[side][a->rows];
-        d->indices[side] = pool_take(pool, nnz, sizeof(int32_t));
-        d->values[side] = pool_take(pool, nnz, value_size(a->type));
-        halves[side] = (struct csr){a->rows,          a->cols,         nnz,    d->offsets[side],
-                                    d->indices[side], d->values[side], a->type};
-    }
-    if (pool->failed) return false;
-    run_parts(split, deal_entries, d, NULL);
-    return true;
-}
-
 static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
     SCOPED_POOL(scratch);
     struct split split = split_for(a, setup);
-    struct division d = {.a = a, .first_row = split_rows(a, split.parts, pool)};
+    struct division d = {a,
+                         split_rows(a, split.parts, pool),
+                         pool_take(&scratch, a->nnz, sizeof *d.sides),
+                         pool_take(&scratch, split.parts, sizeof *d.reaches),
+                         {pool_take(&scratch, a->rows + 1L, sizeof(int64_t)),
+                          pool_take(&scratch, a->rows + 1L, sizeof(int64_t))}};
+    if (!d.first_row || scratch.failed) return NULL;
+    run_parts(split, pair_entries, &d, NULL);
     struct symmetric_state s = {0};
-    struct csr halves[2];
-    if (!d.first_row || !divide(&d, split, &scratch, halves) ||
-        !sliced_build(&halves[UPPER], setup, split, d.first_row, pool, &s.upper) ||
-        !sliced_build(&halves[REST], setup, split, d.first_row, pool, &s.rest))
-        return NULL;
+    for (enum side side = REST; side <= UPPER; side++)
+        if (!sliced_build_marked(a, d.sides, side, d.offsets[side], setup, split, d.first_row, pool,
+                                 side == UPPER ? &s.upper : &s.rest))
+            return NULL;
     s.upper.parallel.loop = LOOP_FOR(symmetric_loop, a->type, setup->isa);
     for (int part = 0; part < split.parts; part++) s.reach = max64(s.reach, d.reaches[part]);
     s.pending_length = 2 * s.reach + LEAST_SLIDE;

@@ -66,6 +66,7 @@ void VARIANT(symmetric_loop)(const void *state, const struct operands *operands,
     real *pending = (real *)s->pending + worker * s->pending_length;
     real window[WINDOW] = {0}, others[WINDOW] = {0};
     struct slice_streams upper = streams_of(&s->upper, part), rest = streams_of(&s->rest, part);
+    upper.prefetches = true;
     int64_t pending_row = s->upper.first_row[part], last = s->upper.first_row[part + 1];
     memset(pending, 0, min64(s->pending_length, last - pending_row) * sizeof *pending);
     for (int64_t first = pending_row; first < last; first += WINDOW) {
