@@ -43,6 +43,19 @@ ALWAYS_INLINE lanes lanes_keep_first(lanes a, int count) {
     return _mm256_and_ps(a, lanes_load(mask_of_first(count)));
 }
 
+ALWAYS_INLINE lanes lanes_join(lanes a, lanes b, int count) {
+    return _mm256_blendv_ps(b, a, lanes_load(mask_of_first(count)));
+}
+
+ALWAYS_INLINE lanes lanes_clear_gaps(lanes a, lanes values) {
+    __m256i gaps = _mm256_cmpeq_epi32(_mm256_castps_si256(values), _mm256_set1_epi32(INT32_MIN));
+    return _mm256_andnot_ps(_mm256_castsi256_ps(gaps), a);
+}
+
+ALWAYS_INLINE int lanes_any_nan(lanes a) {
+    return _mm256_movemask_ps(_mm256_cmp_ps(a, a, _CMP_UNORD_Q));
+}
+
 /* The spare lanes add 0, since adding them to themselves could overflow and trap. */
 ALWAYS_INLINE real lanes_sum(lanes a) {
     __m128 four = _mm_add_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));

@@ -84,6 +84,26 @@ ALWAYS_INLINE lanes lanes_keep_first(lanes a, int count) {
     return (lanes){_mm256_and_pd(a.low, mask.low), _mm256_and_pd(a.high, mask.high)};
 }
 
+ALWAYS_INLINE lanes lanes_join(lanes a, lanes b, int count) {
+    lanes mask = lanes_load(mask_of_first(count));
+    return (lanes){_mm256_blendv_pd(b.low, a.low, mask.low),
+                   _mm256_blendv_pd(b.high, a.high, mask.high)};
+}
+
+ALWAYS_INLINE __m256d four_gaps(__m256d values) {
+    return _mm256_castsi256_pd(
+        _mm256_cmpeq_epi64(_mm256_castpd_si256(values), _mm256_set1_epi64x(INT64_MIN)));
+}
+
+ALWAYS_INLINE lanes lanes_clear_gaps(lanes a, lanes values) {
+    return (lanes){_mm256_andnot_pd(four_gaps(values.low), a.low),
+                   _mm256_andnot_pd(four_gaps(values.high), a.high)};
+}
+
+ALWAYS_INLINE int lanes_any_nan(lanes a) {
+    return _mm256_movemask_pd(_mm256_cmp_pd(a.low, a.high, _CMP_UNORD_Q));
+}
+
 ALWAYS_INLINE real lanes_sum(lanes a) {
     __m256d four = _mm256_add_pd(a.low, a.high);
     __m128d two = _mm_add_pd(_mm256_castpd256_pd128(four), _mm256_extractf128_pd(four, 1));

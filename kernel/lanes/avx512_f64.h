@@ -48,6 +48,20 @@ ALWAYS_INLINE lanes lanes_keep_first(lanes a, int count) {
         _mm512_and_si512(_mm512_castpd_si512(a), _mm512_loadu_si512(mask_of_first(count))));
 }
 
+ALWAYS_INLINE lanes lanes_join(lanes a, lanes b, int count) {
+    return _mm512_mask_mov_pd(b, (uint8_t)((1U << count) - 1), a);
+}
+
+ALWAYS_INLINE lanes lanes_clear_gaps(lanes a, lanes values) {
+    uint8_t gaps =
+        _mm512_cmpeq_epi64_mask(_mm512_castpd_si512(values), _mm512_set1_epi64(INT64_MIN));
+    return _mm512_maskz_mov_pd((uint8_t)~gaps, a);
+}
+
+ALWAYS_INLINE int lanes_any_nan(lanes a) {
+    return _mm512_cmp_pd_mask(a, a, _CMP_UNORD_Q);
+}
+
 ALWAYS_INLINE real lanes_sum(lanes a) {
     __m256d four = _mm256_add_pd(_mm512_castpd512_pd256(a), _mm512_extractf64x4_pd(a, 1));
     __m128d two = _mm_add_pd(_mm256_castpd256_pd128(four), _mm256_extractf128_pd(four, 1));

@@ -113,6 +113,34 @@ ALWAYS_INLINE lanes lanes_keep_first(lanes a, int count) {
     return a;
 }
 
+/* The first `count` lanes of a, and the others of b. */
+ALWAYS_INLINE lanes lanes_join(lanes a, lanes b, int count) {
+    lanes mask = lanes_load(mask_of_first(count));
+    for (int i = 0; i < PIECES; i++) {
+        piece_bits first = (piece_bits)mask.at[i];
+        a.at[i] = (piece)(((piece_bits)a.at[i] & first) | ((piece_bits)b.at[i] & ~first));
+    }
+    return a;
+}
+
+/* Zeroes each lane of a in which `values` has -0. */
+ALWAYS_INLINE lanes lanes_clear_gaps(lanes a, lanes values) {
+    const real_bits gap = (real_bits)1 << (REAL_BITS - 1);
+    for (int i = 0; i < PIECES; i++)
+        a.at[i] = (piece)((piece_bits)a.at[i] & (piece_bits)((piece_bits)values.at[i] != gap));
+    return a;
+}
+
+/* Not 0 if a lane holds a NaN. */
+ALWAYS_INLINE int lanes_any_nan(lanes a) {
+    piece_bits nans = {0};
+    // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself
+    for (int i = 0; i < PIECES; i++) nans |= (piece_bits)(a.at[i] != a.at[i]);
+    uint64_t halves[2];
+    memcpy(halves, &nans, sizeof halves);
+    return (halves[0] | halves[1]) != 0;
+}
+
 ALWAYS_INLINE real lanes_sum(lanes a) {
 #if REAL_BITS == 64
     piece two = (a.at[0] + a.at[2]) + (a.at[1] + a.at[3]);

@@ -1,16 +1,17 @@
 #include "select/spmv/method.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "core/numeric.h"
 #include "features/extract.h"
 #include "matrix/permute.h"
 #include "spmv/operation.h"
 
-/* Released models read log_least_bytes, and were trained on its values without these two. */
-static bool counts_for_least(const struct kernel *kernel) {
-    return strcmp(kernel->name, "blocks") != 0 && strcmp(kernel->name, "fields") != 0;
+/* Released models read log_least_bytes, and were trained on its values without the later kernels.
+ */
+static bool counts_for_least(const struct registry *registry, int kernel) {
+    int first_later = kernel_find(registry, "blocks");
+    return first_later < 0 || kernel < first_later;
 }
 
 void add_kernel_estimates(const struct csr *a, const struct machine *machine,
@@ -27,7 +28,7 @@ void add_kernel_estimates(const struct csr *a, const struct machine *machine,
     for (int k = 0; k < registry->count; k++) {
         double per_step = ratio(estimates[k].moved_bytes, (double)csr_steps(a));
         features_add(features, per_step, "%s_bytes_per_step", registry->kernels[k]->name);
-        if (counts_for_least(registry->kernels[k])) least = fmin(least, per_step);
+        if (counts_for_least(registry, k)) least = fmin(least, per_step);
     }
     features_add(features, log(fmax(least, 1)), "log_least_bytes");
 }

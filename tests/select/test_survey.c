@@ -77,7 +77,9 @@ static void a_grid_gets_the_kernels_for_diagonals(void **state) {
     for (enum matrix_kind kind = KIND_STENCIL5; kind <= KIND_STENCIL7; kind++) {
         struct csr a =
             made((struct recipe){kind, 64000, .block = 1, .weights = WEIGHTS_CONSTANT}, &pool);
-        assert_int_equal(assert_first(&a, spmv, 0, "stencil", &pool).hope_count, 0);
+        /* The cube's runs are only 40 rows long. */
+        const char *kernel = kind == KIND_STENCIL5 ? "stencil" : "diagonals";
+        assert_int_equal(assert_first(&a, spmv, 0, kernel, &pool).hope_count, 0);
         assert_int_equal(assert_first(&a, lu_problem(1, false), 0, "runs", &pool).hope_count, 0);
         assert_first(&a, relax_problem(5, true), 0, "runs", &pool);
         assert_first(&a, sptrsv_problem(LARTUNE_TRIANGLE_UPPER, false), 0, "runs", &pool);

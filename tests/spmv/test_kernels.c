@@ -240,6 +240,12 @@ static void each_format_is_compact_on_the_matrices_that_it_is_for(void **state) 
         double most_bytes; /* for each entry; CSR has 12 */
     } fits[] = {
         {"bcsr", {"", 1200, 1500, 48, EQUAL, BLOCKS, ANY_VALUE}, 8.3},
+        {"diagonals", {"", 9000, 9400, 9, EQUAL, DIAGONALS, BY_POSITION}, 1.2},
+        {"diagonals", {"", 9000, 9400, 9, EQUAL, DIAGONALS, OF_255}, 2.2},
+        {"diagonals", {"", 9000, 9400, 9, EQUAL, DIAGONALS, HALVES}, 3.2},
+        {"diagonals", {"", 9000, 9400, 9, EQUAL, DIAGONALS, FLOATS}, 5.2},
+        {"diagonals", {"mirrored", 30000, 30000, 9, EQUAL, DIAGONALS, ANY_VALUE}, 6.3},
+        {"diagonals", {"", 2400, 3000, 48, EQUAL, TILES, ANY_VALUE}, 9.1},
         {"sliced", {"", 3000, 3000, 40, EQUAL, ANYWHERE, OF_255}, 3.2},
         {"sliced", {"", 3000, 3000, 40, EQUAL, ANYWHERE, HALVES}, 4.2},
         {"stencil", {"", 30000, 40000, 9, EQUAL, DIAGONALS, BY_POSITION}, 0.1},

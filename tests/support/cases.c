@@ -50,12 +50,16 @@ const struct matrix_case matrix_cases[] = {
     {"a stencil of near values", 1500, 1500, 5, EQUAL, DIAGONALS, ONE_BINADE},
     {"stencil runs of every length", 1500, 1600, 4, EQUAL, BROKEN_DIAGONALS, ONE_BINADE},
     {"a stencil that is constant in places", 2000, 2000, 3, EQUAL, DIAGONALS, BY_STRETCH},
+    {"diagonals with gaps and zeros", 700, 700, 5, UNEVEN, DIAGONALS, WITH_ZEROS},
+    {"diagonals of halves, with gaps", 600, 900, 5, UNEVEN, DIAGONALS, HALVES},
+    {"diagonals of 255 values, with gaps", 600, 900, 5, UNEVEN, DIAGONALS, OF_255},
 };
 const int matrix_case_count = COUNT_OF(matrix_cases);
 
 const struct matrix_case mirrored_cases[] = {
     {"a symmetric band", 15000, 15000, 2, UNEVEN, NEARBY, ANY_VALUE},
     {"a symmetric stencil", 1500, 1500, 4, EQUAL, DIAGONALS, BY_POSITION},
+    {"symmetric diagonals with gaps", 1100, 1100, 9, UNEVEN, DIAGONALS, ANY_VALUE},
     {"symmetric, with long rows", 1000, 1000, 3, POWER_LAW, ANYWHERE, OF_255},
     {"symmetric duplicates", 300, 300, 9, UNEVEN, REPEATED, ONES},
     {"symmetric zeros, in a wide matrix", 500, 700, 9, UNEVEN, NEARBY, WITH_ZEROS},

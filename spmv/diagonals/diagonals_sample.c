@@ -1,0 +1,167 @@
+#include "spmv/diagonals/diagonals_sample.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernel/cache.h"
+
+/* A stretch is whole groups, of about STRETCH_STEPS steps. */
+enum { FEWEST_STRETCHES = 8, STRETCHES = 48, STRETCH_STEPS = 256, MOST_STRETCH_ENTRIES = 1 << 15 };
+enum { READINGS = 6 }; /* how often a sampled step is read */
+/* The fewest entries in a piece. From memory, its bytes decide. */
+enum { LEAST_CACHED = 5, LEAST_STREAMED = 6 };
+/* In the time of a gathered entry: a piece, and each entry's share of a second pass. */
+static const double PIECE_COST = 3.6, PASS_COST = 0.02;
+
+struct sample {
+    const struct csr *a;
+    struct stretch {
+        int32_t first, last;
+    } stretches[STRETCHES];
+    int count;
+    int64_t entries, steps;
+    uint8_t *taken; /* MOST_STRETCH_ENTRIES */
+    struct piece_table *table;
+};
+
+static void draw_sample(const struct csr *a, const struct kernel_setup *setup, struct sample *s) {
+    int64_t each = READINGS * max64(STRETCH_STEPS, steps_in_rows(a, LANES));
+    int64_t afforded = max64(FEWEST_STRETCHES, csr_steps(a) / each / 4);
+    int64_t count = sample_count(setup, min64(afforded, STRETCHES), each);
+    int32_t done = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t step = csr_steps(a) * (2 * i + 1) / (2 * count);
+        int32_t row = csr_row_at_step(a, step);
+        int32_t first = (int32_t)max64(done, row - row % LANES), last = first;
+        while (last < a->rows &&
+               a->offsets[last] - a->offsets[first] + last - first < STRETCH_STEPS)
+            last = (int32_t)min64((int64_t)last + LANES, a->rows);
+        int64_t entries = a->offsets[last] - a->offsets[first];
+        s->steps += min64(entries, MOST_STRETCH_ENTRIES) + last - first;
+        s->entries += min64(entries, MOST_STRETCH_ENTRIES);
+        done = last;
+        if (last > first && entries <= MOST_STRETCH_ENTRIES)
+            s->stretches[s->count++] = (struct stretch){first, last};
+    }
+}
+
+static struct piece_finder fresh_finder(const struct sample *s, struct stretch stretch) {
+    const int64_t *offsets = s->a->offsets;
+    memset(s->taken, 0, offsets[stretch.last] - offsets[stretch.first]);
+    return (struct piece_finder){s->a, s->taken, offsets[stretch.first], s->table};
+}
+
+static int32_t group_end(int64_t first, struct stretch stretch) {
+    return (int32_t)min64(first + LANES, stretch.last);
+}
+
+/* Adds what each pass saves, in gathered entries. */
+static void add_savings(const struct sample *s, struct cutting cutting, double *savings) {
+    for (int i = 0; i < s->count; i++) {
+        struct stretch stretch = s->stretches[i];
+        struct piece_finder finder = fresh_finder(s, stretch);
+        for (int64_t row = stretch.first; row < stretch.last; row += LANES) {
+            for (int pass = 0; pass < cutting.passes; pass++) {
+                int64_t left[LANES] = {0};
+                savings[pass] -=
+                    PIECE_COST * find_pieces(&finder, (int32_t)row, group_end(row, stretch),
+                                             cutting.slopes[pass], cutting.least, left);
+                for (int lane = 0; lane < LANES; lane++) savings[pass] -= (double)left[lane];
+            }
+        }
+    }
+}
+
+static struct cutting choose_cutting(const struct sample *s, int least) {
+    struct cutting best = {1, {1}, least};
+    double most = 0, pass_cost = PASS_COST * (double)s->entries;
+    for (int slope = 1; slope >= 0; slope--) {
+        struct cutting cutting = {MAX_PASSES, {slope, !slope}, least};
+        double savings[MAX_PASSES] = {0};
+        add_savings(s, cutting, savings);
+        double saved = savings[0] + fmax(savings[1] - pass_cost, 0);
+        cutting.passes -= savings[1] <= pass_cost;
+        if (saved > most) best = cutting, most = saved;
+    }
+    return best;
+}
+
+/* The share of a stretch's first row, of what is in pieces, that is below its twin in one part. */
+static double share_paired(const struct piece_finder *f, int32_t row, int parts) {
+    const struct csr *a = f->a;
+    int64_t part = (a->offsets[row] + row) * parts / csr_steps(a), taken = 0, paired = 0;
+    int32_t part_row = csr_row_at_step(a, csr_steps(a) * part / parts);
+    for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++) {
+        if (!f->taken[k - f->first_entry]) continue;
+        taken++;
+        paired +=
+            a->indices[k] < row && a->indices[k] >= part_row && csr_find_mirror(a, row, k) >= 0;
+    }
+    return ratio((double)paired, (double)taken);
+}
+
+/* New slots are counted in the later half, when most of those that repeat have been seen. */
+static bool encode_sample(const struct sample *s, int parts, struct diagonals_choice *c) {
+    SCOPED_POOL(scratch);
+    struct diagonals_encoder e = {.codec = &c->codec, .cutting = c->cutting};
+    if (!diagonals_encoder_open(&e, s->entries, s->steps - s->entries, &scratch, &scratch))
+        return false;
+    double pieces = 0, taken = 0, paired = 0, early_pieces = 0, early_slots = 0;
+    for (int i = 0; i < s->count; i++) {
+        struct stretch stretch = s->stretches[i];
+        if (i == s->count / 2) early_pieces = pieces, early_slots = (double)e.part.slot_count;
+        e.finder = fresh_finder(s, stretch);
+        int64_t in_pieces = s->a->offsets[stretch.last] - s->a->offsets[stretch.first];
+        for (int64_t row = stretch.first; row < stretch.last; row += LANES) {
+            int64_t left[LANES] = {0};
+            pieces += diagonals_encode(&e, (int32_t)row, group_end(row, stretch), left);
+            for (int lane = 0; lane < LANES; lane++) in_pieces -= left[lane];
+        }
+        taken += (double)in_pieces;
+        paired += (double)in_pieces * share_paired(&e.finder, stretch.first, parts);
+    }
+    c->pieces = pieces * ratio((double)csr_steps(s->a), (double)s->steps);
+    c->taken = ratio(taken, (double)s->entries);
+    c->own = ratio((double)e.part.slot_count - early_slots, pieces - early_pieces);
+    c->mirrored = c->mirrors ? c->own * ratio(paired, taken) : 0;
+    c->own -= c->mirrored;
+    return true;
+}
+
+/* A program that flushes subnormals to zero would lose one that was stored as a float. */
+static bool has_subnormal_float(const struct csr *a) {
+    for (int64_t k = 0; k < a->nnz; k++)
+        if (fpclassify((float)csr_value(a, k)) == FP_SUBNORMAL) return true;
+    return false;
+}
+
+static void choose_codec(const struct csr *a, bool is_guess, int64_t samples, struct codec *codec) {
+    codec_choose(a, full_coding(a->type), is_guess ? samples : CODEC_EXACT, codec);
+    if (!is_guess && codec->coding == CODING_FLOAT && has_subnormal_float(a))
+        codec->coding = full_coding(a->type);
+}
+
+bool diagonals_choose(const struct csr *a, const struct kernel_setup *setup, bool is_guess,
+                      struct diagonals_choice *c) {
+    SCOPED_POOL(scratch);
+    struct sample s = {.a = a,
+                       .taken = pool_take(&scratch, MOST_STRETCH_ENTRIES, 1),
+                       .table = piece_table_new(&scratch)};
+    if (scratch.failed) return false;
+    draw_sample(a, setup, &s);
+    int parts = diagonals_split(a, setup).parts;
+    *c = (struct diagonals_choice){.codec = {.a = a, .coding = full_coding(a->type)},
+                                   .cutting = choose_cutting(&s, LEAST_CACHED)};
+    if (!encode_sample(&s, parts, c)) return false;
+    double values = LANES * c->pieces * c->own,
+           others = c->pieces + (1 - c->taken) * (double)a->nnz;
+    c->is_streamed = outgrows_cache((int64_t)(values + others), a->type, setup);
+    if (!c->is_streamed || values < others) return true;
+    choose_codec(a, is_guess, sample_count(setup, CODEC_SAMPLES, LANES), &c->codec);
+    if (c->codec.coding != full_coding(a->type)) return true;
+    c->mirrors = true;
+    c->cutting.least = LEAST_STREAMED;
+    if (!encode_sample(&s, parts, c)) return false;
+    c->mirrors = c->mirrored > 0;
+    return true;
+}
