@@ -11,7 +11,7 @@ sys.path.insert(0, str(TESTS / "support"))
 
 import samples  # noqa: E402
 
-KERNELS = "csr merbit sliced twophase bcsr stencil symmetric relay blocks fields diagonals"
+KERNELS = "csr merbit sliced twophase bcsr stencil symmetric relay blocks fields diagonals strips"
 PARAMETERS = "side", "cache_kib", "bin_length", "tile_rows", "tile_cols"
 
 
