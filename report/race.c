@@ -51,9 +51,12 @@ static struct short_text rewriting_text(const struct candidate *c) {
         strategy_names[choice_strategy(&(struct plan_choice){.parameters = parameters})];
     int grain = (int)json_integer_value(json_object_get(parameters, "grain"));
     bool is_sorted = json_integer_value(json_object_get(parameters, "sorted"));
+    bool is_sliced = json_integer_value(json_object_get(parameters, "sliced"));
     if (grain)
         snprintf(result.text, sizeof result.text, "%-9s %6d %s", name, grain,
-                 is_sorted ? "sorted" : "");
+                 is_sliced   ? "sliced"
+                 : is_sorted ? "sorted"
+                             : "");
     else
         snprintf(result.text, sizeof result.text, "%s", name);
     return result;

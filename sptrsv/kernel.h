@@ -12,6 +12,7 @@ enum solve_parameter {
     SOLVE_GRAIN,   /* the steps in a task */
     SOLVE_SORTED,  /* a task's rows go by depth and length, and not in the matrix's order */
     SOLVE_CODED,   /* up to 255 distinct values take a byte each, which pays only out of cache */
+    SOLVE_SLICED,  /* a copy is solved by vector code; it is then sorted, and not coded */
 };
 
 enum cpu_solver {

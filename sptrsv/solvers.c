@@ -9,6 +9,7 @@
 #include "core/team.h"
 #include "sptrsv/kernel.h"
 #include "sptrsv/right_side.h"
+#include "sptrsv/slices.h"
 #include "sptrsv/tasks.h"
 
 enum { DEFAULT_GRAIN = 16384, DEFAULT_LEVEL_GRAIN = 1024, SPINS_BEFORE_YIELDING = 4096 };
@@ -18,7 +19,8 @@ struct progress {
 };
 
 struct solver {
-    struct tasks tasks;
+    struct task_list tasks;
+    const void *layout;
     part_loop *loop;
     struct right_side right;
     struct progress *progress; /* workers */
@@ -53,17 +55,33 @@ bool solver_schedule(enum cpu_solver solver, const struct kernel_setup *setup,
                            grain ? grain : DEFAULT_LEVEL_GRAIN, pool, schedule);
 }
 
+static bool lay_out(const struct csr *a, const struct kernel_setup *setup, const struct triangle *t,
+                    const struct schedule *schedule, struct pool *pool, struct solver *s) {
+    SCOPED_POOL(scratch);
+    struct task_order order;
+    bool slices = setup->parameters[SOLVE_SLICED] && !setup->live && slices_take(t);
+    if (!task_list_make(t, schedule, slices || setup->parameters[SOLVE_SORTED], pool, &s->tasks,
+                        &scratch, &order))
+        return false;
+    if (slices) {
+        s->loop = LOOP_FOR(sliced_tasks_loop, a->type, setup->isa);
+        s->layout = slices_encode(t, &s->tasks, &order, pool);
+    } else {
+        s->loop = LOOP_FOR(tasks_loop, a->type, setup->isa);
+        s->layout = tasks_encode(t, &s->tasks, &order, setup, a, pool);
+    }
+    return s->layout != NULL;
+}
+
 static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
     SCOPED_POOL(scratch);
     struct system system;
     struct schedule schedule;
-    struct solver s = {.loop = LOOP_FOR(tasks_loop, a->type, setup->isa)};
+    struct solver s = {0};
     if (!system_prepare(a, setup, &scratch, &system) ||
         !solver_schedule(setup->kernel->variant, setup, &system, &scratch, &schedule) ||
-        !tasks_encode(&system.t, &schedule, setup->parameters[SOLVE_SORTED],
-                      setup->parameters[SOLVE_CODED], setup->live ? a : NULL, pool, &s.tasks))
+        !lay_out(a, setup, &system.t, &schedule, pool, &s))
         return NULL;
-    s.tasks.unit_diagonal = setup->problem.form.unit_diagonal;
     char *room = pool_take(pool, schedule.workers + 1, sizeof *s.progress);
     if (!room || !right_side_build(&system.right, schedule.workers, setup->isa, pool, &s.right))
         return NULL;
@@ -95,9 +113,9 @@ static bool work(const struct solver *s, const struct operands *operands, int64_
     for (int32_t stage = 0; stage < s->tasks.stages; stage++) {
         for (int worker = first; worker < workers; worker += threads) {
             int32_t task = stage * workers + worker;
-            if (s->tasks.list[task].rows == 0) continue;
+            if (s->tasks.spans[task].rows == 0) continue;
             if (!await_needs(s, task, seen, deadline)) return false;
-            s->loop(&s->tasks, operands, task, worker);
+            s->loop(s->layout, operands, task, worker);
             __atomic_store_n(&s->progress[worker].stages, seen[worker] = stage + 1,
                              __ATOMIC_RELEASE);
         }
@@ -131,8 +149,8 @@ static bool work_together(const struct solver *s, const struct operands *operand
 static void finish_alone(const struct solver *s, const struct operands *operands) {
     for (int32_t stage = 0, task = 0; stage < s->tasks.stages; stage++)
         for (int worker = 0; worker < s->tasks.workers; worker++, task++)
-            if (stage >= s->progress[worker].stages && s->tasks.list[task].rows > 0)
-                s->loop(&s->tasks, operands, task, worker);
+            if (stage >= s->progress[worker].stages && s->tasks.spans[task].rows > 0)
+                s->loop(s->layout, operands, task, worker);
 }
 
 static void apply_until(const void *state, const struct operands *operands, int64_t deadline) {
@@ -153,7 +171,7 @@ static void apply(const void *state, const struct operands *operands) {
 #define SOLVER(text, kind)                                                                         \
     {                                                                                              \
         .name = (text), .variant = (kind), .can_be_live = true,                                    \
-        .parameter_names = {"rewrite", "grain", "sorted", "coded"}, .accepts = accepts,            \
+        .parameter_names = {"rewrite", "grain", "sorted", "coded", "sliced"}, .accepts = accepts,  \
         .build = build, .apply = apply,                                                            \
         .apply_until = (kind) == SOLVER_SERIAL ? NULL : apply_until                                \
     }

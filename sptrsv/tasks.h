@@ -1,10 +1,9 @@
-/* The layout of every tuned CPU solver. A task's rows are stored in the order that they are solved,
- * in runs of equal length. Sorted by their depth in the task and then by length, neighbours are
- * independent and loops have a known end, so the core overlaps many rows. */
+/* The scalar layout of the tuned CPU solvers. A task's rows are stored in the order that they are
+ * solved, in runs of equal length. */
 #pragma once
 
 #include "kernel/parts.h"
-#include "sptrsv/schedule.h"
+#include "sptrsv/task_list.h"
 
 /* A narrow index is the column less the row, plus this in a lower triangle. */
 enum { NARROW_REACH = UINT16_MAX };
@@ -24,10 +23,7 @@ struct task {
 };
 
 struct tasks {
-    int workers;
-    int32_t stages;
     struct task *list; /* stages x workers */
-    int32_t *needs;    /* for each task and worker: the stages that worker must have finished */
     int32_t *rows;     /* in the caller's numbering, like the columns */
     bool is_upper;
 
@@ -41,9 +37,11 @@ struct tasks {
     bool unit_diagonal;
 };
 
-/* `live` is the caller's matrix, with sorted rows, or NULL for a copy. */
-bool tasks_encode(const struct triangle *t, const struct schedule *schedule, bool sorts, bool codes,
-                  const struct csr *live, struct pool *pool, struct tasks *tasks);
+/* `a` is the caller's matrix, whose rows are sorted if the setup is live. NULL when out of memory.
+ */
+struct tasks *tasks_encode(const struct triangle *t, const struct task_list *list,
+                           const struct task_order *order, const struct kernel_setup *setup,
+                           const struct csr *a, struct pool *pool);
 
 /* The part is a task. */
 part_loop LOOP_VARIANTS(tasks_loop);

@@ -1,5 +1,8 @@
 #include "sptrsv/triangle.h"
 
+#include <float.h>
+#include <math.h>
+
 #include "core/error.h"
 #include "core/numeric.h"
 #include "sweep/pivots.h"
@@ -72,4 +75,13 @@ bool triangle_take(const struct csr *a, struct solve_form form, struct pool *poo
     }
     t->below = (struct csr){a->rows, a->rows, offsets[a->rows], offsets, indices, values, a->type};
     return true;
+}
+
+bool triangle_must_divide(const struct triangle *t) {
+    double least = t->below.type == LARTUNE_F32 ? FLT_MIN : DBL_MIN;
+    for (int32_t row = 0; row < t->below.rows; row++)
+        if (!(fabs(triangle_diagonal(t, row)) >= least &&
+              fabs(triangle_diagonal(t, row)) <= 1 / least))
+            return true;
+    return false;
 }

@@ -34,3 +34,6 @@ bool triangle_check(const struct csr *a, struct solve_form form, bool live);
 /* The matrix must have passed triangle_check. Entries in the other triangle are left out. */
 bool triangle_take(const struct csr *a, struct solve_form form, struct pool *pool,
                    struct triangle *t);
+/* Whether a reciprocal of the diagonal is subnormal or infinite, and so would lose more than
+ * rounding. */
+bool triangle_must_divide(const struct triangle *t);

@@ -52,28 +52,31 @@ static bool run_strategy(struct tuning *tuning, const struct triangle *t, enum s
     return error_status() != LARTUNE_OUT_OF_MEMORY;
 }
 
+/* A live plan cannot be sliced, and is then only sorted. */
+enum task_layout { IN_ORDER, SORTED, SLICED };
+
 /* Those that are tried. On a GPU, a grain of 0 stands for no parameters. */
 static const struct solver_setting {
     lartune_target target;
     int kernel, grain;
-    bool is_sorted, is_tried_with_rewrites;
-    bool is_surveyed; /* the others cannot be predicted without the whole triangle's levels */
+    enum task_layout layout;
+    bool is_tried_with_rewrites;
+    bool is_surveyed; /* a sample of the rows cannot tell the others from these */
 } settings[] = {
     {.kernel = SOLVER_CSR, .is_surveyed = true},
     {.kernel = SOLVER_SERIAL, .grain = 16384},
-    {.kernel = SOLVER_SERIAL, .grain = 4096, .is_sorted = true},
-    {.kernel = SOLVER_SERIAL,
-     .grain = 65536,
-     .is_sorted = true,
-     .is_tried_with_rewrites = true,
-     .is_surveyed = true},
+    {.kernel = SOLVER_SERIAL, .grain = 32768, .layout = SORTED},
+    {.kernel = SOLVER_SERIAL, .grain = 4096, .layout = SLICED},
+    {.kernel = SOLVER_SERIAL, .grain = 16384, .layout = SLICED, .is_surveyed = true},
+    {.kernel = SOLVER_SERIAL, .grain = 65536, .layout = SLICED, .is_tried_with_rewrites = true},
     {.kernel = SOLVER_RUNS, .is_surveyed = true},
     {.kernel = SOLVER_NODES, .is_surveyed = true},
-    {.kernel = SOLVER_LEVELS, .grain = 512, .is_sorted = true, .is_tried_with_rewrites = true},
-    {.kernel = SOLVER_WAITS, .grain = 512, .is_sorted = true, .is_tried_with_rewrites = true},
-    {.kernel = SOLVER_WAITS, .grain = 2048, .is_sorted = true},
-    {.kernel = SOLVER_WAITS, .grain = 8192, .is_sorted = true},
-    {.kernel = SOLVER_WAITS, .grain = 32768, .is_sorted = true},
+    {.kernel = SOLVER_LEVELS, .grain = 512, .layout = SLICED, .is_tried_with_rewrites = true},
+    {.kernel = SOLVER_WAITS, .grain = 512, .layout = SLICED, .is_tried_with_rewrites = true},
+    {.kernel = SOLVER_WAITS, .grain = 2048, .layout = SLICED},
+    {.kernel = SOLVER_WAITS, .grain = 8192, .layout = SLICED, .is_surveyed = true},
+    {.kernel = SOLVER_WAITS, .grain = 32768, .layout = SLICED},
+    {.kernel = SOLVER_WAITS, .grain = 16384, .layout = SORTED},
     {.kernel = SOLVER_WAITS, .grain = 2048},
     {.kernel = SOLVER_WAITS, .grain = 16384},
     {LARTUNE_TARGET_CUDA, GPU_SOLVER_LEVELS, .is_tried_with_rewrites = true},
@@ -98,12 +101,14 @@ static bool enter(struct tuning *t, struct candidates *all, const struct solver_
     struct candidate *c = tuning_new_candidate(t, all->baseline->reordered, s->kernel, all->values);
     if (!c) return false;
     c->analysis = request->is_brief ? all->baseline->analysis : &r->system;
-    c->penalties = threads_wait + (strategy != STRATEGY_NONE);
+    /* A survey's reader has its own margins, and times what it tries. */
+    c->penalties = request->is_brief ? 0 : threads_wait + (strategy != STRATEGY_NONE);
     c->setup.parameters[SOLVE_REWRITE] = strategy;
     c->setup.parameters[SOLVE_GRAIN] = s->grain;
-    c->setup.parameters[SOLVE_SORTED] = s->is_sorted;
-    c->setup.parameters[SOLVE_CODED] =
-        s->grain && !c->setup.live && all->baseline->bytes > (double)request->machine.l3_bytes / 2;
+    c->setup.parameters[SOLVE_SORTED] = s->layout != IN_ORDER;
+    c->setup.parameters[SOLVE_SLICED] = s->layout == SLICED && !c->setup.live;
+    c->setup.parameters[SOLVE_CODED] = s->grain && s->layout != SLICED && !c->setup.live &&
+                                       all->baseline->bytes > (double)request->machine.l3_bytes / 2;
     c->setup.rewrites = r->rewrites;
     return !candidates_admit(all, c, t->a) || t->predictor->predict(t, c);
 }

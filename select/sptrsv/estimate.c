@@ -13,12 +13,20 @@
 static const double ENTRY = 0.6, PLAIN_ENTRY = 0.68, ROW = 1.1, LINK = 3.5, PLAIN_LINK = 6, RUN = 3,
                     MISPREDICTION = 5, HANDOVER = 150, BARRIER = 600, SHARED_STEP = 0.25,
                     SHARED_ROW = 1.5, TEAM = 2000;
+/* The threads of a sliced plan write no line in common but x's, so sharing costs them less. */
+static const double SLICED_ENTRY = 0.36, SLICED_ROW = 0.9, SLICED_SHARING = 0.5;
+static const double L2_MISS = 1.5; /* for a read of x */
+/* A sorted task of more rows spreads b and x beyond L1, and pays this for each doubling. */
+static const double NEARBY_ROWS = 1024, SCATTERED_ROW = 0.4;
 static const double LEARNT_ROWS = 20000;
 /* These are added once the matrix outgrows the cache. */
 static const double STREAMED_STEP = 0.35, SORTED_ROW = 0.7;
 static const double LOAD_STEP = 12, LOAD_REWRITTEN_STEP = 120;
-/* Plain CSR's time over a plain sweep's, and the load of `serial` over `tiles`'s. */
-static const double PLAIN_SOLVE_SHARE = 0.8, SERIAL_LOADS = 1.3;
+/* Plain CSR's time over a plain sweep's, and the load of tasks and slices' time over `tiles`'s. */
+static const double PLAIN_SOLVE_SHARE = 0.8, TASK_LOADS = 1.3, SLICED_SHARE = 0.6;
+static const double SUBSTITUTING = 1.3; /* the time of `nodes` in a solve, over its sweep's rates */
+/* A sample does not show how much threads can share, so this much is taken not to be. */
+static const double SEQUENTIAL_SHARE = 0.6, SURVEYED_TEAM = 30000;
 /* Round guesses for a GPU. */
 static const double LAUNCH = 3000, LEVEL_IN_BLOCK = 1500, LEVEL_BY_WAITING = 1000;
 enum { GPU_THIN_COST = 2000 };
@@ -37,9 +45,12 @@ static struct task_costs costs_for(const struct candidate *c, const struct csr *
     bool is_plain = c->index == SOLVER_CSR, is_large = c->bytes > (double)c->machine->l3_bytes;
     double streaming = is_large ? STREAMED_STEP : 0,
            unlearnt = fmin(1, fmax(0, a->rows / LEARNT_ROWS - 1));
+    bool is_sliced = c->setup.parameters[SOLVE_SLICED];
+    double entry = is_plain ? PLAIN_ENTRY : is_sliced ? SLICED_ENTRY : ENTRY;
     return (struct task_costs){
-        (is_plain ? PLAIN_ENTRY : ENTRY) + streaming,
-        ROW + streaming + (is_large && c->setup.parameters[SOLVE_SORTED] ? SORTED_ROW : 0),
+        entry + streaming + L2_MISS * misses_sampled(a, a->nnz, c->machine).l2,
+        (is_sliced ? SLICED_ROW : ROW) + streaming +
+            (is_large && c->setup.parameters[SOLVE_SORTED] ? SORTED_ROW : 0),
         is_plain ? PLAIN_LINK : LINK, (is_plain ? 0 : RUN) + unlearnt * MISPREDICTION};
 }
 
@@ -64,11 +75,15 @@ static void tally_row(struct task_tally *t, const struct task_costs *costs, cons
     t->rows++;
 }
 
-/* Sorting leaves only the longest chain. Half the lengths are taken to occur at each depth. */
-static double task_time(const struct task_tally *t, const struct task_costs *costs, bool sorted) {
-    if (!sorted) return t->work + t->chain + costs->new_length * t->lengths;
-    double changes = fmin(t->rows, (t->deepest + 1.0) * __builtin_popcountll(t->length_set) / 2);
-    return fmax(t->work, costs->link * t->deepest) + costs->new_length * changes;
+/* Sorting leaves only the longest chain. Half the lengths are taken to occur at each depth, and a
+ * slice to take about four rows where they differ. */
+static double task_time(const struct task_tally *t, const struct task_costs *costs,
+                        const int *parameters) {
+    if (!parameters[SOLVE_SORTED]) return t->work + t->chain + costs->new_length * t->lengths;
+    double pieces = parameters[SOLVE_SLICED] ? fmin(t->rows, t->deepest + t->rows / 4.0) : t->rows;
+    double changes = fmin(pieces, (t->deepest + 1.0) * __builtin_popcountll(t->length_set) / 2);
+    double scattering = SCATTERED_ROW * t->rows * log2(fmax(1, t->rows / NEARBY_ROWS));
+    return fmax(t->work + scattering, costs->link * t->deepest) + costs->new_length * changes;
 }
 
 static bool time_on_cpu(const struct candidate *c, struct system *system, double *time) {
@@ -86,15 +101,16 @@ static bool time_on_cpu(const struct candidate *c, struct system *system, double
     for (int32_t row = 0; row < a->rows; row++)
         tally_row(&tallies[s.task[row]], &costs, a, row, s.task, depth);
     *time = (costs.entry * (double)system->right.nnz + RUN * c->setup.rewrites.count) / s.workers;
+    double sharing = c->setup.parameters[SOLVE_SLICED] ? SLICED_SHARING : 1;
     if (s.workers > 1)
         *time += TEAM + (c->index == SOLVER_LEVELS ? BARRIER : HANDOVER) * s.stages +
-                 (SHARED_STEP * (double)csr_steps(a) + SHARED_ROW * a->rows) / s.workers;
+                 sharing * (SHARED_STEP * (double)csr_steps(a) + SHARED_ROW * a->rows) / s.workers;
     if (c->index == SOLVER_LEVELS)
         *time += costs.row * a->rows / s.workers; /* for their disorder */
     for (const struct task_tally *t = tallies; t < tallies + tasks;) {
         double longest = 0;
         for (int worker = 0; worker < s.workers; worker++)
-            longest = fmax(longest, task_time(t++, &costs, c->setup.parameters[SOLVE_SORTED]));
+            longest = fmax(longest, task_time(t++, &costs, c->setup.parameters));
         *time += longest;
     }
     return true;
@@ -139,6 +155,7 @@ static bool estimate_as_sweep(const struct tuning *tuning, struct candidate *c) 
         !estimate_schedule(tuning, &by_schedule))
         return false;
     c->predicted *= ratio(by_schedule.predicted, PLAIN_SOLVE_SHARE * by_sweeps.predicted);
+    if (c->index == SOLVER_NODES) c->predicted *= SUBSTITUTING;
     return true;
 }
 
@@ -148,14 +165,21 @@ bool estimate_solve(const struct tuning *tuning, struct candidate *c) {
     return is_sweep ? estimate_as_sweep(tuning, c) : estimate_schedule(tuning, c);
 }
 
-/* `serial` sorts its tasks' rows much as `tiles` does. */
+/* A task's rows are sorted much as a tile's are. */
 static bool estimate_from_sample(const struct tuning *tuning, struct candidate *c) {
-    const struct side_format *format = c->index == SOLVER_CSR      ? &plain_format
-                                       : c->index == SOLVER_SERIAL ? &tiles_format
-                                                                   : c->kernel->format;
+    bool has_tasks = c->setup.parameters[SOLVE_GRAIN] > 0;
+    const struct side_format *format = c->index == SOLVER_CSR ? &plain_format
+                                       : has_tasks            ? &tiles_format
+                                                              : c->kernel->format;
     if (!estimate_sweep(tuning->a, c->analysis, format, c)) return false;
     if (c->index == SOLVER_CSR) c->predicted *= PLAIN_SOLVE_SHARE;
-    if (c->index == SOLVER_SERIAL) c->predicted_load *= SERIAL_LOADS;
+    if (c->index == SOLVER_NODES) c->predicted *= SUBSTITUTING;
+    if (has_tasks) c->predicted_load *= TASK_LOADS;
+    if (c->setup.parameters[SOLVE_SLICED]) c->predicted *= SLICED_SHARE;
+    if (c->index == SOLVER_WAITS)
+        c->predicted =
+            1e-9 * SURVEYED_TEAM +
+            c->predicted * (SEQUENTIAL_SHARE + (1 - SEQUENTIAL_SHARE) / c->setup.threads);
     return true;
 }
 

@@ -8,6 +8,7 @@
 #include "select/survey.h"
 #include "tests/support/cases.h"
 #include "tests/support/sweeps.h"
+#include "tests/support/systems.h"
 
 #include "tests/support/support.h"
 
@@ -97,6 +98,22 @@ static void several_unknowns_at_a_node_get_the_kernels_for_them(void **state) {
     assert_first(&elastic, relax_problem(5, true), 0, "nodes", &pool);
     assert_first(&elastic, lu_problem(3, false), 0, "nodes", &pool);
     assert_first(&elastic, lu_problem(1, false), 0, "nodes", &pool);
+}
+
+static void a_solve_with_no_pattern_gets_slices_and_if_large_threads(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    const struct problem solve = sptrsv_problem(LOWER, false);
+    struct machine two = machine;
+    two.threads = 2;
+    for (int is_large = 0; is_large < 2; is_large++) {
+        struct csr mesh = generated(KIND_MESH2D, is_large ? 100000 : 2000, 1, &pool);
+        struct csr a = solvable(&mesh, true, &pool);
+        struct survey s = assert_first(&a, solve, 0, "serial", &pool);
+        assert_true(s.prospects[0].parameters[SOLVE_SLICED]);
+        REQUIRE(survey_take(&a, &solve, &two, LARTUNE_VALUES_COPY, 0, &pool, &s));
+        assert_string_equal(s.prospects[0].kernel->name, is_large ? "waits" : "serial");
+    }
 }
 
 static void a_matrix_in_blocks_is_surveyed_as_it_is(void **state) {
@@ -223,6 +240,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_grid_gets_the_kernels_for_diagonals),
         cmocka_unit_test(several_unknowns_at_a_node_get_the_kernels_for_them),
+        cmocka_unit_test(a_solve_with_no_pattern_gets_slices_and_if_large_threads),
         cmocka_unit_test(a_matrix_in_blocks_is_surveyed_as_it_is),
         cmocka_unit_test(only_a_scattered_mesh_is_offered_an_ordering),
         cmocka_unit_test(a_chain_is_promised_no_tiles),
