@@ -35,6 +35,10 @@ set(runtime_objects $<TARGET_OBJECTS:runtime_objects>)
 set(solve_loop_flags -falign-loops=32 -fno-tree-vectorize)
 find_sources(solve_loops sptrsv/*_loop.c sweep/*_loop.c)
 set_source_files_properties(${solve_loops} PROPERTIES COMPILE_OPTIONS "${solve_loop_flags}")
+# So do SpMM's, by up to a tenth.
+find_sources(spmm_loops spmm/bands_loop.c spmm/direct_loop.c)
+set_source_files_properties(${spmm_loops} PROPERTIES
+  COMPILE_OPTIONS "-falign-loops=64;-fno-tree-vectorize")
 
 # Hot loops are compiled for each value type and instruction set; see kernel/real.h.
 function(add_loops name bits isa)

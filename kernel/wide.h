@@ -1,5 +1,5 @@
-/* For loops over contiguous data: `wide` is WIDE_LANES reals, which are 16 floats on AVX-512, and
- * otherwise `lanes`. Each operation means what its twin in kernel/lanes/portable.h does.
+/* For loops over contiguous data: `wide` is WIDE_LANES reals, which fill one register on x86, and
+ * are otherwise `lanes`. Each operation means what its twin in kernel/lanes/portable.h does.
  * cmake/runtime.cmake lists the files that use it, in wide_loops. */
 #pragma once
 
@@ -7,6 +7,8 @@
 
 #if defined(ISA_IS_avx512) && REAL_BITS == 32
 #include "kernel/lanes/avx512_f32.h"
+#elif defined(ISA_IS_avx2)
+#include "kernel/lanes/avx2_wide.h"
 #else
 typedef lanes wide;
 
@@ -22,4 +24,17 @@ enum { WIDE_LANES = LANES, WIDE_SUMS = SUM_VECTORS };
 #define wide_multiply lanes_multiply
 #define wide_fma lanes_fma
 #define wide_sum lanes_sum
+#endif
+
+/* wide_stream, for an address that is only a multiple of 16 bytes. */
+#if defined(ISA_IS_portable)
+#define wide_stream_pieces wide_store
+#elif defined(ISA_IS_avx512)
+ALWAYS_INLINE void wide_stream_pieces(real *p, wide a) {
+    __m128 pieces[sizeof a / sizeof(__m128)];
+    memcpy(pieces, &a, sizeof a);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < sizeof a / sizeof *pieces; i++)
+        _mm_stream_ps((float *)p + 4 * i, pieces[i]);
+}
 #endif

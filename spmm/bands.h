@@ -6,7 +6,11 @@
 #include "kernel/parts.h"
 #include "spmm/kernel.h"
 
-enum { MAX_TILE_HEIGHT = 4, MAX_BAND_ROWS = 4096 };
+enum { MAX_TILE_HEIGHT = 4, MAX_BAND_ROWS = 4096, UNLISTED = -1 };
+
+/* Where a row of X is at most a cache line, so many adjacent runs of one length form a group, whose
+ * entries alternate. The first one's length is stored with its bits inverted. */
+enum { GROUP_RUNS = 4, NARROW_BYTES = 64 };
 
 /* With a height of 1 it is `count` runs. Otherwise it is a tile: `count` columns of the rows from
  * `place` on, each with one index and `height` values. Negative zero pads those. */
@@ -26,12 +30,19 @@ struct streams {
     struct segment *segments;
     int32_t *run_places, *run_lengths; /* a run is one row's entries in one block */
     int32_t *lengths;                  /* rows: the entries of the last pass */
+    int32_t *places; /* rows: each one's place in its band, if the last pass is sorted; or NULL */
 };
 
 struct band {
     struct cursor start;
     int32_t first_row;
+    int32_t miss_count; /* of its list of misses, or UNLISTED */
+    int64_t first_miss;
 };
+
+static inline int32_t rows_in(const struct band *band) {
+    return band[1].first_row - band->first_row;
+}
 
 struct bands_state {
     struct split split;
@@ -40,12 +51,15 @@ struct bands_state {
     struct band *bands;  /* band_count + 1 */
     int32_t *first_band; /* parts + 1 */
     struct streams streams;
-    const int32_t *y_rows; /* rows, or NULL for the plan's own order */
+    /* rows, or NULL for the plan's own order. A row-major Y's follow the last pass. */
+    int32_t *y_rows;
+    int32_t *misses; /* see spmm/misses.h; NULL without prefetching */
     lartune_layout layout;
     size_t value_bytes;
     int width; /* the most columns in one pass; a multiple of LANES */
     int prefetch_lines;
-    bool streams_y;
+    int index_scale; /* a stored index is its column times this: 1, or value_bytes */
+    bool streams_y, has_groups, is_uniform;
     void *panel; /* cols x width, if X is copied */
     char *stages;
     size_t stage_bytes; /* for each worker */

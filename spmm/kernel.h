@@ -4,7 +4,7 @@
 
 #include "kernel/operation.h"
 
-enum { MAX_PANEL = 128, SPMM_TILED_INDEX = 1 };
+enum { MAX_PANEL = 128, MOST_PREFETCH_LINES = 1024, SPMM_TILED_INDEX = 1, SPMM_DIRECT_INDEX = 2 };
 
 /* The places of the parameters, in every kernel that has them. 0 turns each off. */
 enum spmm_parameter {
@@ -15,7 +15,7 @@ enum spmm_parameter {
     SPMM_BLOCK,    /* the rows of X that a band finishes with before it takes more */
 };
 
-/* Each registry starts with `csr` and `tiled`. */
+/* Each registry starts with `csr` and `tiled`. Only the CPU's has `direct`. */
 extern const struct operation operation_spmm;
 
 bool spmm_accepts(const struct csr *a, const struct kernel_setup *setup);

@@ -6,7 +6,13 @@
 #include "spmm/bands.h"
 #include "spmm/engine.h"
 
-enum { TILE_VECTORS = WIDE_SUMS < 4 ? 1 : WIDE_SUMS / 4 };
+enum { TILE_VECTORS = 4 };
+
+/* The sums may fill three quarters of the registers. */
+ALWAYS_INLINE int tile_width(int height) {
+    const int most = 3 * WIDE_SUMS / 2 / height;
+    return most >= TILE_VECTORS ? TILE_VECTORS : most >= 2 ? 2 : 1;
+}
 
 struct stage {
     real *sums; /* a band's rows */
@@ -16,22 +22,27 @@ struct stage {
 
 ALWAYS_INLINE void sum_tile(struct feed f, struct segment tile, struct stage *stage,
                             int first_column, int height, int width) {
-    const int ahead = prefetch_distance(&f, width), vectors = vectors_in(width);
+    const int ahead = rows_ahead(f.prefetch_lines, f.columns), vectors = vectors_in(width);
     const int64_t stride = stage->stride;
     real *staged = stage->sums + tile.place * stride + first_column;
-    wide sums[MAX_TILE_HEIGHT * TILE_VECTORS], x[TILE_VECTORS];
+    wide sums[MAX_TILE_HEIGHT * TILE_VECTORS], values[MAX_TILE_HEIGHT];
     f.x += first_column;
+    f.columns = width == PARTIAL ? f.columns - first_column : width * WIDE_LANES;
 #pragma GCC unroll 16
     for (int i = 0; i < height * vectors; i++)
         sums[i] = wide_load(staged + i / vectors * stride + (int64_t)(i % vectors) * WIDE_LANES);
-    for (int32_t c = 0; c < tile.count; c++, f.values += height) {
-        const real *row = f.x + f.indices[c] * f.x_stride;
-        if (ahead) prefetch_columns(f.x + f.indices[c + ahead] * f.x_stride, width);
+    for (int64_t c = 0; c < tile.count; c++, f.values += height) {
+        const real *row = row_of_x(&f, f.indices[c]);
+        if (ahead) prefetch_row(&f, f.indices[c + ahead], width);
 #pragma GCC unroll 4
-        for (int v = 0; v < vectors; v++) x[v] = load_columns(row, v, width, f.columns);
-#pragma GCC unroll 16
-        for (int i = 0; i < height * vectors; i++)
-            sums[i] = wide_fma(wide_broadcast(f.values[i / vectors]), x[i % vectors], sums[i]);
+        for (int i = 0; i < height; i++) values[i] = wide_broadcast(f.values[i]);
+#pragma GCC unroll 4
+        for (int v = 0; v < vectors; v++) {
+            const wide x = load_columns(row, v, width, f.columns);
+#pragma GCC unroll 4
+            for (int i = 0; i < height; i++)
+                sums[i * vectors + v] = wide_fma(values[i], x, sums[i * vectors + v]);
+        }
     }
     wide total = stage->total;
 #pragma GCC unroll 16
@@ -44,10 +55,12 @@ ALWAYS_INLINE void sum_tile(struct feed f, struct segment tile, struct stage *st
 
 ALWAYS_INLINE void sum_tile_of(const struct feed *f, struct segment tile, struct stage *stage,
                                int height) {
+    const int width = tile_width(height);
     int first = 0;
-    for (; TILE_VECTORS > 1 && first + TILE_VECTORS * WIDE_LANES <= f->columns;
-         first += TILE_VECTORS * WIDE_LANES)
-        sum_tile(*f, tile, stage, first, height, TILE_VECTORS);
+    for (; width > 1 && first + width * WIDE_LANES <= f->columns; first += width * WIDE_LANES)
+        sum_tile(*f, tile, stage, first, height, width);
+    for (; width > 2 && first + 2 * WIDE_LANES <= f->columns; first += 2 * WIDE_LANES)
+        sum_tile(*f, tile, stage, first, height, 2);
     for (; first + WIDE_LANES <= f->columns; first += WIDE_LANES)
         sum_tile(*f, tile, stage, first, height, 1);
     if (first < f->columns) sum_tile(*f, tile, stage, first, height, PARTIAL);
@@ -59,7 +72,7 @@ static void sum_tile_carefully(const struct feed *f, struct segment tile,
     for (int64_t i = 0; i < (int64_t)tile.count * tile.height; i++) {
         real value = f->values[i];
         if (value == 0 && signbit(value)) continue;
-        const real *row = f->x + f->indices[i / tile.height] * f->x_stride;
+        const real *row = row_of_x(f, f->indices[i / tile.height]);
         real *sums = stage->sums + (tile.place + i % tile.height) * stage->stride;
         for (int column = 0; column < f->columns; column++) sums[column] += value * row[column];
     }

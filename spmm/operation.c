@@ -6,15 +6,15 @@
 #include "matrix/permute.h"
 #include "spmm/kernel.h"
 
-extern const struct kernel spmm_csr, spmm_tiled, cuda_spmm_csr, cuda_spmm_tiled,
+extern const struct kernel spmm_csr, spmm_tiled, spmm_direct, cuda_spmm_csr, cuda_spmm_tiled,
     cuda_spmm_cusparse[];
 
-static const struct kernel *const cpu_kernels[] = {&spmm_csr, &spmm_tiled};
+static const struct kernel *const cpu_kernels[] = {&spmm_csr, &spmm_tiled, &spmm_direct};
 static const struct kernel *const cuda_kernels[] = {&cuda_spmm_csr, &cuda_spmm_tiled,
                                                     &cuda_spmm_cusparse[0], &cuda_spmm_cusparse[1],
                                                     &cuda_spmm_cusparse[2]};
 
-enum { COLUMN_MAJOR_PANEL = 16, MOST_PREFETCH_LINES = 1024 };
+enum { COLUMN_MAJOR_PANEL = 16 };
 
 int spmm_width(const struct kernel_setup *setup) {
     int panel = setup->parameters[SPMM_PANEL];

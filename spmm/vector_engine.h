@@ -1,133 +1,173 @@
-/* One row at a time: its sums stay in registers, and each entry loads its row of X. */
+/* A row's sums stay in registers, and each entry loads its row of X. Each loop returns the entries
+ * that it took. It has copies of its arguments, so that their fields can stay in registers. */
 #pragma once
 
-#include "spmm/engine.h"
+#include "spmm/bands.h"
+#include "spmm/runs.h"
 
-/* Run i goes on from its row of the stage, and ends in its row of `to`. Each list of rows may be
- * NULL, for row i; `stage` may be too, for zeros. */
-struct runs {
-    int32_t count;
-    const int32_t *lengths;
-    const real *stage;
-    real *to;
-    const int32_t *stage_rows, *to_rows;
-    int64_t stage_stride, to_stride;
-    real alpha, beta;
-    bool streams; /* beta is 0, and each row of `to` starts a cache line */
-};
+/* A narrow run would wait for each FMA in turn. So it keeps several sums, if it is this long. */
+enum { CHAINED_RUN = 12 };
+enum { ENTRIES_AHEAD = 128 };
 
-/* A narrow row waits for each FMA in turn, unless it is long enough to keep several sums. */
-enum { CHAINED_VECTORS = WIDE_SUMS < 4 ? WIDE_SUMS : 4, CHAINED_ROW = 16 };
-
-ALWAYS_INLINE void add_entry(const struct feed *f, int64_t k, int width, int ahead, wide *sums) {
-    const real *row = f->x + f->indices[k] * f->x_stride;
-    wide value = wide_broadcast(f->values[k]);
-    if (ahead) prefetch_columns(f->x + f->indices[k + ahead] * f->x_stride, width);
-#pragma GCC unroll 16
-    for (int v = 0; v < vectors_in(width); v++)
-        sums[v] = wide_fma(value, load_columns(row, v, width, f->columns), sums[v]);
+ALWAYS_INLINE int chains_for(int width) {
+    return 4 * vectors_in(width) <= WIDE_SUMS && width <= 2   ? 4
+           : 2 * vectors_in(width) <= WIDE_SUMS && width <= 4 ? 2
+                                                              : 1;
 }
 
-ALWAYS_INLINE void add_run(const struct feed *f, int64_t k, int64_t end, int width, int ahead,
-                           wide *sums) {
-    const int chains = width == PARTIAL ? 1 : CHAINED_VECTORS / width;
-    if (chains > 1 && end - k >= CHAINED_ROW) {
+/* Entry k + c goes to the c-th of the sums. */
+ALWAYS_INLINE void add_entries(const struct feed *f, int64_t k, int count, int width, int ahead,
+                               bool prefetches, wide *sums) {
+    if (count == GROUP_RUNS) { /* so narrow a loop outruns the processor's own prefetching */
+        prefetch_ahead(f->indices + k, ENTRIES_AHEAD * sizeof *f->indices);
+        if (!f->is_uniform) prefetch_ahead(f->values + k, ENTRIES_AHEAD * sizeof *f->values);
+    }
+    const int vectors = vectors_in(width);
 #pragma GCC unroll 4
-        for (int v = width; v < CHAINED_VECTORS; v++) sums[v] = wide_broadcast(0);
-        for (; k + chains <= end; k += chains) {
+    for (int c = 0; c < count; c++) {
+        const real *row = row_of_x(f, f->indices[k + c]);
+        if (prefetches) prefetch_row(f, f->indices[k + c + ahead], width);
+        wide value = wide_broadcast(f->values[f->is_uniform ? 0 : k + c]);
+#pragma GCC unroll 16
+        for (int v = 0; v < vectors; v++)
+            sums[c * vectors + v] =
+                wide_fma(value, load_columns(row, v, width, f->columns), sums[c * vectors + v]);
+    }
+}
+
+/* Takes `count` entries at a time, while that many are left. Returns where it stopped. */
+ALWAYS_INLINE int64_t add_in_steps(const struct feed *f, int64_t k, int64_t end, int count,
+                                   int width, int ahead, wide *sums) {
+    end -= count - 1;
+    if (ahead)
+        for (; k < end; k += count) add_entries(f, k, count, width, ahead, true, sums);
+    else
+        for (; k < end; k += count) add_entries(f, k, count, width, 0, false, sums);
+    return k;
+}
+
+ALWAYS_INLINE void sum_run(const struct feed *f, const struct runs *r, int64_t run, int64_t k,
+                           int64_t end, int width, int ahead) {
+    const int vectors = vectors_in(width), chains = chains_for(width);
+    wide sums[WIDE_SUMS];
+    prefetch_coming(f, run, 1, width);
+    start_sums(r, run, 1, width, f->columns, sums);
+    if (chains > 1 && end - k >= CHAINED_RUN) {
+#pragma GCC unroll 8
+        for (int v = vectors; v < chains * vectors; v++) sums[v] = wide_broadcast(0);
+        k = add_in_steps(f, k, end, chains, width, ahead, sums);
+#pragma GCC unroll 8
+        for (int v = chains * vectors - 1; v >= vectors; v--)
+            sums[v - vectors] = wide_add(sums[v - vectors], sums[v]);
+    }
+    add_in_steps(f, k, end, 1, width, ahead, sums);
+    put_sums(r, run, width, f->columns, sums);
+}
+
+ALWAYS_INLINE void sum_group(const struct feed *f, const struct runs *r, int64_t run, int64_t k,
+                             int64_t end, int width, int ahead) {
+    wide sums[GROUP_RUNS * 2];
+    prefetch_coming(f, run, GROUP_RUNS, width);
+    start_sums(r, run, GROUP_RUNS, width, f->columns, sums);
+    add_in_steps(f, k, end, GROUP_RUNS, width, ahead, sums);
 #pragma GCC unroll 4
-            for (int c = 0; c < chains; c++)
-                add_entry(f, k + c, width, ahead, &sums[(size_t)c * width]);
-        }
-#pragma GCC unroll 4
-        for (int v = CHAINED_VECTORS - 1; v >= width; v--)
-            sums[v - width] = wide_add(sums[v - width], sums[v]);
-    }
-    for (; k < end; k++) add_entry(f, k, width, ahead, sums);
+    for (int c = 0; c < GROUP_RUNS; c++)
+        put_sums(r, run + c, width, f->columns, &sums[(size_t)c * vectors_in(width)]);
 }
 
-ALWAYS_INLINE void put_sums(const struct runs *r, real *to, int width, int columns, wide *sums) {
-    wide alpha = wide_broadcast(r->alpha), beta = wide_broadcast(r->beta);
-#pragma GCC unroll 16
-    for (int v = 0; v < vectors_in(width); v++) sums[v] = wide_multiply(alpha, sums[v]);
-    if (r->beta != 0) {
-#pragma GCC unroll 16
-        for (int v = 0; v < vectors_in(width); v++)
-            sums[v] = wide_fma(beta, load_columns(to, v, width, columns), sums[v]);
-    }
-    if (width == PARTIAL) {
-        wide_store_first(to, sums[0], columns % WIDE_LANES);
-    } else if (r->streams && width * WIDE_LANES >= LINE_REALS) {
-#pragma GCC unroll 16
-        for (int v = 0; v < width; v++) wide_stream(to + (int64_t)v * WIDE_LANES, sums[v]);
-    } else {
-#pragma GCC unroll 16
-        for (int v = 0; v < width; v++) wide_store(to + (int64_t)v * WIDE_LANES, sums[v]);
-    }
-}
-
-ALWAYS_INLINE void start_sums(const struct runs *r, int32_t run, int width, wide *sums) {
-    if (!r->stage) {
-#pragma GCC unroll 16
-        for (int v = 0; v < vectors_in(width); v++) sums[v] = wide_broadcast(0);
-        return;
-    }
-    const real *staged = r->stage + (r->stage_rows ? r->stage_rows[run] : run) * r->stage_stride;
-#pragma GCC unroll 16
-    for (int v = 0; v < vectors_in(width); v++)
-        sums[v] = wide_load(staged + (int64_t)v * WIDE_LANES);
-}
-
-/* Returns the entries that it took. The copies let the compiler keep the fields in registers. */
-ALWAYS_INLINE int64_t sum_runs(const struct feed f, const struct runs r, int width) {
-    const int ahead = prefetch_distance(&f, width);
+/* A plan that has groups is never wider than a cache line. */
+ALWAYS_INLINE int64_t sum_runs(const struct feed f, const struct runs r, int width, int ahead) {
     int64_t k = 0;
-    for (int32_t i = 0; i < r.count; i++) {
-        wide sums[WIDE_SUMS];
-        int64_t end = k + r.lengths[i];
-        start_sums(&r, i, width, sums);
-        if (ahead)
-            add_run(&f, k, end, width, ahead, sums);
-        else
-            add_run(&f, k, end, width, 0, sums);
-        put_sums(&r, r.to + (r.to_rows ? r.to_rows[i] : i) * r.to_stride, width, f.columns, sums);
-        k = end;
+    for (int64_t run = 0, end = 0; run < r.count; k = end) {
+        const int64_t length = r.lengths[run];
+        if (width * WIDE_LANES <= LINE_REALS && length < 0) {
+            sum_group(&f, &r, run, k, end = k + GROUP_RUNS * ~length, width, ahead);
+            run += GROUP_RUNS;
+        } else {
+            sum_run(&f, &r, run++, k, end = k + length, width, ahead);
+        }
     }
     return k;
 }
 
-/* With one vector and short rows, the tests for each row would cost as much as its sums. */
-static __attribute__((noinline)) int64_t sum_plain_runs(struct feed f, struct runs r) {
-    f.prefetch_lines = 0;
-    r.stage = NULL;
-    r.to_rows = NULL;
-    r.beta = 0;
-    return sum_runs(f, r, 1);
+/* A row takes all of its strips before the next row starts, so that X and Y are met in sequence. */
+ALWAYS_INLINE int64_t sum_strips(const struct feed f, const struct runs r, int strips, int ahead) {
+    int64_t k = 0;
+    for (int64_t run = 0; run < r.count; k += r.lengths[run++]) {
+        struct feed part = f;
+        struct runs to = r;
+        for (int left = strips; left > 0; left--) {
+            sum_run(&part, &to, run, k, k + r.lengths[run], WIDE_SUMS, ahead);
+            part.x += f.columns;
+            to.to += f.columns;
+            if (to.stage) to.stage += f.columns;
+        }
+    }
+    return k;
 }
 
-static __attribute__((noinline)) int64_t sum_runs_of(const struct feed *f, const struct runs *r,
-                                                     int width) {
-    if (WIDE_SUMS >= 16 && width == 16) return sum_runs(*f, *r, 16);
-    if (WIDE_SUMS >= 8 && width == 8) return sum_runs(*f, *r, 8);
-    if (WIDE_SUMS >= 4 && width == 4) return sum_runs(*f, *r, 4);
-    if (width == 2) return sum_runs(*f, *r, 2);
-    return width == 1 ? sum_runs(*f, *r, 1) : sum_runs(*f, *r, PARTIAL);
+static __attribute__((noinline)) int64_t sum_whole_strips(struct feed f, struct runs r,
+                                                          int strips) {
+    const int ahead = rows_ahead(f.prefetch_lines, f.columns);
+    f.columns = WIDE_SUMS * WIDE_LANES;
+    f.is_uniform = false;
+    if (f.straddles || r.stage || r.scales || r.later_rows) return sum_strips(f, r, strips, ahead);
+    /* The usual case has loops of its own, since a short row would feel each test. */
+    if (!ahead) return sum_strips(f, r, strips, 0);
+    f.coming_rate = 0;
+    return sum_strips(f, r, strips, ahead);
+}
+
+/* With LANES adjacent columns and scaled indices, an entry needs no arithmetic for its address. */
+static __attribute__((noinline)) int64_t sum_lanes(struct feed f, struct runs r) {
+    enum { WIDTH = LANES / WIDE_LANES };
+    const int ahead = f.prefetch_lines;
+    f.index_bytes = f.columns = LANES;
+    r.scales = false;
+    f.straddles = false;
+    if (f.is_uniform) return sum_runs(f, r, WIDTH, ahead); /* each call is compiled for its case */
+    return sum_runs(f, r, WIDTH, ahead);
+}
+
+static __attribute__((noinline)) int64_t sum_strip(struct feed f, const struct runs *r) {
+    const int ahead = rows_ahead(f.prefetch_lines, f.columns);
+    const int64_t width = divide_up(f.columns, WIDE_LANES);
+    f.is_uniform = false;
+    f.straddles = true;
+    if (f.columns < WIDE_LANES) return sum_runs(f, *r, PARTIAL, ahead);
+    if (WIDE_SUMS >= 8 && width == 8) return sum_runs(f, *r, 8, ahead);
+    if (WIDE_SUMS >= 8 && width == 6) return sum_runs(f, *r, 6, ahead);
+    if (WIDE_SUMS >= 8 && width == 5) return sum_runs(f, *r, 5, ahead);
+    if (WIDE_SUMS >= 4 && width == 4) return sum_runs(f, *r, 4, ahead);
+    if (WIDE_SUMS >= 4 && width == 3) return sum_runs(f, *r, 3, ahead);
+    return width == 2 ? sum_runs(f, *r, 2, ahead) : sum_runs(f, *r, 1, ahead);
+}
+
+/* How many of so many columns one loop can take. */
+static inline int columns_at_once(int columns) {
+    enum { STRIP = WIDE_SUMS * WIDE_LANES };
+    if (columns >= STRIP) return columns / STRIP * STRIP;
+    return divide_up(columns, WIDE_LANES) == 7 ? 4 * WIDE_LANES
+                                               : (int)min64(columns, 8L * WIDE_LANES);
 }
 
 /* Moves the feed past the runs. */
-static inline void vector_engine(struct feed *f, struct runs r) {
-    bool is_plain = !f->prefetch_lines && !r.stage && !r.to_rows && r.beta == 0;
-    struct feed rest = *f; /* of the columns */
+static __attribute__((noinline)) void vector_engine(struct feed *f, struct runs r) {
+    struct feed part = *f;
     int64_t taken = 0;
-    for (int width = WIDE_SUMS;;) {
-        while (width * WIDE_LANES > rest.columns) width /= 2;
-        taken = is_plain && width == 1 ? sum_plain_runs(rest, r) : sum_runs_of(&rest, &r, width);
-        int done = vectors_in(width) * WIDE_LANES;
-        if (done >= rest.columns) break;
-        rest.columns -= done;
-        rest.x += done;
-        r.to += done;
-        if (r.stage) r.stage += done;
+    for (int left = f->columns; left > 0; left -= part.columns) {
+        const int strips = left / (WIDE_SUMS * WIDE_LANES);
+        part.columns = columns_at_once(left);
+        if (strips)
+            taken = sum_whole_strips(part, r, strips);
+        else if ((int)WIDE_LANES <= LANES && left == LANES && f->index_bytes == LANES &&
+                 !r.scales && !(f->straddles && (f->prefetch_lines || f->coming_rate)))
+            taken = sum_lanes(part, r);
+        else
+            taken = sum_strip(part, &r);
+        part.x += part.columns;
+        r.to += part.columns;
+        if (r.stage) r.stage += part.columns;
     }
     f->indices += taken;
     f->values += taken;

@@ -25,6 +25,11 @@ bool configurations_allow(const struct configurations *space, struct configurati
     bool may_gain = profile_invites_ordering(original, request->vectors);
     bool is_plain = space->values == LARTUNE_VALUES_LIVE || !invites_tiles(original) ||
                     request->kernel == request_registry(request)->untuned;
+    if (config.is_direct &&
+        (request->machine.target != LARTUNE_TARGET_CPU ||
+         request->problem.layout != LARTUNE_COLUMN_MAJOR ||
+         memcmp(&config, &(struct configuration){.is_direct = 1}, sizeof config) != 0))
+        return false;
     if (request->machine.target == LARTUNE_TARGET_CUDA &&
         (config.prefetch || config.stream || config.block))
         return false;
@@ -78,11 +83,12 @@ struct configured *configurations_find(struct configurations *space, struct conf
     bool is_tiled = config.density || config.block ||
                     space->tuning->request->kernel ==
                         request_registry(space->tuning->request)->kernels[SPMM_TILED_INDEX];
+    int kernel = config.is_direct ? SPMM_DIRECT_INDEX : is_tiled;
     for (int i = 0; i < space->count; i++)
         if (memcmp(&space->all[i]->config, &config, sizeof config) == 0 &&
-            space->all[i]->candidate->index == is_tiled)
+            space->all[i]->candidate->index == kernel)
             return space->all[i];
-    return enter(space, config, is_tiled);
+    return enter(space, config, kernel);
 }
 
 bool configurations_density(struct configurations *space, struct configuration config,
@@ -129,7 +135,9 @@ struct configurations *configurations_open(struct tuning *tuning, lartune_values
                                                                   .panel = panel,
                                                                   .block = block}))
                     return NULL;
-    return space;
+    const struct configuration direct = {.is_direct = 1};
+    return !configurations_allow(space, direct) || configurations_find(space, direct) ? space
+                                                                                      : NULL;
 }
 
 double configured_cost(const struct configurations *space, const struct configured *e,

@@ -11,6 +11,7 @@ enum { MAX_CONFIGURATIONS = 2048, PREFETCH_LINES_TRIED = 96 };
  * can follow the panel. */
 struct configuration {
     int ordering, panel, prefetch, stream, density, block;
+    int is_direct; /* 0 or 1: it is the kernel that has none of these */
 };
 
 struct configured {

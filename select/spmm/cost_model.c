@@ -38,7 +38,9 @@ static const char *const work_names[WORK_KINDS] = {"passes",
                                                    "copied_lines",
                                                    "copied_lines_past_l3",
                                                    "transposed_lines",
-                                                   "scattered_elements"};
+                                                   "scattered_elements",
+                                                   "awaited_lines_past_l1",
+                                                   "awaited_lines_past_l2"};
 
 /* Round figures, and not measurements: L2 is taken to be twice as fast as memory, and L1 eight
  * times. */
@@ -71,8 +73,11 @@ bool cost_model_from_json(json_t *root, struct cost_model *costs) {
                    &loads, "origin", "machine", &machine))
         return false;
     snprintf(costs->id, sizeof costs->id, "%s", id);
-    for (int kind = 0; kind < WORK_KINDS; kind++)
+    for (int kind = 0; kind < WORK_KINDS; kind++) {
+        costs->ns[kind] = 0;
+        if (kind >= WORK_AWAITED_LINES_PAST_L1 && !json_object_get(ns, work_names[kind])) continue;
         if (!take_coefficient(ns, work_names[kind], &costs->ns[kind])) return false;
+    }
     return take_coefficient(loads, "csr", &costs->load_ns[0]) &&
            take_coefficient(loads, "tiled", &costs->load_ns[1]) &&
            machine_from_json(machine, &costs->machine);

@@ -5,7 +5,7 @@
 #include "select/spmm/profile.h"
 #include "select/tune/candidate.h"
 
-/* A vector is LANES columns, and a line is 64 bytes. */
+/* A vector is LANES columns, and a line is 64 bytes. An awaited line was not prefetched. */
 enum work {
     WORK_PASSES,
     WORK_ENTRIES,
@@ -33,6 +33,8 @@ enum work {
     WORK_COPIED_LINES_PAST_L3,
     WORK_TRANSPOSED_LINES,
     WORK_SCATTERED_ELEMENTS,
+    WORK_AWAITED_LINES_PAST_L1, /* from here on, a file may lack the rate, which is then 0 */
+    WORK_AWAITED_LINES_PAST_L2,
     WORK_KINDS
 };
 

@@ -12,7 +12,8 @@ enum move {
     MOVE_STREAM,
     MOVE_OWN_ORDER,
     MOVE_NO_REUSE,
-    MOVE_PANEL, /* to the best other by the cost model, like the next */
+    MOVE_DIRECT, /* to that kernel, or from it */
+    MOVE_PANEL,  /* to the best other by the cost model, like the next */
     MOVE_BLOCK,
     MOVES
 };
@@ -71,6 +72,11 @@ static struct configuration other_reuse(const struct climb *c, bool of_panel) {
 
 static bool take_move(const struct climb *c, enum move move, struct configuration *to) {
     *to = move >= MOVE_PANEL ? other_reuse(c, move == MOVE_PANEL) : c->leader->config;
+    if (move == MOVE_DIRECT) {
+        const struct configured *copying = configurations_best(c->space, -1, BASELINE_INDEX);
+        *to = to->is_direct && copying ? copying->config : (struct configuration){.is_direct = 1};
+    }
+    if (to->is_direct) return true;
     if (move <= MOVE_TO_TILES && !to->density) { /* the threshold alone may move nothing */
         if (!configurations_density(c->space, *to, &to->density)) return false;
         if (move == MOVE_TO_TILES) to->density -= 2 * DENSITY_STEP;
@@ -91,7 +97,8 @@ static bool is_worth_timing(const struct climb *c, enum move move, const struct 
     const struct configured *leader = c->leader;
     double own = leader->work[WORK_ENTRIES], other = e->work[WORK_ENTRIES];
     bool adds_tiles = move <= MOVE_FROM_TILES && e->config.density;
-    return !is_timed(e) && e->candidate->predicted <= HOPELESS * leader->candidate->predicted &&
+    double hope = (move == MOVE_DIRECT ? HOPELESS : 1) * HOPELESS * leader->candidate->predicted;
+    return !is_timed(e) && e->candidate->predicted <= hope &&
            !(adds_tiles && fabs(own - other) <= 0.02 * fmax(own, other) &&
              fabs(leader->work[WORK_TILE_COLUMNS] - e->work[WORK_TILE_COLUMNS]) <=
                  0.02 * (own + leader->work[WORK_TILE_COLUMNS]));
@@ -107,7 +114,7 @@ static bool try_moves(struct climb *c) {
         if (!configurations_allow(c->space, to)) continue;
         struct configured *e = configurations_find(c->space, to);
         if (!e) return false;
-        bool is_new = is_worth_timing(c, move, e);
+        bool is_new = e->is_eligible && is_worth_timing(c, move, e);
         for (int i = 0; i < count; i++) is_new &= list[i] != e;
         if (is_new) list[count++] = moved[move] = e;
     }

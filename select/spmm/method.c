@@ -13,7 +13,7 @@ static bool enumerate(struct tuning *t, struct candidates *all) {
     if (!space) return false;
     all->baseline = space->all[0]->candidate;
     for (int i = 0; i < ordering_count; i++)
-        for (int k = 0; k <= SPMM_TILED_INDEX; k++) {
+        for (int k = 0; k <= SPMM_DIRECT_INDEX; k++) {
             const struct configured *e = configurations_best(space, i, k);
             if (e) all->list[all->count++] = e->candidate;
         }

@@ -5,7 +5,9 @@
 #include "kernel/lanes/count.h"
 #include "select/model/physical.h"
 #include "select/spmm/cost_model.h"
-#include "spmm/bands.h"
+#include "spmm/direct.h"
+#include "spmm/misses.h"
+#include "spmm/sort_runs.h"
 
 enum { LINE_BYTES = 64, LEAST_DENSITY = 30, MOST_DENSITY = 90, GPU_DENSITY = 25 };
 
@@ -47,7 +49,12 @@ static void count_x(const struct locality_profile *s, const struct candidate *c,
     work[WORK_JUMPS_PAST_L2] = prefetches ? 0 : shape.passes * s->x_jumps * past_l2;
     work[prefetches ? WORK_PREFETCHED_JUMPS_PAST_L3 : WORK_JUMPS_PAST_L3] =
         shape.passes * s->x_jumps * past_l3;
-    work[WORK_PREFETCHES] = prefetches ? shape.lines * tiles->indices : 0;
+    bool is_listed =
+        tiles->staged_rows < s->a->rows / 2.0 &&
+        past_l2 <= fmin(tiles->indices / ENTRIES_PER_MISS, 1.0 * MISSES_PER_ROW * s->a->rows);
+    work[WORK_PREFETCHES] = prefetches ? shape.lines * (is_listed ? past_l2 : tiles->indices) : 0;
+    work[WORK_AWAITED_LINES_PAST_L1] = prefetches && !is_listed ? 0 : work[WORK_LINES_PAST_L1];
+    work[WORK_AWAITED_LINES_PAST_L2] = prefetches ? 0 : work[WORK_LINES_PAST_L2];
     work[WORK_COPIED_LINES] = copied;
     work[WORK_COPIED_LINES_PAST_L3] = copied * (evicted + fresh);
 }
@@ -66,6 +73,40 @@ static void count_y(const struct locality_profile *s, const struct candidate *c,
     work[WORK_SCATTERED_ELEMENTS] = jumps * (double)c->setup.problem.columns * (1 + 3 * evicted);
 }
 
+/* The rates are those of vectors, so a scalar operation counts as a share of one. Each use of X
+ * that jumps takes a line for each column. */
+static void count_direct(const struct locality_profile *s, const struct tile_statistics *tiles,
+                         const struct candidate *c, double evicted, double *work) {
+    const double SCALAR_SHARE = 0.5;
+    const struct csr *a = s->a;
+    struct shape shape = shape_of(a, &c->setup);
+    double size = (double)value_size(a->type), columns = c->setup.problem.columns;
+    double spread = 1 + (LINE_BYTES / size - 1) * s->x_jumps;
+    shape.passes = ceil(columns / DIRECT_COLUMNS);
+    shape.row_bytes = DIRECT_COLUMNS * size * spread;
+    work[WORK_ENTRIES] = shape.passes * (double)a->nnz;
+    work[WORK_ENTRY_VECTORS] = SCALAR_SHARE * columns * (double)csr_steps(a);
+    work[WORK_RUNS] = shape.passes * a->rows;
+    work[WORK_UNEVEN_RUNS] = work[WORK_RUNS] * s->uneven;
+    work[WORK_LINES_PAST_L2] = work[WORK_AWAITED_LINES_PAST_L2] =
+        shape.lines * spread *
+        (misses(s, tiles, shape, (double)c->machine->l2_bytes / 2) + s->first_uses);
+    work[WORK_LINES_PAST_L3] = shape.lines * evicted * s->first_uses;
+    work[WORK_Y_LINES] = shape.lines * a->rows;
+    work[WORK_Y_LINES_PAST_L3] = work[WORK_Y_LINES] * evicted;
+}
+
+/* The share of a CPU's uneven runs that are still uneven when sorted. */
+static double share_unsorted(const struct candidate *c, struct shape shape) {
+    const double LEFT = 0.25;
+    return !c->setup.live && shape.row_bytes <= MOST_SORTED_ROW_BYTES ? LEFT : 1;
+}
+
+static void share_out(const struct machine *machine, double *work) {
+    for (int kind = 0; machine->target == LARTUNE_TARGET_CPU && kind < WORK_KINDS; kind++)
+        work[kind] /= machine->threads;
+}
+
 bool count_work(struct locality_profile *s, struct candidate *c, double *work) {
     struct tile_statistics tiles;
     if (!profile_tiles(s, &c->setup, &tiles)) return false;
@@ -77,22 +118,27 @@ bool count_work(struct locality_profile *s, struct candidate *c, double *work) {
     double evicted =
         share_evicted(c->machine, entry_bytes + own_bytes +
                                       ((double)a->rows + a->cols) * shape.lines * LINE_BYTES);
-    c->bytes = own_bytes + (c->setup.live ? 0 : entry_bytes) +
-               (spmm_copies_x(&c->setup) ? a->cols * shape.row_bytes : 0);
+    c->bytes = own_bytes + (c->setup.live ? 0 : entry_bytes);
     for (int kind = 0; kind < WORK_KINDS; kind++) work[kind] = 0;
+    if (c->machine->target == LARTUNE_TARGET_CPU && c->index == SPMM_DIRECT_INDEX) {
+        count_direct(s, &tiles, c, evicted, work);
+        share_out(c->machine, work);
+        return true;
+    }
+    if (spmm_copies_x(&c->setup)) c->bytes += a->cols * shape.row_bytes;
     work[WORK_ENTRIES] = shape.passes * entries;
     work[WORK_ENTRY_VECTORS] = shape.vectors * entries;
     work[WORK_TILE_COLUMNS] = shape.passes * tiles.tile_columns;
     work[WORK_TILE_COLUMN_VECTORS] = shape.vectors * tiles.tile_columns;
     work[WORK_TILE_VALUE_VECTORS] = shape.vectors * (tiles.values - entries);
     work[WORK_RUNS] = shape.passes * (a->rows + tiles.runs);
-    work[WORK_UNEVEN_RUNS] = shape.passes * (a->rows * s->uneven + tiles.runs);
+    work[WORK_UNEVEN_RUNS] =
+        shape.passes * (a->rows * s->uneven * share_unsorted(c, shape) + tiles.runs);
     work[WORK_STAGED_VECTORS] = shape.vectors * (2 * tiles.staged_rows + tiles.runs);
     work[WORK_MATRIX_LINES] = shape.passes * (entry_bytes + own_bytes) / LINE_BYTES * evicted;
     count_x(s, c, &tiles, evicted, work);
     count_y(s, c, evicted, work);
-    for (int kind = 0; c->machine->target == LARTUNE_TARGET_CPU && kind < WORK_KINDS; kind++)
-        work[kind] /= c->machine->threads;
+    share_out(c->machine, work);
     work[WORK_PASSES] = shape.passes * (1 + spmm_copies_x(&c->setup));
     return true;
 }

@@ -39,7 +39,7 @@ static bool time_trial(struct tuning *tuning, uint64_t *seed, struct cost_trial 
     if (!candidates_verify(tuning, list, trial->count, MEASURE_BRIEFLY)) return false;
     for (int i = 0; i < trial->count; i++) {
         trial->seconds[i] = list[i]->measured;
-        trial->load_ns[list[i]->index] =
+        trial->load_ns[list[i]->index == SPMM_TILED_INDEX] =
             1e9 * list[i]->measured_load / (double)csr_steps(tuning->a);
     }
     return true;
