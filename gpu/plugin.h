@@ -117,7 +117,7 @@ struct gpu_analysis {
     /* pGOrder's first phase. Sets *state even if it fails, to something that batching_end takes. */
     struct gpu_result (*batching_start)(const struct csr *out, const struct csr *in, int32_t hub,
                                         void **state);
-    /* Scores the unplaced rows against order[first..*placed), or by length if none is placed.
+    /* Scores the unplaced rows against order[first..*placed).
      * Appends up to `limit` that score, best first and then by index. */
     struct gpu_result (*batching_round)(void *state, int32_t *order, int32_t first, int32_t *placed,
                                         int32_t limit);

@@ -4,7 +4,7 @@
 
 #include "core/numeric.h"
 
-enum { WINDOW = 5, MIN_HUB_DEGREE = 128, PLACED = -1 };
+enum { MIN_HUB_DEGREE = 128, PLACED = -1 };
 
 struct node {
     int32_t previous, next;
@@ -89,7 +89,7 @@ static void settle_changes(struct queue *q) {
 bool greedy_order(const struct graph *graph, struct greedy_rules rules, int32_t first,
                   int32_t *order) {
     SCOPED_POOL(scratch);
-    int32_t n = graph->out.rows, lists = WINDOW * (rules.hub_degree + 2) + 1;
+    int32_t n = graph->out.rows, lists = GREEDY_WINDOW * (rules.hub_degree + 2) + 1;
     struct queue q = {
         .rows = n,
         .nodes = pool_take(&scratch, (size_t)n + lists, sizeof *q.nodes),
@@ -105,7 +105,7 @@ bool greedy_order(const struct graph *graph, struct greedy_rules rules, int32_t 
         int32_t row = order[i] = i == 0 ? first : best_row(&q);
         unlink_row(&q, row);
         q.score[row] = PLACED;
-        if (i >= WINDOW) score_against(&q, graph, rules, order[i - WINDOW], -1);
+        if (i >= GREEDY_WINDOW) score_against(&q, graph, rules, order[i - GREEDY_WINDOW], -1);
         score_against(&q, graph, rules, row, 1);
         settle_changes(&q);
     }

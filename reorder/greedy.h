@@ -4,6 +4,8 @@
 
 #include "reorder/ordering.h"
 
+enum { GREEDY_WINDOW = 5 };
+
 struct greedy_rules {
     int32_t hub_degree;    /* rows and columns with this many entries or more are not expanded */
     bool count_neighbours; /* also score 1 for each of a_uv and a_vu; needs a square matrix */

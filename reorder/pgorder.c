@@ -1,18 +1,76 @@
 #include "reorder/pgorder.h"
 
-#include "core/numeric.h"
+#include <math.h>
+#include <omp.h>
 
-/* The paper's rule gives most large meshes batches of 1,024, which is less than their front, so
- * the order leaves holes behind it. A batch of 16,384 holds the front and still fits in L2. Small
- * matrices get smaller ones, so that the second phase has some to share out. */
-static int32_t batch_size(int32_t n) {
-    return (int32_t)max64(1024, min64(16384, n / 16));
+#include "core/error.h"
+#include "core/numeric.h"
+#include "reorder/rcm.h"
+
+/* A cube's levels hold 1 to 3 times n^(2/3) vertices. A small world's hold a share of n. */
+enum { MESH_WIDTH = 4 };
+enum { TASK_ROWS = 2048 };
+
+/* A CPU's batch is small, so that the next one still finds its columns in L1. A GPU needs work for
+ * each launch, and its cache holds a mesh's whole front. */
+static int32_t batch_size(int32_t n, lartune_target target) {
+    return target == LARTUNE_TARGET_CPU ? SMALL_BATCH : (int32_t)max64(1024, min64(16384, n / 16));
+}
+
+/* In a mesh times one vector, the whole front stays in L2, and what counts is that x is read in a
+ * few streams, within 16-bit offsets. Any order but the levels' own breaks those up. */
+static bool prefers_levels(struct ordering_use use) {
+    return use.target == LARTUNE_TARGET_CPU && use.columns == 1;
+}
+
+/* A batch is then a whole level of a search, and stays in RCM's order. */
+static bool order_by_levels(const struct graph *graph, int32_t *old_index, bool *is_done) {
+    double n = graph->out.rows;
+    *is_done = false;
+    return !prefers_levels(graph->use) ||
+           rcm_order(graph, MESH_WIDTH * cbrt(n * n), old_index, is_done);
+}
+
+struct refining {
+    const struct graph *graph;
+    int32_t *order;
+    int32_t batch_size, handed_out;
+    bool failed;
+};
+
+static void hand_out(struct refining *r, int32_t end) {
+    int32_t first = r->handed_out;
+    r->handed_out = end;
+#pragma omp task
+    if (!pgorder_refine_batches(r->graph, r->batch_size, r->order + first, end - first))
+        __atomic_store_n(&r->failed, true, __ATOMIC_RELAXED);
+}
+
+static void hear_of_batches(void *state, int32_t end) {
+    struct refining *r = state;
+    if (end - r->handed_out >= TASK_ROWS) hand_out(r, end);
+}
+
+/* The other threads refine the batches while this one forms more. */
+static bool order_by_batches(const struct graph *graph, int32_t *old_index) {
+    int32_t n = graph->out.rows;
+    struct refining r = {graph, old_index, batch_size(n, graph->use.target), 0, false};
+    bool formed = false;
+#pragma omp parallel if (n > TASK_ROWS)
+    if (omp_get_thread_num() == 0) {
+        formed = pgorder_form_batches(graph, r.batch_size,
+                                      &(struct batch_listener){hear_of_batches, &r}, old_index);
+        if (formed) hand_out(&r, n);
+    }
+    /* A worker's own message stays on its thread. */
+    return formed && (!r.failed || fail_as(LARTUNE_OUT_OF_MEMORY,
+                                           "out of memory while refining pGOrder's batches"));
 }
 
 static bool compute(const struct graph *graph, int32_t *old_index) {
-    int32_t size = batch_size(graph->out.rows);
-    return pgorder_form_batches(graph, size, old_index) &&
-           pgorder_refine_batches(graph, size, old_index);
+    bool is_done = false;
+    return order_by_levels(graph, old_index, &is_done) &&
+           (is_done || order_by_batches(graph, old_index));
 }
 
 const struct ordering ordering_pgorder = {.name = "pgorder", .automatic = true, .compute = compute};

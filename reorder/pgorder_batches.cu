@@ -6,6 +6,7 @@
 #include <new>
 
 #include "gpu/staged.cuh"
+#include "reorder/pgorder_score.h"
 
 namespace {
 
@@ -44,45 +45,42 @@ struct gpu_batching {
 
 struct spreading {
     const int64_t *offsets;
-    const int32_t *indices, *lists, *weights;
+    const int32_t *indices, *lists, *in_batch; /* in_batch is NULL if the lists are rows */
     int32_t list_count, hub;
     int32_t *count, *reached, *reached_count;
 };
 
-/* Adds each list's weight, or 1, to the count of each of its members. */
+__device__ void add_to(const spreading &s, int32_t member, int32_t weight) {
+    if (s.count[member] != PLACED && atomicAdd(s.count + member, weight) == 0)
+        s.reached[atomicAdd(s.reached_count, 1)] = member;
+}
+
+/* Adds 1 to the count of each member of a row, or a column's weight to each of its own. */
 __global__ void spread(spreading s) {
     int64_t i = thread_index() / LIST_LANES;
     if (i >= s.list_count) return;
-    int32_t list = s.lists[i], weight = s.weights ? s.weights[list] : 1;
+    int32_t list = s.lists[i], lane = threadIdx.x % LIST_LANES;
     int64_t first = __ldg(s.offsets + list), end = __ldg(s.offsets + list + 1);
-    if (end - first >= s.hub) return;
-    for (int64_t k = first + threadIdx.x % LIST_LANES; k < end; k += LIST_LANES) {
-        int32_t member = __ldg(s.indices + k);
-        if (s.count[member] != PLACED && atomicAdd(s.count + member, weight) == 0)
-            s.reached[atomicAdd(s.reached_count, 1)] = member;
-    }
+    auto length = static_cast<int32_t>(end - first);
+    int32_t weight = s.in_batch ? column_weight(s.in_batch[list], length, s.hub) : length < s.hub;
+    if (s.in_batch && lane == 0) add_to(s, list, OWN_COLUMN_BONUS * s.in_batch[list]);
+    if (weight == 0) return;
+    for (int64_t k = first + lane; k < end; k += LIST_LANES)
+        add_to(s, __ldg(s.indices + k), weight);
 }
 
 __global__ void set_counts(int32_t *count, const int32_t *where, int32_t length, int32_t value) {
     if (thread_index() < length) count[where[thread_index()]] = value;
 }
 
-__device__ uint64_t key_of(int64_t score, int64_t row) {
-    return static_cast<uint64_t>(INT32_MAX - score) << 32 | row;
-}
-
-__global__ void key_by_length(const int64_t *offsets, int32_t n, uint64_t *keys) {
-    int64_t row = thread_index();
-    if (row < n) keys[row] = key_of(offsets[row + 1] - offsets[row], row);
-}
-
-/* Also clears the scores. */
-__global__ void key_by_score(int32_t *count, const int32_t *reached, int32_t length,
-                             uint64_t *keys) {
+/* Also clears the weights. */
+__global__ void key_by_score(int32_t *weights, const int64_t *offsets, const int32_t *reached,
+                             int32_t count, uint64_t *keys) {
     int64_t i = thread_index();
-    if (i >= length) return;
-    keys[i] = key_of(count[reached[i]], reached[i]);
-    count[reached[i]] = 0;
+    if (i >= count) return;
+    int32_t row = reached[i];
+    keys[i] = row_key(row_score(weights[row], offsets[row + 1] - offsets[row]), row);
+    weights[row] = 0;
 }
 
 __global__ void take_rows(const uint64_t *sorted, int32_t length, int32_t *count, int32_t *order) {
@@ -93,11 +91,11 @@ __global__ void take_rows(const uint64_t *sorted, int32_t length, int32_t *count
 }
 
 gpu_result run_spread(const gpu_batching &b, const lists &a, const int32_t *lists,
-                      int32_t list_count, const int32_t *weights, const gpu_counts &into,
+                      int32_t list_count, const int32_t *in_batch, const gpu_counts &into,
                       int32_t *reached) {
     GPU_TRY(cudaMemsetAsync(b.reached_count.data, 0, sizeof *reached, nullptr));
     GPU_TRY(launch(spread, int64_t{list_count} * LIST_LANES, nullptr,
-                   spreading{a.offsets.data, a.indices.data, lists, weights, list_count, b.hub,
+                   spreading{a.offsets.data, a.indices.data, lists, in_batch, list_count, b.hub,
                              into.count.data, into.reached.data, b.reached_count.data}));
     return b.reached_count.download(reached, 1);
 }
@@ -105,17 +103,14 @@ gpu_result run_spread(const gpu_batching &b, const lists &a, const int32_t *list
 /* Fills the keys, and sets *count to how many. */
 gpu_result score(const gpu_batching &b, int32_t first, int32_t *count) {
     int32_t columns = 0;
-    *count = b.n;
-    if (b.known == 0)
-        return launch(key_by_length, b.n, nullptr, b.out.offsets.data, b.n, b.keys.data);
     GPU_TRY(
         run_spread(b, b.out, b.order.data + first, b.known - first, nullptr, b.columns, &columns));
     GPU_TRY(
         run_spread(b, b.in, b.columns.reached.data, columns, b.columns.count.data, b.rows, count));
     GPU_TRY(launch(set_counts, columns, nullptr, b.columns.count.data, b.columns.reached.data,
                    columns, 0));
-    return launch(key_by_score, *count, nullptr, b.rows.count.data, b.rows.reached.data, *count,
-                  b.keys.data);
+    return launch(key_by_score, *count, nullptr, b.rows.count.data, b.out.offsets.data,
+                  b.rows.reached.data, *count, b.keys.data);
 }
 
 /* CUB does not promise that fewer keys need less scratch space, so it is asked each time. */

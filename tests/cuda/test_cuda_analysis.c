@@ -82,8 +82,8 @@ static void pgorder_forms_the_same_batches(void **state) {
         int32_t *cpu = take(&pool, n, sizeof *cpu), *device = take(&pool, n, sizeof *device);
         schedule_backwards(kind % 2);
         REQUIRE(csr_transpose_pattern(&graph.out, &pool, &graph.in) &&
-                pgorder_form_batches(&graph, batch, cpu) && gpu_analysis_start() &&
-                pgorder_form_batches(&graph, batch, device));
+                pgorder_form_batches(&graph, batch, NULL, cpu) && gpu_analysis_start() &&
+                pgorder_form_batches(&graph, batch, NULL, device));
         gpu_analysis_stop();
         assert_memory_equal(cpu, device, n * sizeof *cpu);
     }

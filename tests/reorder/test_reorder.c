@@ -1,31 +1,46 @@
 #include <omp.h>
+#include <string.h>
 
 #include "core/random.h"
 #include "features/rd/reuse.h"
 #include "matrix/permute.h"
 #include "matrix/triplets.h"
 #include "reorder/pgorder.h"
+#include "reorder/pgorder_score.h"
 
 #include "tests/support/support.h"
 
-static const int32_t *ordered(const char *name, const struct csr *a, struct pool *pool) {
+static const struct ordering_use for_vector = {LARTUNE_TARGET_CPU, 1},
+                                 for_spmm = {LARTUNE_TARGET_CPU, 32},
+                                 for_gpu = {LARTUNE_TARGET_CUDA, 1};
+
+static const int32_t *ordered_for(struct ordering_use use, const char *name, const struct csr *a,
+                                  struct pool *pool) {
     const int32_t *order = NULL;
-    REQUIRE(ordering_compute(ordering_find(name), a, pool, &order) && order);
+    REQUIRE(ordering_compute_for(ordering_find(name), a, use, pool, &order) && order);
     REQUIRE(permutation_invert(order, a->rows, pool));
     REQUIRE(permutation_invert(column_order(a, order), a->cols, pool));
     return order;
 }
 
-static void check_every_ordering(const struct csr *a) {
+static const int32_t *ordered(const char *name, const struct csr *a, struct pool *pool) {
+    return ordered_for(for_spmm, name, a, pool);
+}
+
+static void check_ordering(struct ordering_use use, const char *name, const struct csr *a) {
     SCOPED_POOL(pool);
-    for (int i = 0; i < ordering_count; i++) {
-        if (i == ORDERING_NONE_INDEX) continue;
-        omp_set_num_threads(1);
-        const int32_t *serial = ordered(orderings[i]->name, a, &pool);
-        omp_set_num_threads(5);
-        assert_memory_equal(serial, ordered(orderings[i]->name, a, &pool),
-                            permutation_length(a->rows, a->cols) * sizeof *serial);
-    }
+    omp_set_num_threads(1);
+    const int32_t *serial = ordered_for(use, name, a, &pool);
+    omp_set_num_threads(5);
+    assert_memory_equal(serial, ordered_for(use, name, a, &pool),
+                        permutation_length(a->rows, a->cols) * sizeof *serial);
+}
+
+static void check_every_ordering(const struct csr *a) {
+    for (int i = 0; i < ordering_count; i++)
+        if (i != ORDERING_NONE_INDEX) check_ordering(for_spmm, orderings[i]->name, a);
+    check_ordering(for_vector, "pgorder", a);
+    check_ordering(for_gpu, "pgorder", a);
 }
 
 static void orderings_are_bijections_whatever_the_threads(void **state) {
@@ -101,28 +116,93 @@ static void gorder_always_takes_a_best_row(void **state) {
     assert_greedy(&a, ordered("gorder", &a, &pool), a.rows, true);
 }
 
-static void pgorder_takes_the_best_batch_and_then_its_best_rows(void **state) {
+/* The first phase's key for row v against order[first..last), in a matrix with no hubs. */
+static int64_t batch_key(const struct graph *graph, int32_t v, const int32_t *order, int32_t first,
+                         int32_t last) {
+    const struct csr *a = &graph->out;
+    int64_t weights = 0;
+    for (int32_t i = first; i < last; i++)
+        weights += has_entry(a, order[i], v) ? OWN_COLUMN_BONUS : 0;
+    for (int64_t k = a->offsets[v]; k < a->offsets[v + 1]; k++) {
+        int32_t in_batch = 0;
+        for (int32_t i = first; i < last; i++) in_batch += has_entry(a, order[i], a->indices[k]);
+        weights += column_weight(in_batch, csr_row_length(&graph->in, a->indices[k]), INT32_MAX);
+    }
+    return row_key(row_score(weights, csr_row_length(a, v)), v);
+}
+
+static void pgorder_takes_the_best_batch(void **state) {
     (void)state;
-    enum { BATCH = 64 };
+    enum { BATCH = 256 };
+    SCOPED_POOL(pool);
+    struct graph graph = {.out = generated(KIND_MESH3D, 1000, 1, &pool)};
+    int32_t n = graph.out.rows, *order = take(&pool, n, sizeof *order);
+    REQUIRE(csr_transpose_pattern(&graph.out, &pool, &graph.in) &&
+            pgorder_form_batches(&graph, BATCH, NULL, order));
+    /* The second batch is the best of all the rest, from the best down. */
+    int64_t weakest = 0;
+    for (int32_t i = BATCH; i < n; i++) {
+        int64_t key = batch_key(&graph, order[i], order, 0, BATCH);
+        assert_true(key > weakest);
+        if (i < 2 * BATCH) weakest = key;
+    }
+}
+
+static void pgorder_takes_the_best_rows_within_a_batch(void **state) {
+    (void)state;
     SCOPED_POOL(pool);
     struct graph graph = {.out = generated(KIND_MESH3D, 343, 1, &pool)};
-    const struct csr *a = &graph.out;
-    int32_t *order = take(&pool, a->rows, sizeof *order);
-    REQUIRE(csr_transpose_pattern(a, &pool, &graph.in) &&
-            pgorder_form_batches(&graph, BATCH, order));
-    for (int32_t first = BATCH; first + BATCH < a->rows; first += BATCH) {
-        int64_t weakest = INT32_MAX;
-        for (int32_t i = first; i < a->rows; i++) {
-            int own = score(a, order[i], order, first - BATCH, first, false);
-            if (i < first + BATCH) weakest = min64(weakest, own);
-            assert_true(i < first + BATCH || own <= weakest);
-        }
+    int32_t n = graph.out.rows, *order = take(&pool, n, sizeof *order);
+    REQUIRE(csr_transpose_pattern(&graph.out, &pool, &graph.in));
+    for (int32_t batch = SMALL_BATCH; batch <= 2 * SMALL_BATCH; batch *= 2) {
+        REQUIRE(pgorder_form_batches(&graph, batch, NULL, order));
+        const int32_t *place = permutation_invert(order, n, &pool);
+        REQUIRE(place && pgorder_refine_batches(&graph, batch, order, n));
+        for (int32_t i = 0; i < n; i++) assert_int_equal(place[order[i]] / batch, i / batch);
+        for (int32_t first = 0; first < n; first += batch)
+            assert_greedy(&graph.out, order + first, (int32_t)min64(batch, n - first), false);
     }
-    const int32_t *place = permutation_invert(order, a->rows, &pool);
-    REQUIRE(place && pgorder_refine_batches(&graph, BATCH, order));
-    for (int32_t i = 0; i < a->rows; i++) assert_int_equal(place[order[i]] / BATCH, i / BATCH);
-    for (int32_t first = 0; first < a->rows; first += BATCH)
-        assert_greedy(a, order + first, (int32_t)min64(BATCH, a->rows - first), false);
+}
+
+static bool pgorder_is_rcm(struct ordering_use use, enum matrix_kind kind) {
+    SCOPED_POOL(pool);
+    struct csr a = generated(kind, 8000, 1, &pool);
+    return !memcmp(ordered_for(use, "pgorder", &a, &pool), ordered("rcm", &a, &pool),
+                   a.rows * sizeof(int32_t));
+}
+
+static void pgorder_keeps_levels_only_in_a_mesh_times_a_vector_on_a_cpu(void **state) {
+    (void)state;
+    assert_true(pgorder_is_rcm(for_vector, KIND_MESH2D));
+    assert_true(pgorder_is_rcm(for_vector, KIND_MESH3D));
+    assert_false(pgorder_is_rcm(for_vector, KIND_RMAT));
+    assert_false(pgorder_is_rcm(for_spmm, KIND_MESH3D));
+    assert_false(pgorder_is_rcm(for_gpu, KIND_MESH3D));
+}
+
+/* The entries whose column none of the last `window` rows has. */
+static int64_t cold_entries(const struct csr *a, const char *name, int32_t window) {
+    SCOPED_POOL(pool);
+    const int32_t *order = ordered(name, a, &pool);
+    int32_t *warm_until = pool_take_zeroed(&pool, a->cols, sizeof *warm_until);
+    int64_t cold = 0;
+    REQUIRE(warm_until);
+    for (int32_t i = 0; i < a->rows; i++)
+        for (int64_t k = a->offsets[order[i]]; k < a->offsets[order[i] + 1]; k++) {
+            cold += warm_until[a->indices[k]] <= i;
+            warm_until[a->indices[k]] = i + 1 + window;
+        }
+    return cold;
+}
+
+static void pgorder_reuses_rows_of_x_sooner_than_rcm(void **state) {
+    (void)state;
+    const enum matrix_kind kinds[] = {KIND_COMMUNITY, KIND_MESH3D};
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        SCOPED_POOL(pool);
+        struct csr a = generated(kinds[i], 20000, 0.2, &pool);
+        assert_in_range(cold_entries(&a, "pgorder", 100), 0, cold_entries(&a, "rcm", 100) * 9 / 10);
+    }
 }
 
 /* The share of reuses that would miss a 32 KiB cache. */
@@ -188,7 +268,10 @@ int main(void) {
         cmocka_unit_test(community_gathers_planted_groups_despite_a_hub),
         cmocka_unit_test(rcm_unscrambles_a_path),
         cmocka_unit_test(gorder_always_takes_a_best_row),
-        cmocka_unit_test(pgorder_takes_the_best_batch_and_then_its_best_rows),
+        cmocka_unit_test(pgorder_takes_the_best_batch),
+        cmocka_unit_test(pgorder_takes_the_best_rows_within_a_batch),
+        cmocka_unit_test(pgorder_keeps_levels_only_in_a_mesh_times_a_vector_on_a_cpu),
+        cmocka_unit_test(pgorder_reuses_rows_of_x_sooner_than_rcm),
         cmocka_unit_test(orderings_restore_a_scattered_mesh_and_a_rectangular_part_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
