@@ -1,11 +1,10 @@
 /* Moves a vector between two orders: y[i] = alpha x[source[i]] + beta y[i]. A small one is gathered
- * directly. A large one is first sent to bins, each of which is then gathered from within L2. */
+ * directly. Any other is first sent to bins, each of which is then gathered from within the cache.
+ * Each line of x is then read by one core, in order. */
 #pragma once
 
 #include "kernel/parts.h"
 #include "kernel/shuffle/messages.h"
-
-enum { SHUFFLE_BIN = 16384 };
 
 struct shuffle {
     struct split split;
@@ -13,6 +12,8 @@ struct shuffle {
     int64_t n;
     const int32_t *source; /* n, when direct */
     uint16_t *places;      /* n, each within its bin, when not */
+    int32_t bin_length;    /* the elements of y that a bin serves */
+    bool is_large;         /* neither the bins nor y would stay in cache */
     struct messages messages;
 };
 
