@@ -1,6 +1,8 @@
 /* Vectors of four reals, for layouts whose pieces are too short for LANES. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "kernel/real.h"
 
 enum { QUAD = 4 };
@@ -8,6 +10,12 @@ enum { QUAD = 4 };
 typedef real duo __attribute__((vector_size(2 * sizeof(real))));
 typedef real quad __attribute__((vector_size(QUAD * sizeof(real))));
 typedef real_bits quad_bits __attribute__((vector_size(sizeof(quad))));
+
+/* Between scalar steps. GCC 12 would take two floats at once, in a register whose other half can
+ * trap. */
+ALWAYS_INLINE void keep_floats_apart(void) {
+    if (sizeof(real) == sizeof(float)) atomic_signal_fence(memory_order_seq_cst);
+}
 
 /* They go by address, since without AVX no register could pass one. */
 #if defined(ISA_IS_portable)

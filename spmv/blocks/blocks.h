@@ -3,13 +3,16 @@
  * stretches of `side`. Otherwise they are stored as in CSR, so every matrix works.
  *
  * Rows of blocks with equal values share one copy of them. A block that is the transpose of an
- * earlier one of its part may be left out, and that one is then applied to both. The nodes of a
- * badly numbered mesh are taken breadth first, so x and y are reused without being permuted. */
+ * earlier one of its part may be left out, and that one is then applied to both.
+ *
+ * The nodes of a badly numbered mesh are taken breadth first, so that x and y are reused. With
+ * pairs they are also numbered in that order. The plan then has its own x and sums, in which a node
+ * of three is padded to a whole vector. */
 #pragma once
 
 #include "kernel/parts.h"
 
-enum { BLOCKS_MIN_SIDE = 2, BLOCKS_MAX_SIDE = 8 };
+enum { BLOCKS_MIN_SIDE = 2, BLOCKS_MAX_SIDE = 8, PADDED_SIDE = 3, PADDED_WIDTH = 4 };
 /* The loop reads this many columns past a part's last, and this many values. */
 enum { BLOCKS_COLUMNS_AHEAD = 16, BLOCKS_SPARE_VALUES = 4 };
 
@@ -26,14 +29,20 @@ struct blocks_cursor {
 
 struct blocks_state {
     struct parallel_loop parallel;
-    int32_t side;
-    bool has_pairs, is_breadth_first, prefetches;
+    int32_t side, width; /* a node's rows, and its elements in the vectors that the loop is given */
+    bool has_pairs, prefetches;
     int32_t *first_row;                  /* parts + 1 */
     struct blocks_cursor *starts, *ends; /* parts */
     struct block_row *rows;
     int32_t *columns; /* each block's first; its complement if the block stands for a pair */
     void *values;
-    void *sums; /* a real for each row, with pairs: scratch for when y cannot hold them */
+    void *sums; /* with pairs: scratch for when y cannot hold them */
+    /* If breadth first: each node's first row in the matrix. One that is not whole stays last. */
+    int32_t *old_rows;
+    /* The rest are only for new numbers. */
+    int32_t *new_rows; /* for each of the matrix's nodes, its first element in the plan's vectors */
+    void *x;
+    part_loop *take_x, *put_y;
 };
 
 /* What a sample of the matrix shows. The shares are of its entries, but for blocked_rows. */
@@ -51,12 +60,15 @@ struct blocks_sample blocks_sample(const struct csr *a, int side, int parts, int
 struct node {
     int64_t first_column, first_value;
     int32_t length; /* 0 until it is stored as a row of blocks */
-    bool is_queued;
 };
 
-/* Writes a part from its start, and sets its end. With pairs or a breadth-first order, the two
- * arrays are scratch for each node of the matrix, and the queue also for each part. */
-void blocks_encode(const struct csr *a, const struct blocks_state *s, int part, struct node *nodes,
-                   int32_t *queue);
+/* Sets old_rows and first_row. first_units (parts + 1) receives the count of the source's units
+ * before each part. */
+bool blocks_order(const struct csr *a, struct blocks_state *s, int64_t *first_units,
+                  struct pool *pool);
 
-part_loop LOOP_VARIANTS(blocks_loop);
+/* Writes a part from its start, as if the width were the side, and sets its end. With pairs,
+ * `nodes` is scratch for each node of the matrix. */
+void blocks_encode(const struct csr *a, const struct blocks_state *s, int part, struct node *nodes);
+
+part_loop LOOP_VARIANTS(blocks_loop), LOOP_VARIANTS(blocks_take_x), LOOP_VARIANTS(blocks_put_y);

@@ -13,7 +13,6 @@ struct encoder {
     int32_t first_row, last_row;
     struct blocks_cursor at;
     struct node *nodes;
-    int32_t *queue, *queue_end; /* the first rows of the nodes that are reached, but not stored */
     struct block_row remembered[1 << REMEMBERED_BITS]; /* by a hash of their values */
 };
 
@@ -23,12 +22,13 @@ SPECIALISED struct node *node_at(const struct encoder *e, int32_t row, uint32_t 
                                                                        : NULL;
 }
 
-SPECIALISED void reach(struct encoder *e, int32_t row, int side) {
-    struct node *node = node_at(e, row, side);
-    if (!node) return;
-    *e->queue_end = row; /* a branch here could not be predicted */
-    e->queue_end += !node->is_queued;
-    node->is_queued = true;
+SPECIALISED int32_t renumbered(const struct encoder *e, uint32_t column, uint32_t side) {
+    return (int32_t)(e->s->new_rows ? e->s->new_rows[column / side] + column % side : column);
+}
+
+SPECIALISED int32_t column_of(const struct encoder *e, const struct source_row *from, int64_t block,
+                              int64_t side) {
+    return renumbered(e, block_column(from, block), side);
 }
 
 /* The first place that holds the column, or one from `length` on. It may read a few past the end.
@@ -61,7 +61,7 @@ SPECIALISED bool is_transpose(const struct source_row *from, int64_t block, cons
 SPECIALISED void copy_block(const struct encoder *e, const struct source_row *from, int64_t block,
                             int64_t place, int64_t side, int64_t size) {
     char *values = (char *)e->s->values + (e->at.value + place * side * side) * size;
-    e->s->columns[e->at.column + place] = block_column(from, block);
+    e->s->columns[e->at.column + place] = column_of(e, from, block, side);
     for (int64_t r = 0; r < side; r++)
         for (int64_t c = 0; c < side; c++, values += size)
             memcpy(values, &(uint64_t){block_bits(from, block, r, c, size)}, size);
@@ -106,13 +106,13 @@ SPECIALISED int32_t write_unpaired(const struct encoder *e, int32_t row,
     int64_t diagonal = -1;
     int32_t written = 0;
     for (int64_t b = 0; b < from->length; b++)
-        diagonal = block_column(from, b) == row ? b : diagonal;
+        diagonal = column_of(e, from, b, side) == row ? b : diagonal;
     if (diagonal >= 0) copy_block(e, from, diagonal, written++, side, size);
     for (int64_t first = 0; first < from->length; first += BATCH) {
         struct candidates c;
         int64_t fresh[BATCH], fresh_count = c.count = 0;
         for (int64_t b = first; b < min64(first + BATCH, from->length); b++) {
-            const struct node *other = node_at(e, block_column(from, b), side);
+            const struct node *other = node_at(e, column_of(e, from, b, side), side);
             if (!other) other = &outside;
             bool is_stored = (uint32_t)other->length - 1 < LONGEST_BLOCK_SEARCH;
             __builtin_prefetch(e->s->columns + other->first_column);
@@ -147,32 +147,44 @@ static int64_t share_values(struct encoder *e, struct block_row row, int64_t sid
     return row.first_value;
 }
 
-static void write_plain_row(struct encoder *e, int32_t row, int64_t size) {
+static void write_plain_row(struct encoder *e, int32_t row, int32_t old_row, int64_t size) {
     const struct csr *a = &e->source.units;
-    struct block_row plain = {e->at.value, csr_row_length(a, row), ~row};
-    memcpy(e->s->columns + e->at.column, a->indices + a->offsets[row],
-           plain.length * sizeof *a->indices);
+    struct block_row plain = {e->at.value, csr_row_length(a, old_row), ~row};
+    const int32_t *columns = a->indices + a->offsets[old_row];
+    int32_t *ours = e->s->columns + e->at.column;
+    for (int32_t k = 0; k < plain.length; k++) ours[k] = renumbered(e, columns[k], e->s->side);
     memcpy((char *)e->s->values + e->at.value * size,
-           (const char *)a->values + a->offsets[row] * size, plain.length * size);
+           (const char *)a->values + a->offsets[old_row] * size, plain.length * size);
     e->at.value += plain.length;
     e->at.column += plain.length;
     e->s->rows[e->at.row++] = plain;
 }
 
-SPECIALISED void write_node(struct encoder *e, int32_t row, int side, int64_t size) {
-    if (!is_block_row(&e->source, row, side)) {
-        for (int r = 0; r < side && r < e->last_row - row; r++) write_plain_row(e, row + r, size);
+/* A block that spans two nodes would not stay whole under new numbers. */
+SPECIALISED bool stays_in_blocks(const struct encoder *e, int32_t old_row, int side, int64_t size) {
+    if (!is_block_row(&e->source, old_row, side)) return false;
+    struct source_row from = source_row(&e->source, old_row, side, size);
+    uint32_t offsets = 0;
+    for (int64_t b = 0; e->s->new_rows && b < from.length; b++)
+        offsets |= (uint32_t)block_column(&from, b) % side;
+    return offsets == 0;
+}
+
+SPECIALISED void write_node(struct encoder *e, int32_t row, int32_t old_row, int side,
+                            int64_t size) {
+    if (!stays_in_blocks(e, old_row, side, size)) {
+        for (int r = 0; r < side && r < e->source.units.rows - old_row; r++)
+            write_plain_row(e, row + r, old_row + r, size);
         return;
     }
-    struct source_row from = source_row(&e->source, row, side, size);
+    struct source_row from = source_row(&e->source, old_row, side, size);
     struct block_row new = {e->at.value, (int32_t)from.length, row};
     if (e->s->has_pairs)
         new.length = write_unpaired(e, row, &from, side, size);
     else
         for (int64_t b = 0; b < from.length; b++) copy_block(e, &from, b, b, side, size);
     new.first_value = share_values(e, new, side, size);
-    if (e->nodes)
-        e->nodes[row / side] = (struct node){e->at.column, new.first_value, new.length, true};
+    if (e->nodes) e->nodes[row / side] = (struct node){e->at.column, new.first_value, new.length};
     e->s->rows[e->at.row++] = new;
     e->at.column += new.length;
 }
@@ -188,30 +200,21 @@ SPECIALISED void prefetch_node(const struct encoder *e, int32_t row, int64_t sid
         __builtin_prefetch((const void *)((uintptr_t)from.values + byte));
 }
 
-/* Takes the next node from the queue, and queues its neighbours. */
-SPECIALISED int32_t take_queued(struct encoder *e, int side, int64_t size) {
-    int32_t row = *e->queue++;
-    if (e->queue_end - e->queue > NODES_AHEAD) {
-        __builtin_prefetch(e->source.units.offsets + e->queue[NODES_AHEAD] / e->source.unit);
-        prefetch_node(e, e->queue[2], side, size);
-    }
-    struct source_row from = source_row(&e->source, row, side, size);
-    for (int64_t b = 0; b < from.length; b++) reach(e, block_column(&from, b), side);
-    return row;
-}
-
 SPECIALISED void encode_rows(struct encoder *e, int side, int64_t size) {
-    const bool is_breadth_first = e->s->is_breadth_first;
-    for (int64_t seed = e->first_row; seed < e->last_row; seed += side) {
-        if (is_breadth_first) reach(e, (int32_t)seed, side);
-        if (is_breadth_first && e->queue == e->queue_end) continue;
-        do write_node(e, is_breadth_first ? take_queued(e, side, size) : (int32_t)seed, side, size);
-        while (e->queue != e->queue_end);
+    const int32_t *old_rows = e->s->old_rows;
+    for (int64_t row = e->first_row, node = row / side; row < e->last_row; row += side, node++) {
+        if (old_rows && row + (NODES_AHEAD + 1L) * side <= e->last_row) {
+            __builtin_prefetch(e->source.units.offsets +
+                               old_rows[node + NODES_AHEAD] / e->source.unit);
+            prefetch_node(e, old_rows[node + 2], side, size);
+        }
+        int32_t old_row = old_rows ? old_rows[node] : (int32_t)row;
+        write_node(e, e->s->new_rows ? (int32_t)row : old_row, old_row, side, size);
     }
 }
 
-void blocks_encode(const struct csr *a, const struct blocks_state *s, int part, struct node *nodes,
-                   int32_t *queue) {
+void blocks_encode(const struct csr *a, const struct blocks_state *s, int part,
+                   struct node *nodes) {
     int64_t size = (int64_t)value_size(a->type);
     struct encoder e = {.source = source_of(a),
                         .s = s,
@@ -219,30 +222,21 @@ void blocks_encode(const struct csr *a, const struct blocks_state *s, int part, 
                         .last_row = s->first_row[part + 1],
                         .at = s->starts[part],
                         .nodes = nodes};
-    if (nodes) {
+    if (nodes)
         memset(nodes + e.first_row / s->side, 0,
                divide_up(e.last_row - e.first_row, s->side) * sizeof *nodes);
-        e.queue = e.queue_end = queue + e.first_row / s->side + part;
-    }
-    switch (a->type == LARTUNE_F64 ? s->side : 0) { /* the commonest get code of their own */
-    case 2:
-        encode_rows(&e, 2, sizeof(double));
-        break;
-    case 3:
-        encode_rows(&e, 3, sizeof(double));
-        break;
-    case 4:
-        encode_rows(&e, 4, sizeof(double));
-        break;
-    case 6:
-        encode_rows(&e, 6, sizeof(double));
-        break;
-    case 0:
+    if (a->type == LARTUNE_F32)
         encode_rows(&e, s->side, sizeof(float));
-        break;
-    default:
+    else if (s->side == 2) /* the commonest get code of their own */
+        encode_rows(&e, 2, sizeof(double));
+    else if (s->side == 3)
+        encode_rows(&e, 3, sizeof(double));
+    else if (s->side == 4)
+        encode_rows(&e, 4, sizeof(double));
+    else if (s->side == 6)
+        encode_rows(&e, 6, sizeof(double));
+    else
         encode_rows(&e, s->side, sizeof(double));
-    }
     memset(s->columns + e.at.column, 0, BLOCKS_COLUMNS_AHEAD * sizeof *s->columns);
     memset((char *)s->values + e.at.value * size, 0, BLOCKS_SPARE_VALUES * size);
     s->ends[part] = e.at;

@@ -1,17 +1,12 @@
 /* A block's rows are multiplied by x element by element, and summed across only at the end of the
  * row of blocks. So its transpose needs no shuffles: that is a sum of its rows, each scaled. */
-#include <stdatomic.h>
-
-#include "kernel/real.h"
+#include "core/numeric.h"
+#include "kernel/lanes/quads.h"
 #include "spmv/blocks/blocks.h"
 
-enum { PREFETCH_BYTES = 2048, ROWS_AHEAD_BYTES = 512, QUAD = 4 };
+enum { PREFETCH_BYTES = 2048, ROWS_AHEAD_BYTES = 512 };
 
-/* A block's row is one or two of these. Spare elements are multiplied by 0, so cannot trap. */
-typedef real quad __attribute__((vector_size(QUAD * sizeof(real))));
-typedef real duo __attribute__((vector_size(2 * sizeof(real))));
-typedef real_bits quad_bits __attribute__((vector_size(sizeof(quad))));
-
+/* A block's row is one or two quads. Spare elements are multiplied by 0, so cannot trap. */
 ALWAYS_INLINE void keep_first(quad *q, int count) {
     if (count < QUAD)
         *q = (quad)((quad_bits)*q & (quad_bits)((quad_bits){0, 1, 2, 3} < (real_bits)count));
@@ -132,9 +127,61 @@ ALWAYS_INLINE void multiply_rows(const struct blocks_state *s, const struct oper
         for (int r = 0; r < side; r++) {
             real sum = sum_across(&totals[r], side);
             put_row(y + i + r, pairs ? 1 : alpha, sum, pairs ? 1 : beta);
-            /* GCC 12 would take two floats at once, in a register whose other half can trap. */
-            if (sizeof(real) == sizeof(float)) atomic_signal_fence(memory_order_seq_cst);
+            keep_floats_apart();
         }
+    }
+}
+
+/* Its rows' spare elements meet the padding of x and of `own`, which is 0. */
+ALWAYS_INLINE void multiply_padded_block(const real *block, const real *x, quad *totals,
+                                         const quad *own, real *mirrored, bool is_pair) {
+    quad factors, entries, sums;
+    for (size_t line = 0; line < sizeof(real) * PADDED_SIDE * PADDED_SIDE; line += 64)
+        prefetch_ahead(block, PREFETCH_BYTES + line);
+    quad_load_once(&factors, x);
+    if (is_pair) memcpy(&sums, mirrored, sizeof sums);
+    for (int64_t r = 0; r < PADDED_SIDE; r++) {
+        quad_load_once(&entries, block + r * PADDED_SIDE);
+        quad_add_product(&totals[r], &entries, &factors);
+        if (is_pair) quad_add_product(&sums, &entries, &own[r]);
+    }
+    if (is_pair) memcpy(mirrored, &sums, sizeof sums);
+}
+
+/* Adds A x to the sums, where both vectors are the plan's own, and padded. */
+static void multiply_padded_part(const struct blocks_state *s, int part) {
+    const struct block_row *row = s->rows + s->starts[part].row;
+    const int32_t *columns = s->columns + s->starts[part].column;
+    const real *x = s->x, *values = s->values;
+    real *sums = s->sums;
+    for (const struct block_row *last = s->rows + s->ends[part].row; row < last; row++) {
+        const int64_t i = row->row;
+        const real *block = values + row->first_value;
+        const int32_t *end = columns + row->length;
+        if (i < 0) {
+            sums[~i] += sum_plain_row(columns, block, row->length, x);
+            columns = end;
+            continue;
+        }
+        prefetch_ahead(row, ROWS_AHEAD_BYTES);
+        prefetch_ahead(columns, ROWS_AHEAD_BYTES);
+        quad totals[QUAD] = {{0}}, own[PADDED_SIDE], across, node;
+        for (int r = 0; r < PADDED_SIDE; r++) {
+            own[r] = (quad){x[i + r], x[i + r], x[i + r], x[i + r]};
+            keep_first(&own[r], PADDED_SIDE);
+        }
+        for (; columns < end; columns++, block += (int64_t)PADDED_SIDE * PADDED_SIDE) {
+            const int64_t column = *columns;
+            if (__builtin_expect(column < 0, true))
+                multiply_padded_block(block, x + ~column, totals, own, sums + ~column, true);
+            else
+                multiply_padded_block(block, x + column, totals, NULL, NULL, false);
+        }
+        for (int r = 0; r < PADDED_SIDE; r++) keep_first(&totals[r], PADDED_SIDE);
+        quad_sum_each(&across, totals);
+        memcpy(&node, sums + i, sizeof node);
+        node += across;
+        memcpy(sums + i, &node, sizeof node);
     }
 }
 
@@ -153,6 +200,13 @@ void VARIANT(blocks_loop)(const void *state, const struct operands *operands, in
                           int worker) {
     (void)worker;
     const struct blocks_state *s = state;
+    if (s->width > s->side) {
+        int64_t first = s->first_row[part] / PADDED_SIDE;
+        int64_t nodes = divide_up(s->first_row[part + 1], PADDED_SIDE) - first;
+        memset((real *)s->sums + first * PADDED_WIDTH, 0, nodes * sizeof(quad));
+        multiply_padded_part(s, part);
+        return;
+    }
     if (!s->has_pairs) {
         multiply_part(s, operands, part, false);
         return;

@@ -281,7 +281,7 @@ static void what_repeats_or_is_zero_on_a_grid_is_not_stored(void **state) {
         struct grid_case grid;
         double most_bytes; /* for each entry */
     } fits[] = {
-        {"blocks", {"", 60, 50, 3, GRID_SYMMETRIC | GRID_SCRAMBLED}, 6.1},
+        {"blocks", {"", 60, 50, 3, GRID_SYMMETRIC | GRID_SCRAMBLED}, 7.1},
         {"blocks", {"", 30, 30, 7, GRID_SYMMETRIC}, 5.3},
         {"blocks", {"", 200, 15, 3, GRID_CONSTANT | GRID_SYMMETRIC}, 0.9},
         {"fields", {"", 194, 20, 4, GRID_UNCOUPLED}, 4.1},
