@@ -31,10 +31,11 @@ add_library(runtime_objects OBJECT ${runtime_sources})
 target_link_libraries(runtime_objects PRIVATE ${runtime_libraries})
 set(runtime_objects $<TARGET_OBJECTS:runtime_objects>)
 
-# A solve's inner loops are a few instructions, and slow down if they straddle a line of code.
+# The inner loops of solves and of plain CSR are a few instructions and a few turns. They slow down
+# if they straddle a line of code, or are vectorized.
 set(solve_loop_flags -falign-loops=32 -fno-tree-vectorize)
-find_sources(solve_loops sptrsv/*_loop.c sweep/*_loop.c)
-set_source_files_properties(${solve_loops} PROPERTIES COMPILE_OPTIONS "${solve_loop_flags}")
+find_sources(short_loops sptrsv/*_loop.c sweep/*_loop.c kernel/csr/csr_loop.c)
+set_source_files_properties(${short_loops} PROPERTIES COMPILE_OPTIONS "${solve_loop_flags}")
 # So do SpMM's, by up to a tenth.
 find_sources(spmm_loops spmm/bands_loop.c spmm/direct_loop.c)
 set_source_files_properties(${spmm_loops} PROPERTIES

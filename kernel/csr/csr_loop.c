@@ -3,9 +3,10 @@
 
 enum { PREFETCH_BYTES = 1024 };
 
+/* A short row is a few instructions, so it takes the straight path, and beta may be constant. */
 ALWAYS_INLINE void multiply_rows(const struct csr_state *s, const struct operands *operands,
-                                 int part, bool prefetches) {
-    const real alpha = (real)operands->alpha, beta = (real)operands->beta, *x = operands->x;
+                                 int part, bool prefetches, real beta) {
+    const real alpha = (real)operands->alpha, *x = operands->x;
     real *y = operands->y;
     const int32_t *indices = s->entries.indices, *lengths = s->lengths;
     const real *values = s->entries.values;
@@ -15,7 +16,7 @@ ALWAYS_INLINE void multiply_rows(const struct csr_state *s, const struct operand
         real sum = 0;
         if (prefetches) prefetch_ahead(values + k, PREFETCH_BYTES);
         if (prefetches) prefetch_ahead(indices + k, PREFETCH_BYTES);
-        if (lengths[i] >= CSR_VECTOR_ROW) {
+        if (__builtin_expect(lengths[i] >= CSR_VECTOR_ROW, 0)) {
             lanes sums = lanes_broadcast(0);
             for (; k + LANES <= end; k += LANES) {
                 if (prefetches) prefetch_ahead(values + k, PREFETCH_BYTES);
@@ -32,8 +33,11 @@ ALWAYS_INLINE void multiply_rows(const struct csr_state *s, const struct operand
 void VARIANT(csr_loop)(const void *state, const struct operands *operands, int part, int worker) {
     (void)worker;
     const struct csr_state *s = state;
-    if (s->prefetches)
-        multiply_rows(s, operands, part, true);
+    const real beta = (real)operands->beta;
+    if (beta != 0)
+        multiply_rows(s, operands, part, s->prefetches, beta);
+    else if (s->prefetches)
+        multiply_rows(s, operands, part, true, 0);
     else
-        multiply_rows(s, operands, part, false);
+        multiply_rows(s, operands, part, false, 0);
 }
