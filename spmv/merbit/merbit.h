@@ -38,10 +38,9 @@ static inline int64_t merbit_first_tile(const struct merbit_state *s, int part) 
     return s->tile_count * part / s->split.parts;
 }
 
-double merbit_tile_bytes(const struct csr *a);
-/* Fills all but the loop and the entries. */
-bool merbit_describe(const struct csr *a, const struct kernel_setup *setup, struct pool *pool,
-                     struct merbit_state *s);
-void merbit_apply(const void *state, const struct operands *operands);
+/* Finishes a part's first row, or none if `row` is -1, and returns what carries to the next part.
+ * Parts are joined afterwards and in order, so the bits repeat. */
+double merbit_join(const struct merbit_edges *edges, double carry, int32_t row,
+                   lartune_value_type type, const struct operands *operands);
 
 part_loop LOOP_VARIANTS(merbit_loop);
