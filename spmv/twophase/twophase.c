@@ -65,28 +65,11 @@ static double sampled_messages(const struct csr *a, const struct twophase_state 
     return twophase_message_share(entries, messages, s->messages.col_blocks);
 }
 
-/* Whether the first entries agree with one value for each column. A small table forgets columns. */
-static bool seems_by_column(const struct csr *a, int64_t entries) {
-    enum { SLOTS = 2048 };
-    int32_t latest[SLOTS] = {0}; /* entries */
-    for (int32_t k = 0; k < min64(entries, a->nnz); k++) {
-        int32_t *before = &latest[a->indices[k] % SLOTS];
-        if (a->indices[*before] == a->indices[k] && csr_value(a, *before) != csr_value(a, k))
-            return false;
-        *before = k;
-    }
-    return true;
-}
-
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
-    SCOPED_POOL(scratch);
     struct twophase_state s = shape_of(a, setup);
-    const double *column_values = NULL;
-    struct codec codec;
-    codec_choose(a, CODING_HALF, sample_count(setup, CODEC_SAMPLES, LANES), &codec);
-    bool by_column = setup->sampled_steps ? seems_by_column(a, setup->sampled_steps)
-                                          : csr_column_values(a, true, &scratch, &column_values);
-    double size = (double)value_size(a->type), value = by_column ? 0 : size, in_long = 0, runs = 0;
+    bool scales_x = false;
+    double weight = (double)weight_size(weights_guess(a, setup, &scales_x), a->type);
+    double size = (double)value_size(a->type), value = weight > 0 ? size : 0, in_long = 0, runs = 0;
     for (int32_t i = 0; i < a->rows; i++) {
         if (!twophase_is_long(&s, csr_row_length(a, i))) continue;
         in_long += csr_row_length(a, i);
@@ -97,12 +80,10 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
            padding = tiles * LANES / 2;
     double messages =
         entries * sampled_messages(a, &s, setup->sampled_steps ? 1 : SAMPLED_BINS) + padding;
-    double stored =
-        (entries + padding) *
-            (sizeof(uint16_t) + (codec.coding == CODING_DICTIONARY ? fmin(value, 1) : value)) +
-        messages * (sizeof(uint16_t) + size) + tiles * sizeof(struct message_tile) +
-        (in_long + runs * LANES / 2) * (sizeof(uint16_t) + value) +
-        runs * (sizeof(int32_t) + size) + (column_values ? a->cols * size : 0);
+    double stored = (entries + padding) * (sizeof(uint16_t) + weight) +
+                    messages * (sizeof(uint16_t) + size) + tiles * sizeof(struct message_tile) +
+                    (in_long + runs * LANES / 2) * (sizeof(uint16_t) + value) +
+                    runs * (sizeof(int32_t) + size) + (scales_x ? a->cols * size : 0);
     return (struct kernel_estimate){.stored_bytes = stored,
                                     .moved_bytes =
                                         stored + (messages + runs) * size + vector_bytes(a),
@@ -111,26 +92,19 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
 }
 
 static void *build(const struct csr *a, const struct kernel_setup *setup, struct pool *pool) {
-    SCOPED_POOL(scratch);
     size_t size = value_size(a->type);
     struct twophase_state s = shape_of(a, setup);
     s.streams_y = a->rows / side(setup, TILE_ROWS) >= 64; /* 16 times L2 */
     s.scatter = LOOP_FOR(twophase_scatter, a->type, setup->isa);
     s.gather = LOOP_FOR(twophase_gather, a->type, setup->isa);
-    const double *column_values = NULL;
-    struct codec codec = {.a = a, .coding = CODING_HALF}; /* which here means in full */
-    bool with_values = setup->stored || !csr_column_values(a, false, &scratch, &column_values);
-    if (with_values && !setup->stored) codec_choose(a, CODING_HALF, CODEC_EXACT, &codec);
-    if (column_values) s.column_values = pool_take(pool, a->cols, size);
+    struct codec codec;
+    weights_choose(a, setup, &codec, &s.weights, pool);
     s.block_length = max64(s.tile_rows, s.messages.block_cols) + 2L * LANES;
     s.blocks = pool_take(pool, s.workers * s.block_length, size);
-    if (pool->failed || !twophase_build_tiles(a, with_values ? &codec : NULL, &s, pool) ||
-        !twophase_build_long_rows(a, with_values, &s, pool))
+    if (pool->failed || !twophase_build_tiles(&codec, setup, &s, pool) ||
+        !twophase_build_long_rows(a, &s, pool))
         return NULL;
-    list_values(setup, s.values, s.first_entry[s.messages.bins]);
     list_values(setup, s.long_rows.values, s.long_rows.entries);
-    for (int32_t j = 0; column_values && j < a->cols; j++)
-        value_set(s.column_values, a->type, j, column_values[j]);
     return pool_copy(pool, &s, 1, sizeof s);
 }
 

@@ -9,9 +9,9 @@
  * neither spreads an Inf or NaN nor traps on one. */
 #pragma once
 
-#include "kernel/codec.h"
 #include "kernel/parts.h"
 #include "kernel/shuffle/messages.h"
+#include "kernel/weights.h"
 
 /* The long rows' entries, row after row within each block of columns. */
 struct twophase_long_rows {
@@ -33,7 +33,6 @@ struct twophase_state {
     int32_t rows, tile_rows;
 
     struct messages messages; /* a bin for each block of rows */
-    void *column_values; /* cols, when each column has one value; NULL if not, or if all are 1 */
     struct twophase_long_rows long_rows;
 
     /* The second phase's streams, tile after tile along each block of rows. */
@@ -42,8 +41,7 @@ struct twophase_state {
     /* A bit for each entry, set if it takes the next message and not the same one again. NULL if no
      * message is shared. */
     uint8_t *advances;
-    void *values;     /* NULL when each column has one value */
-    void *dictionary; /* if not NULL, the values are bytes that index it */
+    struct entry_weights weights;
 
     int64_t block_length;
     void *blocks; /* workers x block_length; scratch for a block of x or y */
@@ -68,10 +66,9 @@ void twophase_count_tiles(const struct csr *a, const struct twophase_state *s, i
  * sharing saves a tenth. */
 double twophase_message_share(const int64_t *entries, const int64_t *messages, int64_t tiles);
 
-/* Each fills its part of a state that has its shape. With a NULL codec no values are stored. */
-bool twophase_build_tiles(const struct csr *a, const struct codec *codec, struct twophase_state *s,
-                          struct pool *pool);
-bool twophase_build_long_rows(const struct csr *a, bool with_values, struct twophase_state *s,
-                              struct pool *pool);
+/* Each fills its part of a state that has its shape and its weighting. */
+bool twophase_build_tiles(const struct codec *codec, const struct kernel_setup *setup,
+                          struct twophase_state *s, struct pool *pool);
+bool twophase_build_long_rows(const struct csr *a, struct twophase_state *s, struct pool *pool);
 
 part_loop LOOP_VARIANTS(twophase_scatter), LOOP_VARIANTS(twophase_gather);

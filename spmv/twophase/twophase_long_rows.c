@@ -37,8 +37,7 @@ static void deal_entries(const struct csr *a, const struct twophase_state *s, in
     }
 }
 
-bool twophase_build_long_rows(const struct csr *a, bool with_values, struct twophase_state *s,
-                              struct pool *pool) {
+bool twophase_build_long_rows(const struct csr *a, struct twophase_state *s, struct pool *pool) {
     SCOPED_POOL(scratch);
     struct twophase_long_rows *l = &s->long_rows;
     if (!list_rows(a, s, pool)) return false;
@@ -60,7 +59,7 @@ bool twophase_build_long_rows(const struct csr *a, bool with_values, struct twop
     }
     l->entries = entries;
     l->columns = pool_take(pool, entries, sizeof *l->columns);
-    if (with_values) l->values = pool_take(pool, entries, size);
+    if (s->weights.weighting != UNWEIGHTED) l->values = pool_take(pool, entries, size);
     if (pool->failed) return false;
     deal_entries(a, s, next);
     return true;

@@ -1,4 +1,5 @@
 #include "kernel/shuffle/messages_send.h"
+#include "kernel/weights_apply.h"
 #include "spmv/twophase/twophase.h"
 
 enum { PREFETCH_BYTES = 2048 };
@@ -7,12 +8,10 @@ enum { PREFETCH_BYTES = 2048 };
 static void load_block(const struct twophase_state *s, const real *x, int block, real *loaded) {
     int64_t first = (int64_t)block * s->messages.block_cols,
             count = min64(s->messages.block_cols, s->messages.cols - first);
-    const real *scale = s->column_values;
-    if (!scale) {
+    if (s->weights.column_values)
+        scale_columns(&s->weights, x, first, count, loaded);
+    else
         memcpy(loaded, x + first, count * sizeof *x);
-        return;
-    }
-    for (int64_t j = 0; j < count; j++) loaded[j] = scale[first + j] * x[first + j];
 }
 
 static void sum_long_rows(const struct twophase_long_rows *l, int64_t block, const real *x) {
@@ -42,26 +41,21 @@ void VARIANT(twophase_scatter)(const void *state, const struct operands *operand
     sum_long_rows(&s->long_rows, part, x);
 }
 
-enum weighting { UNWEIGHTED, LISTED, FULL };
-
 ALWAYS_INLINE void add_entries(const struct twophase_state *s, int block, real *sums,
                                enum weighting weighting, bool shares) {
-    const real *messages = s->messages.values, *values = s->values, *dictionary = s->dictionary;
-    const uint8_t *codes = s->values, *advances = s->advances;
+    const real *messages = s->messages.values;
+    const struct entry_weights w = s->weights;
+    const uint8_t *advances = s->advances;
     const uint16_t *rows = s->entry_rows;
     int64_t at = s->messages.first_in_bin[block] - 1;
     for (int64_t k = s->first_entry[block], end = s->first_entry[block + 1]; k < end; k += LANES) {
         prefetch_ahead(messages + (at + 1), PREFETCH_BYTES);
         prefetch_ahead(rows + k, PREFETCH_BYTES / 2);
-        if (weighting == FULL) prefetch_ahead(values + k, PREFETCH_BYTES);
-        if (weighting == LISTED) prefetch_ahead(codes + k, PREFETCH_BYTES / 4);
+        prefetch_weights(w, weighting, k);
         unsigned bits = shares ? advances[(uint64_t)k / LANES] : 0xff;
-        for (int lane = 0; lane < LANES; lane++) {
-            real factor = messages[at += bits >> lane & 1];
-            sums[rows[k + lane]] += weighting == FULL     ? values[k + lane] * factor
-                                    : weighting == LISTED ? dictionary[codes[k + lane]] * factor
-                                                          : factor;
-        }
+        for (int lane = 0; lane < LANES; lane++)
+            sums[rows[k + lane]] +=
+                weighted(w, weighting, k + lane, messages[at += bits >> lane & 1]);
     }
 }
 
@@ -81,9 +75,9 @@ void VARIANT(twophase_gather)(const void *state, const struct operands *operands
     int64_t first = (int64_t)part * s->tile_rows, count = min64(s->tile_rows, s->rows - first);
     memset(sums, 0, count * sizeof *sums);
     sums[s->tile_rows] = 0;
-    if (s->dictionary)
+    if (s->weights.weighting == LISTED)
         add_bin(s, part, sums, LISTED);
-    else if (s->values)
+    else if (s->weights.weighting == FULL)
         add_bin(s, part, sums, FULL);
     else
         add_bin(s, part, sums, UNWEIGHTED);

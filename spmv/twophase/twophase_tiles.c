@@ -93,12 +93,8 @@ static int64_t place_entries(const struct tile_builder *l) {
 
 /* A negative k is padding. */
 static inline void put_entry(const struct tile_builder *l, int64_t at, int row, int64_t k) {
-    const struct twophase_state *s = l->s;
-    s->entry_rows[at] = (uint16_t)row;
-    if (s->dictionary)
-        codec_write(l->codec, s->values, at, k < 0 ? -0.0 : codec_value(l->codec, k));
-    else if (s->values)
-        value_set(s->values, l->a->type, at, k < 0 ? 0 : csr_value(l->a, k));
+    l->s->entry_rows[at] = (uint16_t)row;
+    weights_write(&l->s->weights, l->codec, at, k);
 }
 
 static inline void put_in_tile(const struct tile_builder *l, int64_t first_tile, int row, int64_t k,
@@ -154,9 +150,10 @@ static void fill_bin(const void *state, const struct operands *unused, int bin, 
     while (end < s->first_entry[block + 1]) put_entry(l, end++, s->tile_rows, -1);
 }
 
-bool twophase_build_tiles(const struct csr *a, const struct codec *codec, struct twophase_state *s,
-                          struct pool *pool) {
+bool twophase_build_tiles(const struct codec *codec, const struct kernel_setup *setup,
+                          struct twophase_state *s, struct pool *pool) {
     SCOPED_POOL(scratch);
+    const struct csr *a = codec->a;
     size_t size = value_size(a->type), tiles = (size_t)s->messages.bins * s->messages.col_blocks;
     struct split split = {s->messages.bins, (int)max64(1, min64(s->workers, s->messages.bins))};
     struct tile_builder l = {.a = a,
@@ -172,8 +169,7 @@ bool twophase_build_tiles(const struct csr *a, const struct codec *codec, struct
 
     l.room = l.shares ? 2 * largest_bin : 0;
     l.scratch = pool_take(&scratch, l.room * split.workers, sizeof *l.scratch);
-    if (codec) s->dictionary = codec_dictionary(codec, pool);
-    if (codec) s->values = pool_take(pool, entries, s->dictionary ? 1 : size);
+    weights_take(a, setup, entries, &s->weights, pool);
     s->entry_rows = pool_take(pool, entries, sizeof *s->entry_rows);
     s->messages.values = pool_take(pool, s->messages.first_in_bin[s->messages.bins], size);
     if (l.shares) s->advances = pool_take(pool, entries / LANES, 1);
