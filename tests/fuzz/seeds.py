@@ -11,7 +11,10 @@ sys.path.insert(0, str(TESTS / "support"))
 
 import samples  # noqa: E402
 
-KERNELS = "csr merbit sliced twophase bcsr stencil symmetric relay blocks fields diagonals strips"
+KERNELS = (
+    "csr merbit sliced twophase bcsr stencil symmetric relay blocks fields diagonals strips"
+    " onephase"
+)
 PARAMETERS = "side", "cache_kib", "bin_length", "tile_rows", "tile_cols"
 
 

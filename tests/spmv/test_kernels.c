@@ -251,6 +251,7 @@ static void each_format_is_compact_on_the_matrices_that_it_is_for(void **state) 
         {"stencil", {"", 30000, 40000, 9, EQUAL, DIAGONALS, BY_POSITION}, 0.1},
         {"stencil", {"", 30000, 40000, 9, EQUAL, DIAGONALS, ONE_BINADE}, 7.1},
         {"symmetric", {"mirrored", 30000, 30000, 20, EQUAL, NEARBY, ANY_VALUE}, 7},
+        {"onephase", {"", 30000, 100000, 10, EQUAL, ANYWHERE, OF_255}, 5.6},
         {"relay", {"", 3000, 3000, 100, EQUAL, ANYWHERE, ANY_VALUE}, 10.6},
         {"twophase", {"", 30000, 30000, 40, EQUAL, NEARBY, OF_255}, 3.6},
         {"twophase", {"", 30, 30000, 30000, EQUAL, ANYWHERE, ONES}, 2.2},
