@@ -6,6 +6,9 @@
  * steps fit in 31 bits. */
 enum { LINE_PLACES = 16, MOST_STEPS = 1 << 28 };
 
+/* Fetching a shorter x gains nothing, and takes lines from the thread that is writing them. */
+enum { UNCACHED_ROWS = 1 << 20 };
+
 /* A slice, and the rows that it takes. */
 struct cut {
     struct solve_slice slice;
@@ -110,6 +113,7 @@ static void choose_streams(const struct encoder *e) {
     for (struct sliced_task *task = e->tasks; task < e->tasks + task_count(e->list); task++) {
         task->has_values = has_values;
         task->has_scales = has_scales;
+        task->fetches_x = a->rows >= UNCACHED_ROWS;
         task->value = has_values ? -0.0 : -csr_value(a, 0);
     }
 }

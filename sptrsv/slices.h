@@ -46,7 +46,8 @@ static inline int64_t index_words(int64_t entries, bool is_narrow) {
 /* Each slice has a stretch of both streams. */
 struct sliced_task {
     int32_t count;
-    int32_t next_row; /* the lowest that the worker solves next, from which b and x are fetched */
+    int32_t next_row; /* the lowest that the worker solves next, from which b is fetched */
+    bool fetches_x;   /* too */
     bool is_narrow;   /* an index has 16 bits, and not 32 */
     bool has_values;  /* otherwise every entry is `value` */
     bool has_scales;  /* otherwise the diagonal is 1 */

@@ -147,7 +147,8 @@ ALWAYS_INLINE void solve_task(const struct sliced_task *task, const struct opera
                        .has_values = has_values,
                        .has_scales = task->has_scales};
     const uintptr_t ahead = task->next_row * sizeof(real) - (uintptr_t)task->unknowns;
-    const uintptr_t b_ahead = (uintptr_t)c.b + ahead, x_ahead = (uintptr_t)c.x + ahead;
+    const uintptr_t b_ahead = (uintptr_t)c.b + ahead;
+    const uintptr_t x_ahead = task->fetches_x ? (uintptr_t)c.x + ahead : b_ahead;
     for (const struct solve_slice *s = task->slices, *end = s + task->count; s < end; s++) {
         if (s->shape == SHAPE_EIGHT) {
             prefetch_ahead(c.unknowns, b_ahead);
