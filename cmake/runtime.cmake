@@ -4,7 +4,7 @@ pkg_check_modules(RUNTIME_NEEDS REQUIRED IMPORTED_TARGET jansson libxxhash)
 
 set(kernel_folders kernel sweep spmv spmm sptrsv)
 find_sources_under(loops *_loop.c ${kernel_folders})
-find_sources(wide_loops spmm/bands_loop.c) # those that use kernel/wide.h
+find_sources(wide_loops spmm/bands_loop.c spmv/stencil/stencil_loop.c) # those that use kernel/wide.h
 find_sources_under(runtime_sources *.c
   core matrix gpu ${kernel_folders} features reorder operation manifest select runtime)
 # The tuner's heavy half: what needs FFTW, XGBoost, LAPACKE or METIS, and what serves only that.

@@ -5,7 +5,7 @@
 #include "kernel/cache.h"
 #include "spmv/diagonals/diagonals_sample.h"
 
-static const double LEAST_TAKEN = 0.4;
+static const double LEAST_TAKEN = 1.0 / 3;
 
 static struct kernel_estimate estimate(const struct csr *a, const struct kernel_setup *setup) {
     struct diagonals_choice c;

@@ -17,10 +17,12 @@ struct sample {
     const struct csr *a;
     struct stretch {
         int32_t first, last;
+        double weight; /* 1 / its steps, since a longer one was likelier to be drawn */
     } stretches[STRETCHES];
     int count;
-    int64_t entries, steps;
-    uint8_t *taken; /* MOST_STRETCH_ENTRIES */
+    int64_t entries, groups;
+    double drawn, weighted_entries; /* with the stretches that were too long to be read */
+    uint8_t *taken;                 /* MOST_STRETCH_ENTRIES */
     struct piece_table *table;
 };
 
@@ -37,11 +39,15 @@ static void draw_sample(const struct csr *a, const struct kernel_setup *setup, s
                a->offsets[last] - a->offsets[first] + last - first < STRETCH_STEPS)
             last = (int32_t)min64((int64_t)last + LANES, a->rows);
         int64_t entries = a->offsets[last] - a->offsets[first];
-        s->steps += min64(entries, MOST_STRETCH_ENTRIES) + last - first;
-        s->entries += min64(entries, MOST_STRETCH_ENTRIES);
+        if (last == first) break;
+        double weight = 1 / (double)(entries + last - first);
         done = last;
-        if (last > first && entries <= MOST_STRETCH_ENTRIES)
-            s->stretches[s->count++] = (struct stretch){first, last};
+        s->drawn++;
+        s->weighted_entries += weight * (double)entries;
+        if (entries > MOST_STRETCH_ENTRIES) continue;
+        s->entries += entries;
+        s->groups += divide_up(last - first, LANES);
+        s->stretches[s->count++] = (struct stretch){first, last, weight};
     }
 }
 
@@ -63,10 +69,11 @@ static void add_savings(const struct sample *s, struct cutting cutting, double *
         for (int64_t row = stretch.first; row < stretch.last; row += LANES) {
             for (int pass = 0; pass < cutting.passes; pass++) {
                 int64_t left[LANES] = {0};
-                savings[pass] -=
+                double cost =
                     PIECE_COST * find_pieces(&finder, (int32_t)row, group_end(row, stretch),
                                              cutting.slopes[pass], cutting.least, left);
-                for (int lane = 0; lane < LANES; lane++) savings[pass] -= (double)left[lane];
+                for (int lane = 0; lane < LANES; lane++) cost += (double)left[lane];
+                savings[pass] -= stretch.weight * cost;
             }
         }
     }
@@ -74,7 +81,7 @@ static void add_savings(const struct sample *s, struct cutting cutting, double *
 
 static struct cutting choose_cutting(const struct sample *s, int least) {
     struct cutting best = {1, {1}, least};
-    double most = 0, pass_cost = PASS_COST * (double)s->entries;
+    double most = 0, pass_cost = PASS_COST * s->weighted_entries;
     for (int slope = 1; slope >= 0; slope--) {
         struct cutting cutting = {MAX_PASSES, {slope, !slope}, least};
         double savings[MAX_PASSES] = {0};
@@ -104,25 +111,29 @@ static double share_paired(const struct piece_finder *f, int32_t row, int parts)
 static bool encode_sample(const struct sample *s, int parts, struct diagonals_choice *c) {
     SCOPED_POOL(scratch);
     struct diagonals_encoder e = {.codec = &c->codec, .cutting = c->cutting};
-    if (!diagonals_encoder_open(&e, s->entries, s->steps - s->entries, &scratch, &scratch))
-        return false;
-    double pieces = 0, taken = 0, paired = 0, early_pieces = 0, early_slots = 0;
+    if (!diagonals_encoder_open(&e, s->entries, s->groups, &scratch, &scratch)) return false;
+    double pieces = 0, taken = 0, paired = 0, late_pieces = 0, late_slots = 0;
     for (int i = 0; i < s->count; i++) {
         struct stretch stretch = s->stretches[i];
-        if (i == s->count / 2) early_pieces = pieces, early_slots = (double)e.part.slot_count;
         e.finder = fresh_finder(s, stretch);
         int64_t in_pieces = s->a->offsets[stretch.last] - s->a->offsets[stretch.first];
+        int64_t found = 0, slots_before = e.part.slot_count;
         for (int64_t row = stretch.first; row < stretch.last; row += LANES) {
             int64_t left[LANES] = {0};
-            pieces += diagonals_encode(&e, (int32_t)row, group_end(row, stretch), left);
+            found += diagonals_encode(&e, (int32_t)row, group_end(row, stretch), left);
             for (int lane = 0; lane < LANES; lane++) in_pieces -= left[lane];
         }
-        taken += (double)in_pieces;
-        paired += (double)in_pieces * share_paired(&e.finder, stretch.first, parts);
+        pieces += stretch.weight * (double)found;
+        taken += stretch.weight * (double)in_pieces;
+        paired +=
+            stretch.weight * (double)in_pieces * share_paired(&e.finder, stretch.first, parts);
+        if (i < s->count / 2) continue;
+        late_pieces += stretch.weight * (double)found;
+        late_slots += stretch.weight * (double)(e.part.slot_count - slots_before);
     }
-    c->pieces = pieces * ratio((double)csr_steps(s->a), (double)s->steps);
-    c->taken = ratio(taken, (double)s->entries);
-    c->own = ratio((double)e.part.slot_count - early_slots, pieces - early_pieces);
+    c->pieces = pieces * ratio((double)csr_steps(s->a), s->drawn);
+    c->taken = ratio(taken, s->weighted_entries);
+    c->own = ratio(late_slots, late_pieces);
     c->mirrored = c->mirrors ? c->own * ratio(paired, taken) : 0;
     c->own -= c->mirrored;
     return true;

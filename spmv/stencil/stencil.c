@@ -51,7 +51,7 @@ static void *build(const struct csr *a, const struct kernel_setup *setup, struct
     struct split split = split_work(csr_steps(a), setup->threads);
     struct stencil_encoder encoder = encoder_for(a, setup);
     struct stencil_state s = {
-        .parallel = {split, LOOP_FOR(stencil_loop, a->type, setup->isa)},
+        .parallel = {split, WIDE_LOOP_FOR(stencil_loop, a->type, setup->isa)},
         .streams_y = outgrows_cache(a->rows, a->type, setup),
         .first_row = split_rows(a, split.parts, pool),
         .starts = pool_take_zeroed(pool, split.parts + 1L, sizeof *s.starts),

@@ -63,4 +63,4 @@ struct stencil_encoder {
 void stencil_encode(const struct stencil_encoder *encoder, int32_t first, int32_t last,
                     struct stencil_cursor *cursor);
 
-part_loop LOOP_VARIANTS(stencil_loop);
+part_loop WIDE_LOOP_VARIANTS(stencil_loop);

@@ -1,4 +1,4 @@
-#include "kernel/real.h"
+#include "kernel/wide.h"
 #include "spmv/stencil/stencil.h"
 
 enum { PREFETCH_BYTES = 2048, CHAINS = 4 };
@@ -17,23 +17,23 @@ static inline void sum_by_row(struct stencil_run run, const int32_t *columns, co
     }
 }
 
-/* With nothing to stream, the additions set the pace, so several groups go at once. Returns the
- * number of rows done. */
+/* With nothing to stream, the additions set the pace, so several vectors go at once. Returns the
+ * first row that is not done. */
 ALWAYS_INLINE int sum_constant_groups(struct stencil_run run, const int32_t *columns,
-                                      const real *values, const real *x, real *sums) {
-    int row = 0;
-    for (; row + CHAINS * LANES <= run.rows; row += CHAINS * LANES) {
-        lanes sum[CHAINS];
-        for (int i = 0; i < CHAINS; i++) sum[i] = lanes_broadcast(0);
+                                      const real *values, const real *x, real *sums, int row,
+                                      int chains) {
+    for (; row + chains * WIDE_LANES <= run.rows; row += chains * WIDE_LANES) {
+        wide sum[CHAINS];
+        for (int i = 0; i < chains; i++) sum[i] = wide_broadcast(0);
         for (int32_t k = 0; k < run.length; k++) {
-            lanes value = lanes_broadcast(values[k]);
-            for (int64_t i = 0; i < CHAINS; i++)
-                sum[i] = lanes_fma(value, lanes_load(x + row + columns[k] + i * LANES), sum[i]);
+            wide value = wide_broadcast(values[k]);
+            for (int64_t i = 0; i < chains; i++)
+                sum[i] = wide_fma(value, wide_load(x + row + columns[k] + i * WIDE_LANES), sum[i]);
         }
-        for (int64_t i = 0; i < CHAINS; i++) {
+        for (int64_t i = 0; i < chains; i++) {
             if (run.length > 0)
-                prefetch_ahead(x + row + columns[run.length - 1] + i * LANES, PREFETCH_BYTES);
-            lanes_store(sums + row + i * LANES, sum[i]);
+                prefetch_ahead(x + row + columns[run.length - 1] + i * WIDE_LANES, PREFETCH_BYTES);
+            wide_store(sums + row + i * WIDE_LANES, sum[i]);
         }
     }
     return row;
@@ -57,7 +57,11 @@ ALWAYS_INLINE lanes slot_values(struct stencil_run run, const real *values, int6
 
 ALWAYS_INLINE void sum_groups(struct stencil_run run, const int32_t *columns, const real *values,
                               const real *x, real *sums, enum run_values kind) {
-    int row = kind == RUN_CONSTANT ? sum_constant_groups(run, columns, values, x, sums) : 0;
+    int row = 0;
+    if (kind == RUN_CONSTANT) {
+        row = sum_constant_groups(run, columns, values, x, sums, row, CHAINS);
+        row = sum_constant_groups(run, columns, values, x, sums, row, CHAINS / 2);
+    }
     for (; row < run.rows; row += LANES) {
         int64_t start = run_group_start(run, row);
         lanes sum = lanes_broadcast(0);

@@ -98,7 +98,8 @@ static void check_variant(const struct csr *a, const struct kernel *kernel, enum
 static void check_case(const struct matrix_case *c, bool mirrored) {
     static int turn;
     turn++;
-    for (lartune_value_type type = LARTUNE_F64; type <= LAST_TYPE; type++) {
+    lartune_value_type last_type = c->columns == DIAGONALS ? LAST_WIDE_TYPE : LAST_TYPE;
+    for (lartune_value_type type = LARTUNE_F64; type <= last_type; type++) {
         SCOPED_POOL(pool);
         struct csr a = case_matrix(c, type, &pool);
         if (mirrored) a = nearly_symmetric(&a, &pool);
