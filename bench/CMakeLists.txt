@@ -17,8 +17,13 @@ if(TARGET onemkl)
   add_overhead_benchmark(mkl_overhead libmkl_rt.so mkl_sparse_d_mv mkl_loops)
 
   # The peers get all that this processor has, as they would from their author.
-  add_executable(race race.c plain_spmm.c plain_solve.c)
-  target_link_libraries(race PRIVATE analyser mkl_loops)
+  function(add_race name bits)
+    add_executable(${name} race.c plain_spmm.c plain_solve.c)
+    target_compile_definitions(${name} PRIVATE REAL_BITS=${bits})
+    target_link_libraries(${name} PRIVATE analyser mkl_loops)
+  endfunction()
+  add_race(race 64)
+  add_race(race_f32 32)
   set_source_files_properties(plain_spmm.c PROPERTIES
     COMPILE_OPTIONS "-march=native;-mprefer-vector-width=512")
   set_source_files_properties(plain_solve.c PROPERTIES

@@ -1,4 +1,4 @@
-#include "bench/peers.h"
+#include "bench/mkl_loops.h"
 
 #include <link.h>
 #include <stdio.h>

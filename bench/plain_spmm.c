@@ -11,15 +11,15 @@ struct steps {
 
 /* `width` is a constant at each call, so that the sums stay in registers. */
 __attribute__((always_inline)) static inline void multiply_row(const lartune_csr *a, int64_t row,
-                                                               int width, const double *x,
-                                                               struct steps in_x, double *y,
+                                                               int width, const real *x,
+                                                               struct steps in_x, real *y,
                                                                struct steps in_y) {
     const int *offsets = a->offsets, *indices = a->indices;
-    const double *values = a->values;
-    double sums[WIDE];
+    const real *values = a->values;
+    real sums[WIDE];
     for (int j = 0; j < width; j++) sums[j] = 0;
     for (int k = offsets[row]; k < offsets[row + 1]; k++) {
-        const double *from = x + indices[k] * in_x.row;
+        const real *from = x + indices[k] * in_x.row;
 #pragma omp simd
         for (int j = 0; j < width; j++) sums[j] += values[k] * from[j * in_x.column];
     }
@@ -27,7 +27,7 @@ __attribute__((always_inline)) static inline void multiply_row(const lartune_csr
 }
 
 static void multiply_row_major(const lartune_csr *a, int64_t first, int64_t end, int columns,
-                               const double *x, double *y) {
+                               const real *x, real *y) {
     const struct steps steps = {columns, 1}, vector = {1, 1};
     if (columns == 1) {
         for (int64_t i = first; i < end; i++) multiply_row(a, i, 1, x, vector, y, vector);
@@ -43,7 +43,7 @@ static void multiply_row_major(const lartune_csr *a, int64_t first, int64_t end,
 }
 
 static void multiply_column_major(const lartune_csr *a, int64_t first, int64_t end, int columns,
-                                  const double *x, double *y) {
+                                  const real *x, real *y) {
     const struct steps in_x = {1, a->cols}, in_y = {1, a->rows};
     int j = 0;
     for (; j + SIDE_BY_SIDE <= columns; j += SIDE_BY_SIDE)
@@ -64,8 +64,7 @@ static int64_t first_row_of(const lartune_csr *a, int thread, int threads) {
     return row;
 }
 
-void plain_spmm(const lartune_csr *a, int columns, lartune_layout layout, const double *x,
-                double *y) {
+void plain_spmm(const lartune_csr *a, int columns, lartune_layout layout, const real *x, real *y) {
 #pragma omp parallel
     {
         int thread = omp_get_thread_num(), threads = omp_get_num_threads();

@@ -1,4 +1,4 @@
-/* usage: race MATRIX MANIFEST...
+/* usage: race[_f32] MATRIX MANIFEST...
  * Checks a plain loop, oneMKL plain and optimized, and each manifest's first plan, and then times
  * them in turn, on the same operands. Prints a line for each: the seconds of a call, and of its
  * preparation. The plans are for one problem. A solve's matrix is a lower triangle. */
@@ -6,6 +6,7 @@
 #include <omp.h>
 #include <stdio.h>
 
+#include "bench/mkl_loops.h"
 #include "bench/peers.h"
 #include "core/error.h"
 #include "io/matrix_file.h"
@@ -42,20 +43,20 @@ struct contender {
 
 static bool call_once(const struct contender *c) {
     const struct race *r = c->race;
-    double *x = r->x.values, *y = r->y.values;
+    real *x = r->x.values, *y = r->y.values;
     if (r->problem.operation == OPERATION_SPTRSV) {
-        if (c->plan) return !lartune_sptrsv_f64(c->plan, 1, x, y);
-        if (c->handle) return !mkl_sparse_d_trsv(as_stored, 1, c->handle, lower, x, y);
+        if (c->plan) return !LARTUNE(sptrsv)(c->plan, 1, x, y);
+        if (c->handle) return !MKL(trsv)(as_stored, 1, c->handle, lower, x, y);
         return plain_solve(&r->view, x, y), true;
     }
     if (r->problem.operation == OPERATION_SPMV) {
-        if (c->plan) return !lartune_spmv_f64(c->plan, 1, x, 0, y);
-        if (c->handle) return !mkl_sparse_d_mv(as_stored, 1, c->handle, general, x, 0, y);
+        if (c->plan) return !LARTUNE(spmv)(c->plan, 1, x, 0, y);
+        if (c->handle) return !MKL(mv)(as_stored, 1, c->handle, general, x, 0, y);
     }
-    if (c->plan) return !lartune_spmm_f64(c->plan, r->columns, 1, x, r->ldx, 0, y, r->ldy);
+    if (c->plan) return !LARTUNE(spmm)(c->plan, r->columns, 1, x, r->ldx, 0, y, r->ldy);
     if (c->handle)
-        return !mkl_sparse_d_mm(as_stored, 1, c->handle, general, r->mkl_layout, x, r->columns,
-                                r->ldx, 0, y, r->ldy);
+        return !MKL(mm)(as_stored, 1, c->handle, general, r->mkl_layout, x, r->columns, r->ldx, 0,
+                        y, r->ldy);
     return plain_spmm(&r->view, r->columns, r->x.layout, x, y), true;
 }
 
@@ -77,8 +78,8 @@ static sparse_status_t hint(const struct race *r, sparse_matrix_t a) {
 
 static bool create_handle(const struct race *r, bool optimizes, sparse_matrix_t *handle) {
     int *offsets = (int *)r->view.offsets;
-    if (mkl_sparse_d_create_csr(handle, SPARSE_INDEX_BASE_ZERO, r->a.rows, r->a.cols, offsets,
-                                offsets + 1, (int *)r->a.indices, (double *)r->a.values) ||
+    if (MKL(create_csr)(handle, SPARSE_INDEX_BASE_ZERO, r->a.rows, r->a.cols, offsets, offsets + 1,
+                        (int *)r->a.indices, (real *)r->a.values) ||
         (optimizes && (hint(r, *handle) || mkl_sparse_optimize(*handle))))
         return fail("oneMKL refused the matrix");
     return true;
@@ -96,7 +97,7 @@ static bool read_options(const char *path, lartune_options *options) {
 
 static bool set_up(const char *path, struct problem problem, struct pool *pool, struct race *r) {
     const struct csr *a = &r->a;
-    if (!matrix_read(path, pool, &r->a)) return false;
+    if (!matrix_read(path, pool, &r->a) || !csr_set_type(&r->a, VALUE_TYPE, pool)) return false;
     if (a->nnz > INT32_MAX) return fail("too many nonzeros");
     bool by_rows = problem.layout == LARTUNE_ROW_MAJOR;
     r->problem = problem;
@@ -104,15 +105,19 @@ static bool set_up(const char *path, struct problem problem, struct pool *pool, 
     r->ldx = by_rows ? r->columns : a->cols;
     r->ldy = by_rows ? r->columns : a->rows;
     r->mkl_layout = by_rows ? SPARSE_LAYOUT_ROW_MAJOR : SPARSE_LAYOUT_COLUMN_MAJOR;
-    size_t row = r->columns * sizeof(double);
+    size_t row = r->columns * sizeof(real);
     r->x = (struct dense_block){pool_take(pool, a->cols, row), a->cols, r->columns, problem.layout};
     r->y = (struct dense_block){pool_take(pool, a->rows, row), a->rows, r->columns, problem.layout};
     int *offsets = pool_take(pool, a->rows + 1L, sizeof *offsets);
     if (pool->failed || !reference_compute(a, pool, &r->reference)) return false;
     for (int64_t i = 0; i <= a->rows; i++) offsets[i] = (int)a->offsets[i];
-    r->view = (lartune_csr){
-        sizeof r->view,     a->rows, a->cols, .offsets = offsets, .indices = a->indices,
-        .values = a->values};
+    r->view = (lartune_csr){sizeof r->view,
+                            a->rows,
+                            a->cols,
+                            .offsets = offsets,
+                            .indices = a->indices,
+                            .values = a->values,
+                            .value_type = VALUE_TYPE};
     reference_fill_x(&r->reference, a, r->x, NULL);
     return problem.operation != OPERATION_SPTRSV ||
            (triangle_check(a, problem.form, false) &&
@@ -121,14 +126,15 @@ static bool set_up(const char *path, struct problem problem, struct pool *pool, 
 
 static bool is_right(const struct contender *c) {
     const struct race *r = c->race;
-    double *y = r->y.values;
-    for (int64_t i = 0; i < r->y.rows * r->columns; i++) y[i] = 1e30; /* no NaN: oneMKL reads it */
+    real *y = r->y.values;
+    for (int64_t i = 0; i < r->y.rows * r->columns; i++) y[i] = 1e30F; /* no NaN: oneMKL reads it */
     if (!call_once(c)) return false;
     if (r->problem.operation != OPERATION_SPTRSV)
         return reference_matches_y(&r->reference, &r->a, r->y, NULL);
     struct backward_error error = backward_error(&r->triangle, r->x.values, y);
     /* oneMKL promises no bound, so it need only keep about half of the digits. */
-    return !error.overflows && error.worst <= (c->handle ? 1e8 : REWRITTEN_ERROR_BOUND);
+    return !error.overflows &&
+           error.worst <= (c->handle ? (REAL_BITS == 64 ? 1e8 : 4e3) : REWRITTEN_ERROR_BOUND);
 }
 
 static bool run(const char *matrix, char **manifests, int count, struct pool *pool) {

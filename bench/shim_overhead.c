@@ -28,7 +28,7 @@ static void multiply(__typeof__(PRODUCT) *product) {
 #else
 #include <mkl_spblas.h>
 
-#include "bench/peers.h"
+#include "bench/mkl_loops.h"
 
 #define PRODUCT mkl_sparse_d_mv
 static sparse_matrix_t a;

@@ -17,7 +17,7 @@ from driver.host import BUILD, ROOT, Row
 from driver.matrices import Matrices
 
 Measure = Callable[[Matrices, str, str, Path], Row]
-PARTS = "programs spmv spmm sptrsv costs overhead reuse orderings rewriting"
+PARTS = "programs spmv spmm sptrsv floats costs overhead reuse orderings rewriting"
 SAVED_AS = {"costs": "spmv"}  # it reads the same tunes
 
 
@@ -29,7 +29,7 @@ def cases(part: str, matrices: Matrices) -> Iterator[tuple[str, Measure, str, st
         case "programs":
             measures = {"": programs.whole_run}
             names = [("program", name) for name in programs.PROGRAMS]
-        case "spmv" | "sptrsv":
+        case "spmv" | "sptrsv" | "floats":
             measures = {"": getattr(kernels, part)}
         case "spmm":
             measures = {f", K = {k}": partial(kernels.spmm, k) for k in (8, 32, 128)}

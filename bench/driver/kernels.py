@@ -8,6 +8,7 @@ from driver.matrices import Matrices
 PEERS = "loop", "mkl", "mkl_optimized"  # in the order of bench/race.c
 PLANS = {"Timed": "--values copy", "Static": "--values copy --static"}
 HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # lartune asks for them, so all get them
+FLOATS = "--type f32"
 MIB = 1 << 20
 MOST_DENSE_BYTES = 512 * MIB
 
@@ -24,7 +25,8 @@ def race(matrix: Path, folder: Path, problem: str, plans: dict[str, str]) -> Row
             key: plan.get(key) for key in ("kernel", "ordering", "memory_bytes", "levels")
         }
     manifests = [folder / name for name in plans]
-    times = run(BUILD / "bench/race", matrix, *manifests, env=BOUND | HUGE_PAGES).numbers()
+    racer = "race_f32" if FLOATS in problem else "race"
+    times = run(BUILD / "bench" / racer, matrix, *manifests, env=BOUND | HUGE_PAGES).numbers()
     for own, seconds, loading in zip(raw.values(), times[::2], times[1::2], strict=True):
         own |= {"seconds": seconds, "loading": loading}
     row = {"raw": raw, "Nonzeros": shape["nnz"], "Rows": shape["rows"]}
@@ -63,3 +65,20 @@ def sptrsv(
     if rows != cols:
         return {}
     return race(matrices.triangle(group, name, folder), folder, "--op sptrsv", plans)
+
+
+def floats(matrices: Matrices, group: str, name: str, folder: Path) -> Row:
+    """A timed plan's speed-up in each operation that applies."""
+    rows, cols = matrices.shape(group, name)
+    matrix = matrices.file(group, name)
+    problems = {"SpMV": (matrix, "")}
+    if 4 * 32 * (rows + cols) <= MOST_DENSE_BYTES and group != "large":
+        problems["SpMM, K = 32"] = matrix, "--op spmm --columns 32"
+    if rows == cols:
+        problems["SpTRSV"] = matrices.triangle(group, name, folder), "--op sptrsv"
+    row: Row = {"raw": {}}
+    for i, (title, (file, problem)) in enumerate(problems.items()):
+        plan = f"plan{i}"
+        raced = race(file, folder, f"{problem} {FLOATS}", {plan: PLANS["Timed"]})
+        row[title], row["raw"][title] = raced[plan], raced["raw"]
+    return row

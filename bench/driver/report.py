@@ -40,13 +40,25 @@ def summary(rows: list[Row]) -> Row:
     return means
 
 
+def operation_means(groups: Groups) -> dict[str, Row]:
+    means = {}
+    for group, rows in groups.items():
+        for title in dict.fromkeys(title for row in rows.values() for title in row["raw"]):
+            ratios = [row[title] for row in rows.values() if title in row]
+            means[f"{title}: {group}"] = summary([{"Timed": ratio} for ratio in ratios])
+    return means
+
+
 def tables(part: str, groups: Groups) -> Iterator[str]:
     """Of a race, each group's means and then the large matrices. Of another part, every case."""
     groups = {group: {n: row for n, row in rows.items() if row} for group, rows in groups.items()}
     groups = {group: rows for group, rows in groups.items() if rows}
-    if groups and part in ("spmv", "spmm", "sptrsv"):
+    if groups and part in ("spmv", "spmm", "sptrsv", "floats"):
         means = {group: summary(list(rows.values())) for group, rows in groups.items()}
+        means = operation_means(groups) if part == "floats" else means
         yield table("Matrices", means, list(next(iter(means.values()))))
+    if part == "floats":
+        return
     if part in ("spmv", "spmm", "sptrsv", "costs"):
         groups = {group: rows for group, rows in groups.items() if group == "large"}
     cases = {

@@ -38,9 +38,9 @@ def triangle(folder):
     return write_matrix(folder / "a.mtx", sp.tril(random_matrix(90, 90, 600)) + 30 * sp.eye(90))
 
 
-def race(folder, *problem, env=ENV, status=0):
+def race(folder, *problem, env=ENV, status=0, racer=RACE):
     lartune("tune", triangle(folder), "-o", folder / "a.json", *problem, "--static", env=ENV)
-    return run(RACE, folder / "a.mtx", folder / "a.json", env=env, status=status)
+    return run(racer, folder / "a.mtx", folder / "a.json", env=env, status=status)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,7 @@ def race(folder, *problem, env=ENV, status=0):
     [
         ("spmm", "K = 8: mesh3d", "Least, static"),
         ("sptrsv", "small: rmat", "Least, timed"),
+        ("floats", "large: layer", "Least, timed"),
         ("costs", "large: layer", "Loading (products)"),
         ("overhead", "mkl", "Forwarded (ns)"),
         ("reuse", "road", "L1 difference"),
@@ -91,6 +92,12 @@ def test_a_failure_loses_no_other_case_and_a_saved_one_is_not_repeated(tmp_path)
 @pytest.mark.parametrize("layout", ["row", "column"])
 def test_every_contender_is_right_at_every_width(tmp_path, layout):
     lines = race(tmp_path, "--op", "spmm", "--columns", EVERY_WIDTH, "--layout", layout).stdout
+    assert [float(line.split()[0]) > 0 for line in lines.splitlines()] == [True] * 4
+
+
+@pytest.mark.parametrize("problem", [("--op", "sptrsv"), ("--op", "spmm", "--columns", 11)])
+def test_every_contender_is_right_in_floats(tmp_path, problem):
+    lines = race(tmp_path, *problem, "--type", "f32", racer=RACE.with_name("race_f32")).stdout
     assert [float(line.split()[0]) > 0 for line in lines.splitlines()] == [True] * 4
 
 
