@@ -30,9 +30,10 @@ static int64_t breadth_first(struct traversal *s, int32_t start, int32_t *queue)
     int64_t length = 1;
     queue[0] = start;
     for (int64_t head = 0, level_end = 0; head < length; head++) {
+        double next_width = (double)(length - level_end);
+        if (next_width * next_width > s->room[visit - 1]) return 0;
         if (head == level_end) {
-            s->room[visit - 1] -= (double)(length - head) * (double)(length - head);
-            if (s->room[visit - 1] < 0) return 0;
+            s->room[visit - 1] -= next_width * next_width;
             level_end = length;
         }
         int64_t count = 0;
