@@ -29,6 +29,7 @@ static const struct rates {
     {"diagonals", 0.55, 0.22, 3, 0.7, 0, 0, 1.1, 9, 15, 0, 0},
     {"strips", 0.8, 0.11, 8, 0, 0, 0, 0.55, 6, 60, 0, 0},
     {"onephase", 1.15, 0, 1.3, 0, 0, 0, 0, 26, 0, 0, 0},
+    {"subsets", 0.36, 0.15, 40, 0, 0, 0, 0.6, 14, 0, 0, 0},
 };
 static const double STREAMED_BYTE = 0.05, L1_MISS = 0.2, L2_MISS = 0.8, L3_MISS = 10, TEAM = 2000;
 static const double SHUFFLED_ELEMENT = 2.8, PERMUTED_STEP = 19, ANALYSED_STEP = 0.5;

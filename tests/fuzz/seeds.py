@@ -13,7 +13,7 @@ import samples  # noqa: E402
 
 KERNELS = (
     "csr merbit sliced twophase bcsr stencil symmetric relay blocks fields diagonals strips"
-    " onephase"
+    " onephase subsets"
 )
 PARAMETERS = "side", "cache_kib", "bin_length", "tile_rows", "tile_cols"
 

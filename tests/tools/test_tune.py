@@ -270,7 +270,7 @@ def test_bench_checks_every_candidate(mesh, options):
     candidates = lartune_json("bench", mesh, *options)["candidates"]
     pairs = [(c["kernel"], c["ordering"]) for c in candidates]
     kernels = ["csr", "merbit", "sliced", "twophase", "bcsr", "stencil", "symmetric", "relay"]
-    kernels += ["blocks", "fields", "diagonals", "strips", "onephase"]
+    kernels += ["blocks", "fields", "diagonals", "strips", "onephase", "subsets"]
     orderings = "none", "pgorder", "rcm"
     assert pairs == [(kernel, ordering) for ordering in orderings for kernel in kernels]
     assert all(c["right"] and c["seconds"] > 0 for c in candidates)
