@@ -9,7 +9,7 @@
 
 /* A cube's levels hold 1 to 3 times n^(2/3) vertices. A small world's hold a share of n. */
 enum { MESH_WIDTH = 4 };
-enum { TASK_ROWS = 2048 };
+enum { L1_BYTES = 32 << 10, TASK_ROWS = 2048 };
 
 /* A CPU's batch is small, so that the next one still finds its columns in L1. A GPU needs work for
  * each launch, and its cache holds a mesh's whole front. */
@@ -17,18 +17,20 @@ static int32_t batch_size(int32_t n, lartune_target target) {
     return target == LARTUNE_TARGET_CPU ? SMALL_BATCH : (int32_t)max64(1024, min64(16384, n / 16));
 }
 
-/* In a mesh times one vector, the whole front stays in L2, and what counts is that x is read in a
- * few streams, within 16-bit offsets. Any order but the levels' own breaks those up. */
-static bool prefers_levels(struct ordering_use use) {
-    return use.target == LARTUNE_TARGET_CPU && use.columns == 1;
+/* The widest levels that are better left whole. In a mesh times one vector the front stays in L2,
+ * and what counts is that x is read in a few streams, within 16-bit offsets. Any order but the
+ * levels' own breaks those up. With many vectors, batches gain once the front outgrows L1. */
+static double widest_levels(const struct graph *graph) {
+    double n = graph->out.rows, in_mesh = MESH_WIDTH * cbrt(n * n);
+    double row_bytes = graph->use.columns * (double)value_size(graph->out.type);
+    return graph->use.columns == 1 ? in_mesh : fmin(in_mesh, L1_BYTES / row_bytes);
 }
 
 /* A batch is then a whole level of a search, and stays in RCM's order. */
 static bool order_by_levels(const struct graph *graph, int32_t *old_index, bool *is_done) {
-    double n = graph->out.rows;
     *is_done = false;
-    return !prefers_levels(graph->use) ||
-           rcm_order(graph, MESH_WIDTH * cbrt(n * n), old_index, is_done);
+    return graph->use.target != LARTUNE_TARGET_CPU ||
+           rcm_order(graph, widest_levels(graph), old_index, is_done);
 }
 
 struct refining {

@@ -171,10 +171,11 @@ static bool pgorder_is_rcm(struct ordering_use use, enum matrix_kind kind) {
                    a.rows * sizeof(int32_t));
 }
 
-static void pgorder_keeps_levels_only_in_a_mesh_times_a_vector_on_a_cpu(void **state) {
+static void pgorder_keeps_a_meshs_levels_while_they_fit_a_cpus_cache(void **state) {
     (void)state;
     assert_true(pgorder_is_rcm(for_vector, KIND_MESH2D));
     assert_true(pgorder_is_rcm(for_vector, KIND_MESH3D));
+    assert_true(pgorder_is_rcm((struct ordering_use){LARTUNE_TARGET_CPU, 8}, KIND_MESH2D));
     assert_false(pgorder_is_rcm(for_vector, KIND_RMAT));
     assert_false(pgorder_is_rcm(for_spmm, KIND_MESH3D));
     assert_false(pgorder_is_rcm(for_gpu, KIND_MESH3D));
@@ -270,7 +271,7 @@ int main(void) {
         cmocka_unit_test(gorder_always_takes_a_best_row),
         cmocka_unit_test(pgorder_takes_the_best_batch),
         cmocka_unit_test(pgorder_takes_the_best_rows_within_a_batch),
-        cmocka_unit_test(pgorder_keeps_levels_only_in_a_mesh_times_a_vector_on_a_cpu),
+        cmocka_unit_test(pgorder_keeps_a_meshs_levels_while_they_fit_a_cpus_cache),
         cmocka_unit_test(pgorder_reuses_rows_of_x_sooner_than_rcm),
         cmocka_unit_test(orderings_restore_a_scattered_mesh_and_a_rectangular_part_of_it),
     };
