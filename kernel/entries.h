@@ -8,19 +8,12 @@ struct entries {
     const void *values;     /* nnz */
 };
 
-static inline const void *values_hold(const struct csr *a, const struct kernel_setup *setup,
-                                      struct split split, struct pool *pool) {
-    if (setup->live) return a->values;
-    return list_values(setup, copy_in_parts(a->values, a->nnz, value_size(a->type), split, pool),
-                       a->nnz);
-}
-
 static inline struct entries entries_hold(const struct csr *a, const struct kernel_setup *setup,
                                           struct split split, struct pool *pool) {
-    return (struct entries){
-        setup->live ? a->indices
-                    : copy_in_parts(a->indices, a->nnz, sizeof *a->indices, split, pool),
-        values_hold(a, setup, split, pool)};
+    if (setup->live) return (struct entries){a->indices, a->values};
+    void *values = copy_in_parts(a->values, a->nnz, value_size(a->type), split, pool);
+    return (struct entries){copy_in_parts(a->indices, a->nnz, sizeof *a->indices, split, pool),
+                            list_values(setup, values, a->nnz)};
 }
 
 /* own_bytes is what the kernel stores beside the entries. */
