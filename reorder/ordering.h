@@ -42,6 +42,6 @@ bool graph_of(const struct csr *a, struct ordering_use use, struct pool *pool, s
 bool ordering_compute_for(const struct ordering *ordering, const struct csr *a,
                           struct ordering_use use, struct pool *pool, const int32_t **old_index);
 
-/* For one vector, on the GPU if that is analysing, and otherwise on the CPU. */
+/* For one vector on a CPU. */
 bool ordering_compute(const struct ordering *ordering, const struct csr *a, struct pool *pool,
                       const int32_t **old_index);

@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "core/numeric.h"
-#include "gpu/device.h"
 #include "matrix/permute.h"
 #include "reorder/metis.h"
 
@@ -69,6 +68,6 @@ bool ordering_compute_for(const struct ordering *ordering, const struct csr *a,
 
 bool ordering_compute(const struct ordering *ordering, const struct csr *a, struct pool *pool,
                       const int32_t **old_index) {
-    lartune_target target = gpu_analysis() ? LARTUNE_TARGET_CUDA : LARTUNE_TARGET_CPU;
-    return ordering_compute_for(ordering, a, (struct ordering_use){target, 1}, pool, old_index);
+    struct ordering_use use = {LARTUNE_TARGET_CPU, 1};
+    return ordering_compute_for(ordering, a, use, pool, old_index);
 }

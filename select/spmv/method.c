@@ -1,7 +1,9 @@
 #include "select/spmv/method.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "matrix/permute.h"
 #include "select/tune/tune.h"
 
 enum { TIMED_LEADERS = 4, TIMED_UNORDERED = 2, TIMED_REORDERED = 2 };
@@ -55,6 +57,14 @@ static bool enter_kernels(struct tuning *t, const struct reordered *r, struct ca
     return true;
 }
 
+/* On a mesh pGOrder is RCM, and its candidates would take places in the search from others. */
+static bool repeats_rcm(struct tuning *t, const struct reordered *r) {
+    if (!r->old_index || t->request->orderings || t->request->is_exhaustive) return false;
+    const struct reordered *rcm = tuning_reorder(t, ORDERING_RCM_INDEX);
+    size_t bytes = permutation_length(t->a->rows, t->a->cols) * sizeof *r->old_index;
+    return rcm && rcm != r && !memcmp(rcm->old_index, r->old_index, bytes);
+}
+
 static bool enumerate(struct tuning *t, struct candidates *all) {
     const struct predictor *predictor = t->predictor;
     const struct reordered *r = tuning_reorder(t, ORDERING_NONE_INDEX);
@@ -67,7 +77,7 @@ static bool enumerate(struct tuning *t, struct candidates *all) {
     bool may_gain = t->request->is_exhaustive || verdict_allows_ordering(all->verdict, !t->clock);
     for (int i = 0; i < ordering_count; i++)
         if (tuning_wants_ordering(t, i, all->values, may_gain) &&
-            !((r = tuning_reorder(t, i)) && enter_kernels(t, r, all)))
+            !((r = tuning_reorder(t, i)) && (repeats_rcm(t, r) || enter_kernels(t, r, all))))
             return false;
     return true;
 }

@@ -52,7 +52,9 @@ static bool reorder(struct tuning *t, struct reordered *r) {
         return fail("on a GPU, ordering %s needs a square matrix, and this one is %d x %d",
                     r->ordering->name, t->a->rows, t->a->cols);
     double start = omp_get_wtime();
-    if (!ordering_compute(r->ordering, t->a, &t->pool, &r->old_index)) return false;
+    struct ordering_use use = {t->request->machine.target,
+                               (int)max64(t->request->problem.columns, 1)};
+    if (!ordering_compute_for(r->ordering, t->a, use, &t->pool, &r->old_index)) return false;
     r->order_seconds = omp_get_wtime() - start;
     return !t->predictor->analyse || t->predictor->analyse(t, r);
 }
