@@ -21,15 +21,20 @@ def reuse(matrices: Matrices, group: str, name: str, _: Path) -> Row:
 
 
 def orderings(matrices: Matrices, group: str, name: str, _: Path) -> Row:
-    options = "--vectors", "permuted", "--order", "pgorder,gorder", "--json"
-    timed = run(LARTUNE, "bench", matrices.file(group, name), *options).json()["candidates"]
-    fastest = {c["ordering"]: c for c in sorted(timed, key=lambda c: -c["seconds"])}
-    return {
-        "pGOrder (s)": fastest["pgorder"]["order_seconds"],
-        "GOrder (s)": fastest["gorder"]["order_seconds"],
-        "pGOrder's product, over GOrder's": fastest["gorder"]["seconds"]
-        / fastest["pgorder"]["seconds"],
-    }
+    """The times to order are for SpMM, since for SpMV a mesh's pGOrder is its RCM."""
+    seconds: Row = {}
+    speeds: Row = {}
+    problems = {"SpMV": "", "SpMM": "--op spmm --columns 32 --kernel csr"}
+    for operation, problem in problems.items():
+        options = f"{problem} --vectors permuted --order rcm,pgorder,gorder,community --json"
+        timed = run(LARTUNE, "bench", matrices.file(group, name), *options.split()).json()
+        slowest_first = sorted(timed["candidates"], key=lambda c: -c["seconds"])
+        fastest = {c["ordering"]: c for c in slowest_first}
+        for title in "pGOrder", "GOrder", "community":
+            own = fastest[title.lower()]
+            seconds[f"{title} (s)"] = own["order_seconds"]
+            speeds[f"{operation}, {title}"] = fastest["rcm"]["seconds"] / own["seconds"]
+    return seconds | speeds
 
 
 def rewriting(thin: float, matrices: Matrices, group: str, name: str, folder: Path) -> Row:
