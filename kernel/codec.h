@@ -1,6 +1,8 @@
 /* The shortest lossless coding of a matrix's values. */
 #pragma once
 
+#include <math.h>
+
 #include "matrix/csr.h"
 
 enum { DICTIONARY_LENGTH = 256, DICTIONARY_SLOTS = 1024 };
@@ -24,6 +26,11 @@ void codec_choose_or_scale(const struct csr *a, bool guess, struct pool *pool, s
 
 static inline size_t codec_size(const struct codec *codec) {
     return (size_t)1 << codec->coding;
+}
+
+/* Subnormal floats are left out: a program that flushes them to zero would lose the value. */
+static inline bool is_exact_float(double value) {
+    return (float)value == value && fpclassify((float)value) != FP_SUBNORMAL;
 }
 
 /* What is stored for entry k. Adding 0 turns -0, which means padding, into +0. */

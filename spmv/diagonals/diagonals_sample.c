@@ -139,19 +139,6 @@ static bool encode_sample(const struct sample *s, int parts, struct diagonals_ch
     return true;
 }
 
-/* A program that flushes subnormals to zero would lose one that was stored as a float. */
-static bool has_subnormal_float(const struct csr *a) {
-    for (int64_t k = 0; k < a->nnz; k++)
-        if (fpclassify((float)csr_value(a, k)) == FP_SUBNORMAL) return true;
-    return false;
-}
-
-static void choose_codec(const struct csr *a, bool is_guess, int64_t samples, struct codec *codec) {
-    codec_choose(a, full_coding(a->type), is_guess ? samples : CODEC_EXACT, codec);
-    if (!is_guess && codec->coding == CODING_FLOAT && has_subnormal_float(a))
-        codec->coding = full_coding(a->type);
-}
-
 bool diagonals_choose(const struct csr *a, const struct kernel_setup *setup, bool is_guess,
                       struct diagonals_choice *c) {
     SCOPED_POOL(scratch);
@@ -168,7 +155,8 @@ bool diagonals_choose(const struct csr *a, const struct kernel_setup *setup, boo
            others = c->pieces + (1 - c->taken) * (double)a->nnz;
     c->is_streamed = outgrows_cache((int64_t)(values + others), a->type, setup);
     if (!c->is_streamed || values < others) return true;
-    choose_codec(a, is_guess, sample_count(setup, CODEC_SAMPLES, LANES), &c->codec);
+    codec_choose(a, full_coding(a->type),
+                 is_guess ? sample_count(setup, CODEC_SAMPLES, LANES) : CODEC_EXACT, &c->codec);
     if (c->codec.coding != full_coding(a->type)) return true;
     c->mirrors = true;
     c->cutting.least = LEAST_STREAMED;

@@ -105,14 +105,10 @@ static bool is_uniform(const struct csr *a, const struct lane_entries *e) {
     return true;
 }
 
-/* Subnormal floats are left out: a program that flushes them to zero would lose the value. */
 static bool is_narrow(const struct csr *a, const struct lane_entries *e) {
-    for (int lane = 0; lane < LANES; lane++) {
-        for (int32_t slot = 0; slot < e->length[lane]; slot++) {
-            double value = csr_value(a, entry_at(e, lane, slot));
-            if ((float)value != value || (value != 0 && !isnormal((float)value))) return false;
-        }
-    }
+    for (int lane = 0; lane < LANES; lane++)
+        for (int32_t slot = 0; slot < e->length[lane]; slot++)
+            if (!is_exact_float(csr_value(a, entry_at(e, lane, slot)))) return false;
     return true;
 }
 

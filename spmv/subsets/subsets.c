@@ -9,12 +9,9 @@ enum { BANDS_SAMPLED = 16, STEPS_PER_ENTRY = 4 };
 enum { SHORTEST_MEAN_ROW = 100 };
 static const double MOST_GATHERED = 0.7;
 
-/* A program that flushes subnormals to zero would lose one that was stored as a float. */
-static bool are_normal_floats(const struct csr *a, int64_t stride) {
-    for (int64_t k = 0; k < a->nnz; k += stride) {
-        double value = csr_value(a, k);
-        if (value != 0 && !(isnormal((float)value) && (float)value == value)) return false;
-    }
+static bool are_floats(const struct csr *a, int64_t stride) {
+    for (int64_t k = 0; k < a->nnz; k += stride)
+        if (!is_exact_float(csr_value(a, k))) return false;
     return true;
 }
 
@@ -25,7 +22,7 @@ static void choose_codec(const struct csr *a, const struct kernel_setup *setup, 
     if (setup->stored) return;
     codec_choose(a, CODING_FLOAT, samples, codec);
     if (codec->coding == CODING_HALF) return;
-    bool fits = a->type == LARTUNE_F32 || are_normal_floats(a, samples ? a->nnz / samples | 1 : 1);
+    bool fits = a->type == LARTUNE_F32 || are_floats(a, samples ? a->nnz / samples | 1 : 1);
     codec->coding = fits ? CODING_FLOAT : CODING_DOUBLE;
 }
 
