@@ -4,10 +4,11 @@
  * vectors, threads share none of their lines, and padding has a 0 to read. */
 #pragma once
 
+#include "kernel/lanes/count.h"
 #include "kernel/parts.h"
 #include "sptrsv/task_list.h"
 
-enum { QUAD = 4, SLICE_PLACES = 2 * QUAD };
+enum { SLICE_PLACES = 2 * QUAD };
 
 /* The first four have 1 << shape places, whose rows take the entries in turn, with any padding
  * first. A slice with too few rows repeats its last. */

@@ -1,5 +1,5 @@
+#include "kernel/lanes/quads.h"
 #include "sptrsv/slices.h"
-#include "sweep/short_vector.h"
 
 enum { VALUES_AHEAD = 1024 }; /* bytes */
 

@@ -3,12 +3,9 @@
  * is meant to be a constant. */
 #pragma once
 
-#include "kernel/real.h"
+#include "kernel/lanes/quads.h"
 
 enum { SHORT_LENGTH = 7 };
-
-typedef real quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(real)), may_alias));
-typedef real pair __attribute__((vector_size(2 * sizeof(real)), aligned(sizeof(real)), may_alias));
 
 /* It has the parts whose lengths are the bits of n. */
 struct short_vector {

@@ -5,10 +5,10 @@
 
 #include "kernel/real.h"
 
-enum { QUAD = 4 };
-
-typedef real duo __attribute__((vector_size(2 * sizeof(real))));
-typedef real quad __attribute__((vector_size(QUAD * sizeof(real))));
+/* Any real's address may be taken as one's. */
+typedef real pair __attribute__((vector_size(2 * sizeof(real)), aligned(sizeof(real)), may_alias));
+typedef real quad
+    __attribute__((vector_size(QUAD * sizeof(real)), aligned(sizeof(real)), may_alias));
 typedef real_bits quad_bits __attribute__((vector_size(sizeof(quad))));
 
 /* Between scalar steps. GCC 12 would take two floats at once, in a register whose other half can
@@ -59,7 +59,7 @@ ALWAYS_INLINE void quad_gather(quad *q, const real *x, const int32_t *at) {
     *q = _mm256_blend_pd(low, high, 12);
 }
 
-ALWAYS_INLINE void quad_gather_duos(quad *q, const real *x, const int32_t *at) {
+ALWAYS_INLINE void quad_gather_pairs(quad *q, const real *x, const int32_t *at) {
     *q = _mm256_loadu2_m128d(x + at[1], x + at[0]);
 }
 
@@ -76,8 +76,8 @@ ALWAYS_INLINE void quad_gather(quad *q, const real *x, const int32_t *at) {
 }
 
 /* Two elements from each of two places. */
-ALWAYS_INLINE void quad_gather_duos(quad *q, const real *x, const int32_t *at) {
-    duo low, high;
+ALWAYS_INLINE void quad_gather_pairs(quad *q, const real *x, const int32_t *at) {
+    pair low, high;
     memcpy(&low, x + at[0], sizeof low);
     memcpy(&high, x + at[1], sizeof high);
     *q = (quad){low[0], low[1], high[0], high[1]};

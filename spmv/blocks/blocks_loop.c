@@ -14,7 +14,7 @@ ALWAYS_INLINE void keep_first(quad *q, int count) {
 
 /* These two touch only `count` elements, or QUAD if that is less. */
 ALWAYS_INLINE void load_first(quad *q, const real *p, int count) {
-    duo low = {p[0], 0};
+    pair low = {p[0], 0};
     if (count >= 2) memcpy(&low, p, sizeof low);
     *q = (quad){low[0], low[1], count > 2 ? p[2] : 0, 0};
     if (count >= QUAD) memcpy(q, p, sizeof *q);
@@ -24,7 +24,7 @@ ALWAYS_INLINE void store_first(real *p, const quad *q, int count) {
     if (count >= QUAD)
         memcpy(p, q, sizeof *q);
     else if (count >= 2)
-        memcpy(p, &(duo){(*q)[0], (*q)[1]}, sizeof(duo));
+        memcpy(p, &(pair){(*q)[0], (*q)[1]}, sizeof(pair));
     if (count == 1 || count == 3) p[count - 1] = (*q)[count - 1];
 }
 

@@ -27,10 +27,10 @@ ALWAYS_INLINE void add_product(quad *sum, const quad *entries, const quad *facto
     quad_add_product(sum, entries, &kept);
 }
 
-ALWAYS_INLINE void add_to_duo(real *sums, real first, real second) {
-    duo both;
+ALWAYS_INLINE void add_to_pair(real *sums, real first, real second) {
+    pair both;
     memcpy(&both, sums, sizeof both);
-    both += (duo){first, second};
+    both += (pair){first, second};
     memcpy(sums, &both, sizeof both);
 }
 
@@ -42,7 +42,7 @@ ALWAYS_INLINE void multiply_tile(struct walk *w, quad *totals, const quad *own, 
     if (form.span == 1)
         quad_gather(&factors, w->x, at);
     else
-        quad_gather_duos(&factors, w->x, at);
+        quad_gather_pairs(&factors, w->x, at);
 #pragma GCC unroll 8
     for (int64_t r = 0; r < form.height; r++) {
         quad entries;
@@ -56,8 +56,8 @@ ALWAYS_INLINE void multiply_tile(struct walk *w, quad *totals, const quad *own, 
     }
     for (int i = 0; own && form.span == 1 && i < TILE_WIDTH; i++) w->sums[at[i]] += mirror[i];
     if (own && form.span == 2) {
-        add_to_duo(w->sums + at[0], mirror[0], mirror[1]);
-        add_to_duo(w->sums + at[1], mirror[2], mirror[3]);
+        add_to_pair(w->sums + at[0], mirror[0], mirror[1]);
+        add_to_pair(w->sums + at[1], mirror[2], mirror[3]);
     }
     w->indices += TILE_WIDTH / form.span;
     w->cells += TILE_WIDTH * form.height;
