@@ -5,6 +5,8 @@
 #include "core/numeric.h"
 #include "features/extract.h"
 #include "matrix/permute.h"
+#include "select/model/physical.h"
+#include "select/spmv/rates.h"
 #include "spmv/operation.h"
 
 /* Released models read log_least_bytes, and were trained on its values without the later kernels.
@@ -41,6 +43,9 @@ bool spmv_analyse(struct tuning *t, struct reordered *r) {
         !features_extract(&ordered, machine, false, &r->features))
         return false;
     add_kernel_estimates(&ordered, machine, &r->features, r->estimates);
-    return machine->target != LARTUNE_TARGET_CUDA ||
-           features_add_published_bins(&ordered, false, &r->features);
+    if (machine->target == LARTUNE_TARGET_CUDA)
+        return features_add_published_bins(&ordered, false, &r->features);
+    struct spmv_work work =
+        spmv_work_of(&ordered, misses_sampled(&ordered, brief_sample_steps(&ordered), machine));
+    return (r->analysis = pool_copy(&t->pool, &work, 1, sizeof work)) != NULL;
 }

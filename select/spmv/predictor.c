@@ -3,7 +3,10 @@
 #include <math.h>
 
 #include "select/model/estimate.h"
+#include "select/spmv/rates.h"
 #include "select/spmv/reasons.h"
+
+static const double GUESS_MARGIN = 1.1; /* since the rates are rougher than the trees */
 
 /* An exhaustive run rules nothing out, so it is spared the features and the predictions. */
 static bool analyse(struct tuning *t, struct reordered *r) {
@@ -19,6 +22,34 @@ static bool consult_gate(const struct tuning *t, struct candidates *all) {
                                &all->verdict);
 }
 
+static struct candidate timed_by_rates(const struct tuning *t, struct candidate c, int index) {
+    c.kernel = request_registry(t->request)->kernels[index];
+    spmv_time_by_rates(t->a, &c.reordered->estimates[index], c.reordered->analysis, false, &c);
+    return c;
+}
+
+/* The rates compare a kernel that has no trees with their favourite of those that have. The trees
+ * then give that one's time. */
+static bool predict_by_rates(const struct tuning *t, struct candidate *c) {
+    const struct models *models = t->predictor->model;
+    const struct registry *registry = request_registry(t->request);
+    int favourite = BASELINE_INDEX;
+    double least = INFINITY;
+    for (int k = 0; k < registry->count; k++) {
+        if (!models->kernels[k].booster || !spmv_has_rates(registry->kernels[k]) ||
+            !spmv_kernel_suits(t, c->reordered, k))
+            continue;
+        double seconds = timed_by_rates(t, *c, k).predicted;
+        if (seconds < least) least = seconds, favourite = k;
+    }
+    if (!models_predict_kernel(models, favourite, &c->reordered->features, &c->predicted))
+        return false;
+    struct candidate own = timed_by_rates(t, *c, c->index);
+    c->predicted *= GUESS_MARGIN * (least > 0 ? own.predicted / least : 1);
+    c->predicted_load = own.predicted_load;
+    return true;
+}
+
 static bool predict(const struct tuning *t, struct candidate *c) {
     const struct models *models = t->predictor->model;
     const struct features *features = &c->reordered->features;
@@ -31,14 +62,16 @@ static bool predict(const struct tuning *t, struct candidate *c) {
         c->predicted_load = estimate_load_seconds(t->a, c->bytes);
         return true;
     }
-    if (!models_predict_kernel(models, c->index, features, &c->predicted) ||
+    c->is_guessed = !models->kernels[c->index].booster;
+    c->predicted_load = 1e-9 * models->load_ns[c->index] * (double)csr_steps(t->a);
+    bool by_rates = c->is_guessed && c->reordered->analysis && spmv_has_rates(c->kernel);
+    if (!(by_rates ? predict_by_rates(t, c)
+                   : models_predict_kernel(models, c->index, features, &c->predicted)) ||
         (candidate_shuffles(c) && !models_predict_shuffle(models, features, &shuffle)))
         return false;
     c->predicted += shuffle;
-    c->is_guessed = !models->kernels[c->index].booster;
-    double load_ns =
-        models->load_ns[c->index] + (c->reordered->old_index ? models->reorder_load_ns : 0);
-    c->predicted_load = 1e-9 * load_ns * (double)csr_steps(t->a);
+    if (c->reordered->old_index)
+        c->predicted_load += 1e-9 * models->reorder_load_ns * (double)csr_steps(t->a);
     return true;
 }
 

@@ -146,6 +146,19 @@ def test_a_kernel_that_the_models_lack_is_judged_by_its_bytes(tmp_path):
     assert times["seconds"] / times["csr_seconds"] == pytest.approx(share, rel=1e-4)
 
 
+def test_a_kernel_with_rates_and_no_trees_is_not_free_to_load(tmp_path):
+    shutil.copytree(ROOT / "models", tmp_path / "models")
+    index = tmp_path / "models" / "cpu" / "model.json"
+    model = json.loads(index.read_text())
+    model["load_ns"].pop("strips", None)
+    index.write_text(json.dumps(model))
+    matrix = tmp_path / "a.petsc"
+    lartune("generate", "mesh2d", "--rows", 3000, "--block", 5, "-o", matrix)
+    options = "--static", "--kernel", "strips", "--order", "none", "--models", tmp_path / "models"
+    times = tune(matrix, tmp_path / "a.json", *options)["plans"][0]["predicted"]
+    assert 0 < times["seconds"] < times["csr_seconds"] < times["load_seconds"]
+
+
 def test_only_plans_with_the_same_key_are_replaced(mesh, tuned):
     earlier = json.loads(tuned.read_text())
     earlier["plans"][0]["from_a_later_version"] = True
