@@ -17,7 +17,7 @@ enum {
     STAGE_BYTES = 128 << 10,      /* a part of any recent core's L2 */
     LEAST_BANDS = 8,              /* for each thread */
     ROW_WORK = 3,                 /* in entries */
-    STEPS_PER_PART = 40000,       /* some tens of microseconds */
+    STEPS_PER_PART = 10000,       /* some microseconds */
     MOST_PARTS_EACH = 32,
     BLOCKED_PARTS_EACH = 4, /* a block pays only in a tall band */
 };

@@ -79,22 +79,37 @@ static struct feed fill_stage(const struct bands_state *s, const struct band *ba
     return is_finite && !faulted ? rest : take_segments(s, band, f, stage, true);
 }
 
+ALWAYS_INLINE lanes column_lanes(const real *p, int64_t apart) {
+    return lanes_of(p[0], p[apart], p[2 * apart], p[3 * apart], p[4 * apart], p[5 * apart],
+                    p[6 * apart], p[7 * apart]);
+}
+
+/* put_block, for sums that lie `apart`. */
+static void put_column(real *y, real alpha, const real *sums, int64_t apart, real beta,
+                       int64_t rows, bool streams) {
+    int64_t i = 0;
+    if (streams && beta == 0) {
+        for (; i < rows && (uintptr_t)(y + i) % 64; i++) y[i] = alpha * sums[i * apart];
+        for (int64_t end = i + (rows - i) / LINE_REALS * LINE_REALS; i < end; i += LANES)
+            lanes_stream(y + i, lanes_multiply(lanes_broadcast(alpha),
+                                               column_lanes(sums + i * apart, apart)));
+    }
+    for (; i + LANES <= rows; i += LANES)
+        put_lanes(y + i, alpha, column_lanes(sums + i * apart, apart), beta);
+    for (; i < rows; i++) put_row(y + i, alpha, sums[i * apart], beta);
+}
+
 static void put_columns(const struct bands_state *s, const struct band *band,
                         const struct stage *stage, const struct operands *o) {
     const real alpha = (real)o->alpha, beta = (real)o->beta;
     const int64_t rows = rows_in(band), apart = stage->stride;
     for (int64_t column = 0; column < o->columns; column++) {
         real *y = (real *)o->y + column * o->y_stride;
-        const real *p = stage->sums + column;
-        int64_t i = 0;
-        for (; !s->y_rows && i + LANES <= rows; i += LANES, p += LANES * apart)
-            put_lanes(y + band->first_row + i, alpha,
-                      lanes_of(p[0], p[apart], p[2 * apart], p[3 * apart], p[4 * apart],
-                               p[5 * apart], p[6 * apart], p[7 * apart]),
-                      beta);
-        for (; i < rows; i++)
-            put_row(y + row_in_order(s->y_rows, band->first_row + i), alpha,
-                    stage->sums[i * apart + column], beta);
+        const real *sums = stage->sums + column;
+        if (!s->y_rows)
+            put_column(y + band->first_row, alpha, sums, apart, beta, rows, s->streams_y);
+        for (int64_t i = 0; s->y_rows && i < rows; i++)
+            put_row(y + s->y_rows[band->first_row + i], alpha, sums[i * apart], beta);
     }
 }
 

@@ -48,7 +48,7 @@ ALWAYS_INLINE wide load_columns(const real *row, int vector, int width, int colu
 
 /* How many rows hold so many cache lines. It is never more than the lines. */
 ALWAYS_INLINE int rows_ahead(int lines, int64_t columns) {
-    return (int)divide_up(lines, max64(1, divide_up(columns, LINE_REALS)));
+    return lines ? (int)divide_up(lines, max64(1, divide_up(columns, LINE_REALS))) : 0;
 }
 
 ALWAYS_INLINE void prefetch_columns(const real *row, int width, int columns, bool straddles) {

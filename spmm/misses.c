@@ -33,15 +33,17 @@ static int32_t list_band(const struct bands_state *s, const struct band *band, s
     return count <= most ? count : UNLISTED;
 }
 
-static void list_part(const void *state, const struct operands *unused, int part, int worker) {
+/* A worker's parts follow one another through its cache, unless it falls behind. */
+static void list_share(const void *state, const struct operands *unused, int share, int worker) {
     (void)unused, (void)worker;
     const struct bands_state *s = state;
+    const int64_t each = s->split.parts / s->split.workers;
+    const int32_t first = s->first_band[share * each], end = s->first_band[(share + 1) * each];
     struct cache cache;
     cache.count = min64(CACHE_BYTES / (s->width * (int64_t)s->value_bytes), MOST_TAGS);
     memset(cache.tags, -1, cache.count * sizeof *cache.tags);
-    int64_t at = s->bands[s->first_band[part]].start.index / ENTRIES_PER_MISS;
-    for (int32_t b = s->first_band[part]; b < s->first_band[part + 1]; b++) {
-        struct band *band = &s->bands[b];
+    int64_t at = s->bands[first].start.index / ENTRIES_PER_MISS;
+    for (struct band *band = s->bands + first; band < s->bands + end; band++) {
         band->first_miss = at;
         band->miss_count = list_band(s, band, &cache, s->misses + at);
         at += max64(band->miss_count, 0);
@@ -51,6 +53,7 @@ static void list_part(const void *state, const struct operands *unused, int part
 bool list_misses(struct bands_state *s, struct pool *pool) {
     int64_t room = s->bands[s->band_count].start.index / ENTRIES_PER_MISS + READ_PAST_END;
     s->misses = pool_take_zeroed(pool, room, sizeof *s->misses);
-    if (s->misses) run_parts(s->split, list_part, s, NULL);
+    if (s->misses)
+        run_parts((struct split){s->split.workers, s->split.workers}, list_share, s, NULL);
     return s->misses != NULL;
 }

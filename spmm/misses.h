@@ -1,5 +1,5 @@
 /* Where most uses of X hit the cache, a prefetch for each entry is mostly waste. Such a band lists
- * the rows of X that it will miss, in their order, and asks only for those. A part's lists are
+ * the rows of X that it will miss, in their order, and asks only for those. A worker's lists are
  * adjacent, so that one band can ask for the next one's. */
 #pragma once
 

@@ -111,11 +111,21 @@ static __attribute__((noinline)) int64_t sum_whole_strips(struct feed f, struct 
     const int ahead = rows_ahead(f.prefetch_lines, f.columns);
     f.columns = WIDE_SUMS * WIDE_LANES;
     f.is_uniform = false;
-    if (f.straddles || r.stage || r.scales || r.later_rows) return sum_strips(f, r, strips, ahead);
-    /* The usual case has loops of its own, since a short row would feel each test. */
-    if (!ahead) return sum_strips(f, r, strips, 0);
-    f.coming_rate = 0;
     return sum_strips(f, r, strips, ahead);
+}
+
+enum { PLAIN_COLUMNS = WIDE_SUMS * WIDE_LANES < 4 * LANES ? WIDE_SUMS * WIDE_LANES : 4 * LANES };
+
+/* Rows this wide mostly hit the cache, so a short one would feel each test that it can skip. */
+static __attribute__((noinline)) int64_t sum_plain(struct feed f, struct runs r) {
+    const int ahead = rows_ahead(f.prefetch_lines, PLAIN_COLUMNS);
+    f.columns = PLAIN_COLUMNS;
+    f.is_uniform = f.straddles = r.scales = false;
+    r.stage = NULL;
+    r.later_rows = NULL;
+    if (!ahead) return sum_runs(f, r, PLAIN_COLUMNS / WIDE_LANES, 0);
+    f.coming_rate = 0;
+    return sum_runs(f, r, PLAIN_COLUMNS / WIDE_LANES, ahead);
 }
 
 /* With LANES adjacent columns and scaled indices, an entry needs no arithmetic for its address. */
@@ -153,15 +163,17 @@ static inline int columns_at_once(int columns) {
 
 /* Moves the feed past the runs. */
 static __attribute__((noinline)) void vector_engine(struct feed *f, struct runs r) {
+    const bool is_plain = !r.scales && !(f->straddles && (f->prefetch_lines || f->coming_rate));
     struct feed part = *f;
     int64_t taken = 0;
     for (int left = f->columns; left > 0; left -= part.columns) {
         const int strips = left / (WIDE_SUMS * WIDE_LANES);
         part.columns = columns_at_once(left);
-        if (strips)
+        if (is_plain && part.columns == PLAIN_COLUMNS && !r.stage && !r.later_rows)
+            taken = sum_plain(part, r);
+        else if (strips)
             taken = sum_whole_strips(part, r, strips);
-        else if ((int)WIDE_LANES <= LANES && left == LANES && f->index_bytes == LANES &&
-                 !r.scales && !(f->straddles && (f->prefetch_lines || f->coming_rate)))
+        else if (is_plain && (int)WIDE_LANES <= LANES && left == LANES && f->index_bytes == LANES)
             taken = sum_lanes(part, r);
         else
             taken = sum_strip(part, &r);

@@ -23,7 +23,7 @@ static const struct block_variant variants[] = {
     {8, 8, 0, BY_ROWS, REORDERED, {0, 64, 1, 30, 0}},
     {48, 45, 3, BY_ROWS, OWN_ORDER, {0, 0, 1, 45, 0}},
     {8, 13, 0, BY_ROWS, PERMUTED_VECTORS, {8, 5, 0, 1, 7}},
-    {16, 19, 2, BY_COLUMNS, OWN_ORDER, {0, 0, 0, 30, 100}},
+    {16, 19, 2, BY_COLUMNS, OWN_ORDER, {0, 0, 1, 30, 100}},
     {3, 3, 0, BY_COLUMNS, REORDERED, {0}},
     /* These are too slow for a large case. */
     {128, 128 + 127, 1, BY_ROWS, OWN_ORDER, {0, 64, 1, 30, 0}},
