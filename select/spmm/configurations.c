@@ -35,7 +35,7 @@ bool configurations_allow(const struct configurations *space, struct configurati
         return false;
     return tuning_wants_ordering(t, config.ordering, space->values, may_gain) &&
            !(is_plain && (config.density || config.block)) &&
-           !(config.stream && request->problem.layout == LARTUNE_COLUMN_MAJOR) &&
+           !(config.stream && config.ordering && request->problem.layout == LARTUNE_COLUMN_MAJOR) &&
            config.density >= 0 && config.density < 100;
 }
 
@@ -144,7 +144,8 @@ double configured_cost(const struct configurations *space, const struct configur
                        bool as_measured) {
     const struct candidate *c = e->candidate;
     double calls = (double)space->tuning->request->calls;
-    int parts = !!e->config.ordering + !!e->config.density + !!e->config.panel + !!e->config.block;
+    int parts = !!e->config.ordering + !!e->config.density + !!e->config.panel + !!e->config.block +
+                e->config.stream;
     return pow(LEAST_GAIN, parts) * (as_measured
                                          ? c->measured + ratio(c->measured_load, calls)
                                          : with_ordering_penalty(c->predicted, e->config.ordering) +

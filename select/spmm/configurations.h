@@ -46,7 +46,8 @@ bool configurations_density(struct configurations *space, struct configuration c
                             int *density);
 
 /* Its time, measured or else predicted, with its share of the loading. There is a small penalty for
- * each of the split, the reordering, the panels and the blocks. */
+ * each of the split, the reordering, the panels, the blocks, and streaming, after which the
+ * caller finds no Y in the cache. */
 double configured_cost(const struct configurations *space, const struct configured *e,
                        bool as_measured);
 

@@ -13,7 +13,8 @@ enum move {
     MOVE_OWN_ORDER,
     MOVE_NO_REUSE,
     MOVE_DIRECT, /* to that kernel, or from it */
-    MOVE_PANEL,  /* to the best other by the cost model, like the next */
+    MOVE_PANEL,  /* to the best other by the cost model, like the next two */
+    MOVE_SMALL_BLOCK,
     MOVE_BLOCK,
     MOVES
 };
@@ -52,18 +53,21 @@ static bool time_together(struct climb *c, struct configured *const *list, int c
     return true;
 }
 
-/* Among the configurations on the leader's ordering whose panel, or else block, has not been timed.
- */
-static struct configuration other_reuse(const struct climb *c, bool of_panel) {
+static bool makes_move(struct configuration from, struct configuration to, enum move move) {
+    if (move == MOVE_PANEL) return to.panel != from.panel;
+    return to.block != from.block && (to.block == BLOCK_IN_L1) == (move == MOVE_SMALL_BLOCK);
+}
+
+/* The best predicted on the leader's ordering that makes the move, and has not been timed. */
+static struct configuration other_reuse(const struct climb *c, enum move move) {
     const struct configurations *space = c->space;
     struct configuration own = c->leader->config;
     const struct configured *best = NULL;
     for (int i = 0; i < space->count; i++) {
         struct configuration other = space->all[i]->config;
         if (other.ordering == own.ordering && !other.density == !own.density &&
-            !is_timed(space->all[i]) &&
-            (of_panel ? other.panel != own.panel : other.block != own.block) &&
-            other.prefetch == own.prefetch && other.stream == own.stream &&
+            other.stream == own.stream && !other.is_direct && !is_timed(space->all[i]) &&
+            makes_move(own, other, move) &&
             (!best || space->all[i]->candidate->predicted < best->candidate->predicted))
             best = space->all[i];
     }
@@ -71,7 +75,7 @@ static struct configuration other_reuse(const struct climb *c, bool of_panel) {
 }
 
 static bool take_move(const struct climb *c, enum move move, struct configuration *to) {
-    *to = move >= MOVE_PANEL ? other_reuse(c, move == MOVE_PANEL) : c->leader->config;
+    *to = move >= MOVE_PANEL ? other_reuse(c, move) : c->leader->config;
     if (move == MOVE_DIRECT) {
         const struct configured *copying = configurations_best(c->space, -1, BASELINE_INDEX);
         *to = to->is_direct && copying ? copying->config : (struct configuration){.is_direct = 1};

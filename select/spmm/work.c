@@ -9,7 +9,9 @@
 #include "spmm/misses.h"
 #include "spmm/sort_runs.h"
 
-enum { LINE_BYTES = 64, LEAST_DENSITY = 30, MOST_DENSITY = 90, GPU_DENSITY = 25 };
+enum { LINE_BYTES = 64 };
+/* A threshold near 100 would shut out even the full tiles of fewer rows. */
+enum { LEAST_DENSITY = 30, MOST_DENSITY = 75, GPU_DENSITY = 25 };
 
 struct shape {
     double passes, vectors, lines; /* over a whole row of X */
@@ -77,7 +79,7 @@ static void count_y(const struct locality_profile *s, const struct candidate *c,
  * that jumps takes a line for each column. */
 static void count_direct(const struct locality_profile *s, const struct tile_statistics *tiles,
                          const struct candidate *c, double evicted, double *work) {
-    const double SCALAR_SHARE = 0.5;
+    const double SCALAR_SHARE = 0.15;
     const struct csr *a = s->a;
     struct shape shape = shape_of(a, &c->setup);
     double size = (double)value_size(a->type), columns = c->setup.problem.columns;
@@ -156,7 +158,7 @@ int cost_model_density(const struct cost_model *costs, const struct locality_pro
     const double *ns = costs->ns;
     struct shape shape = shape_of(profile->a, &c->setup);
     double load =
-        shape.lines * ns[WORK_LINES_PAST_L1] *
+        shape.lines * (ns[WORK_LINES_PAST_L1] + ns[WORK_AWAITED_LINES_PAST_L1]) *
         profile_share_beyond(profile, 0.75 * (double)c->machine->l1_bytes / shape.row_bytes);
     double entry = shape.passes * ns[WORK_ENTRIES] + shape.vectors * ns[WORK_ENTRY_VECTORS] + load;
     double column = shape.passes * ns[WORK_TILE_COLUMNS] + load +

@@ -45,6 +45,18 @@ static bool time_trial(struct tuning *tuning, uint64_t *seed, struct cost_trial 
     return true;
 }
 
+/* The family to time at a turn. Tiles and blocks pay on few kinds of matrix, so every third turn
+ * takes the next of those, from a later stretch of the corpus. */
+static int family_at(const struct collection *c, int turn) {
+    if (turn % 3 < 2) return turn - turn / 3;
+    int family = MOST_TRIALS;
+    for (int left = turn / 3 + 1; left > 0;) {
+        enum matrix_kind kind = corpus_member(2 * ++family, c->most_nonzeros).recipe.kind;
+        left -= kind == KIND_FEM || kind == KIND_LAYER;
+    }
+    return family;
+}
+
 /* Fills SHAPES_A_MATRIX trials. */
 static bool time_member(const struct collection *c, int family, struct cost_trial *trials) {
     SCOPED_POOL(pool);
@@ -98,12 +110,12 @@ json_t *cost_model_train(const struct collection *c, const char *folder, struct 
     int count = 0;
     bool ok = trials != NULL;
     double start = omp_get_wtime(), done = 0;
-    for (int family = 0; ok && done < 1 && count < MOST_TRIALS; count += SHAPES_A_MATRIX) {
-        progress_show(done, "timing matrix %d", family + 1);
+    for (int turn = 0; ok && done < 1 && count < MOST_TRIALS; count += SHAPES_A_MATRIX) {
+        progress_show(done, "timing matrix %d", turn + 1);
         progress_mute(1);
-        ok = time_member(c, family++, trials + count);
+        ok = time_member(c, family_at(c, turn++), trials + count);
         progress_mute(0);
-        done = fmax((omp_get_wtime() - start) / c->seconds, (double)family / (double)c->generated);
+        done = fmax((omp_get_wtime() - start) / c->seconds, (double)turn / (double)c->generated);
     }
     if (!ok) return NULL;
     cost_model_fit(trials, count, FOLDS, -1, costs);

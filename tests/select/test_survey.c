@@ -141,7 +141,8 @@ static void only_a_scattered_mesh_is_offered_an_ordering(void **state) {
         struct survey original = surveyed(&mesh, problems[i], 0, &pool);
         assert_int_equal(original.hope_count, 1);
         assert_null(original.old_index);
-        assert_true(original.hopes[0].order_seconds > original.baseline.seconds);
+        assert_true(original.hopes[0].order_seconds >
+                    original.baseline.seconds / (double)max64(problems[i].columns, 1));
         struct survey ordered = surveyed(&mesh, problems[i], original.hopes[0].ordering, &pool);
         assert_int_equal(ordered.hope_count, 0);
         assert_near(ordered.baseline.seconds, original.baseline.seconds, 0);

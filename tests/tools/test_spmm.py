@@ -122,6 +122,20 @@ def test_the_rates_turn_on_only_what_pays(tmp_path, trained_machine, recipe, col
     assert "ordering" in parts or "ordering" not in used
 
 
+@pytest.mark.parametrize(
+    ("recipe", "layout", "is_direct"),
+    [
+        ("stencil5 --rows 100000", "column", True),
+        ("stencil5 --rows 100000", "row", False),
+        ("fem --rows 6000", "column", False),
+    ],
+)
+def test_only_short_rows_are_not_transposed(tmp_path, trained_machine, recipe, layout, is_direct):
+    matrix = generated(tmp_path, recipe)
+    (plan,) = tune(matrix, tmp_path / "a.json", 16, "--layout", layout, *trained_machine)
+    assert (plan["kernel"] == "direct") == is_direct
+
+
 def test_inspect_shows_the_density_before_and_after(tmp_path, trained_machine):
     """Rows i and i + 50 k have the same columns."""
     matrix = write_matrix(tmp_path / "a.mtx", sp.kron([[1] * 16] * 4, sp.identity(50), "csr"))
