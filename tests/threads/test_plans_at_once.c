@@ -26,8 +26,9 @@ struct job {
 
 static lartune_status apply(const struct job *job, lartune_plan *plan, double *y) {
     if (job->options.triangle) return lartune_sptrsv_f64(plan, 1, job->x, y);
+    int64_t stride = job->options.layout == LARTUNE_COLUMN_MAJOR ? job->length / COLUMNS : COLUMNS;
     if (job->options.columns)
-        return lartune_spmm_f64(plan, COLUMNS, 1, job->x, COLUMNS, 0, y, COLUMNS);
+        return lartune_spmm_f64(plan, COLUMNS, 1, job->x, stride, 0, y, stride);
     return lartune_spmv_f64(plan, 1, job->x, 0, y);
 }
 
@@ -135,6 +136,7 @@ static void check_operation(const char *folder, lartune_options options) {
     for (int k = 0; k < registry->count; k++) {
         const char *name = registry->kernels[k]->name;
         if (is_live && !registry->kernels[k]->can_be_live) continue;
+        if (strcmp(name, "direct") == 0 && options.layout != LARTUNE_COLUMN_MAJOR) continue;
         bool takes_mesh = check_kernel(folder, &mesh, on_mesh, name, NULL);
         if (!check_kernel(folder, &graph, on_graph, name, order) && !takes_mesh)
             fail_msg("%s declines both matrices", name);
@@ -148,7 +150,9 @@ static void products(void **state) {
 
 static void products_with_many_vectors(void **state) {
     check_operation(*state, (lartune_options){.columns = COLUMNS});
-    check_operation(*state, (lartune_options){.columns = COLUMNS, .values = LARTUNE_VALUES_LIVE});
+    check_operation(*state, (lartune_options){.columns = COLUMNS,
+                                              .layout = LARTUNE_COLUMN_MAJOR,
+                                              .values = LARTUNE_VALUES_LIVE});
 }
 
 static void solves(void **state) {

@@ -93,6 +93,7 @@ def test_each_shape_has_its_own_plans_beside_those_for_one_vector(tmp_path, mesh
         "",
         "--layout column --type f32 --vectors permuted --order rcm",
         "--transposed --kernel tiled --calls 9",
+        "--layout column --kernel direct",
     ],
 )
 def test_a_timed_plan_is_right_and_no_slower_than_plain_csr(tmp_path, blocks, options):
@@ -216,6 +217,7 @@ def test_what_was_stored_still_opens(tmp_path):
         ("tune --op spmm --columns 8 --kernel sliced", "csr, tiled"),
         ("tune --op spmm --columns 8 --kernel tiled --values live", "live"),
         ("bench --op spmm --columns 8 --kernel tiled --values live", "live"),
+        ("tune --op spmm --columns 8 --kernel direct", "no candidate"),
         ("tune --op spmm --columns 2000000000", "cannot fit in memory"),
     ],
 )
