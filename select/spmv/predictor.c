@@ -75,13 +75,14 @@ static bool predict(const struct tuning *t, struct candidate *c) {
     return true;
 }
 
-/* The next best kernel on the winner's ordering, or else plain CSR. NULL if that is the winner, or
- * if no model speaks of the winner. */
+/* The next best kernel that has trees, on the winner's ordering, or else plain CSR. NULL if that is
+ * the winner, or if no model speaks of the winner. */
 static const struct candidate *next_best(const struct candidates *all) {
     const struct candidate *winner = all->list[0];
     if (winner->kernel->role == ROLE_PEER) return NULL;
     for (int i = 1; i < all->count; i++)
-        if (all->list[i]->reordered == winner->reordered) return all->list[i];
+        if (all->list[i]->reordered == winner->reordered && !all->list[i]->is_guessed)
+            return all->list[i];
     return winner->index == BASELINE_INDEX ? NULL : all->baseline;
 }
 

@@ -199,8 +199,12 @@ def test_a_released_manifest_gets_the_charts_that_it_has_numbers_for():
 NAME = "<img src=x onerror='a'>&amp;\"\x1b[2J\x9b\n"
 
 
-def test_names_stay_text_and_the_page_needs_nothing_else(tmp_path, tuned):
+def test_names_stay_text_and_the_page_needs_nothing_else(tmp_path, mesh, tuned):
+    explained = tmp_path / "explained.json"  # a timed run's kernel may have no trees, nor reasons
+    lartune("tune", mesh, "-o", explained, "--static", "--kernel", "sliced", "--values", "copy")
+
     def edit(_, plan):
+        plan["reasons"] = json.loads(explained.read_text())["plans"][0]["reasons"]
         for choice in plan, plan["runners_up"][0]:
             choice |= {"kernel": NAME, "ordering": NAME, "parameters": {NAME: 1}}
         plan |= {"operation": NAME, "model": NAME, "chosen_by": NAME, "warnings": [NAME]}
