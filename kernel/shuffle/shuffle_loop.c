@@ -74,7 +74,7 @@ ALWAYS_INLINE void gather_bin(const struct shuffle *s, const struct operands *op
     const uint16_t *places = s->places;
     real *y = operands->y;
     int64_t i = bin * s->bin_length, end = min64(i + s->bin_length, s->n);
-    for (; i < end && (uintptr_t)(y + i) % 64; i++) put_row(y + i, alpha, x[places[i]], beta);
+    for (; beta == 0 && i < end && (uintptr_t)(y + i) % 64; i++) y[i] = alpha * x[places[i]];
     for (; i + LANES <= end; i += LANES) {
         prefetch_ahead(places + i, COLUMNS_AHEAD_BYTES);
         fetch_lines(ahead, 1);

@@ -105,7 +105,8 @@ void VARIANT(stencil_loop)(const void *state, const struct operands *operands, i
         held += run.rows;
         if (held < LINE_REALS) continue;
         /* The sums past the last whole cache line of y wait for the next run. */
-        int64_t ready = held - (int64_t)((uintptr_t)(y + held) / sizeof(real) % LINE_REALS);
+        uintptr_t start = beta == 0 ? (uintptr_t)y / sizeof(real) : 0;
+        int64_t ready = held - (int64_t)((start + held) % LINE_REALS);
         put_block(y, alpha, sums, beta, ready, s->streams_y);
         memmove(sums, sums + ready, LINE_REALS * sizeof *sums);
         y += ready;

@@ -45,7 +45,8 @@ static void check_trial(const struct product *product, const struct csr *a, cons
     SCOPED_POOL(pool);
     void *x = in_order(t->x, a->cols, a->rows == a->cols ? order : NULL, a->type, &pool);
     void *y = in_order(t->y, a->rows, order, a->type, &pool);
-    void *again = in_order(t->y, a->rows, order, a->type, &pool);
+    size_t size = value_size(a->type); /* the same y, but out of step with the cache lines */
+    void *again = memcpy((char *)take(&pool, a->rows + 3L, size) + 3 * size, y, a->rows * size);
     long before = allocations;
     product_apply(product, &(struct operands){.alpha = t->alpha, .beta = t->beta, .x = x, .y = y});
     int levels = omp_get_max_active_levels();
@@ -54,8 +55,7 @@ static void check_trial(const struct product *product, const struct csr *a, cons
                   &(struct operands){.alpha = t->alpha, .beta = t->beta, .x = x, .y = again});
     omp_set_max_active_levels(levels);
     if (allocations != before) fail_msg("%s: applying allocates", label);
-    if (memcmp(y, again, a->rows * value_size(a->type)) != 0)
-        fail_msg("%s: the bits differ", label);
+    if (memcmp(y, again, a->rows * size) != 0) fail_msg("%s: the bits differ", label);
     assert_rows_right(a, t, y, order, label);
 }
 
@@ -98,7 +98,8 @@ static void check_variant(const struct csr *a, const struct kernel *kernel, enum
 static void check_case(const struct matrix_case *c, bool mirrored) {
     static int turn;
     turn++;
-    lartune_value_type last_type = c->columns == DIAGONALS ? LAST_WIDE_TYPE : LAST_TYPE;
+    lartune_value_type last_type = LAST_TYPE;
+    if (c->columns == DIAGONALS) last_type = LAST_WIDE_TYPE;
     for (lartune_value_type type = LARTUNE_F64; type <= last_type; type++) {
         SCOPED_POOL(pool);
         struct csr a = case_matrix(c, type, &pool);
