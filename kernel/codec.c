@@ -37,7 +37,7 @@ static int slot_of(const struct codec *c, double value) {
 
 static bool fits(struct codec *c, double value) {
     if (c->coding == CODING_HALF) return is_half(value);
-    if (c->coding == CODING_FLOAT) return is_exact_float(value);
+    if (c->coding == CODING_FLOAT) return is_exact_float(value) || isnan(value);
     int slot = slot_of(c, value);
     if (c->slots[slot]) return true;
     if (c->dictionary_length == DICTIONARY_LENGTH) return false;
