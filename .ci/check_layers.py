@@ -12,9 +12,9 @@ from pathlib import Path
 # Each folder's layers from the bottom, with siblings joined by "|". "*" is any other part, and "."
 # is the folder's own files. No part of the root may be left out.
 LAYERS = {
-    "": "include core matrix gpu kernel sweep spmv|spmm|sptrsv|features|reorder|io|generate "
+    "": "include core matrix gpu kernel sweep spmv spmm|sptrsv|features|reorder|io|generate "
     "operation manifest select runtime shim report tools tests bench|examples|models",
-    "select": "timing|model tune sweep spmv|spmm|sptrsv train .",
+    "select": "timing|model tune sweep spmv spmm|sptrsv train .",
     "shim": "record . petsc|mkl|cusparse",
     "spmv": "* symmetric|relay .",
 }

@@ -47,7 +47,7 @@ bool product_build(struct product *product, const struct csr *a, const struct ke
     return false;
 }
 
-void product_apply(const struct product *product, const struct operands *operands) {
+static void apply_once(const struct product *product, const struct operands *operands) {
     struct operands own = *operands;
     if (product->x) {
         shuffle_apply(&product->to_plan,
@@ -61,6 +61,17 @@ void product_apply(const struct product *product, const struct operands *operand
                                                               .beta = operands->beta,
                                                               .x = product->y,
                                                               .y = operands->y});
+}
+
+void product_apply(const struct product *product, const struct operands *operands) {
+    const int64_t size = product->columnwise_size;
+    if (!size) apply_once(product, operands);
+    for (int64_t c = 0; size && c < operands->columns; c++) {
+        struct operands column = *operands;
+        if (column.x) column.x = (const char *)column.x + c * column.x_stride * size;
+        if (column.y) column.y = (char *)column.y + c * column.y_stride * size;
+        apply_once(product, &column);
+    }
 }
 
 void product_release(struct product *product) {

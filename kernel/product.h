@@ -8,6 +8,7 @@ struct product {
     const void *state;
     struct shuffle to_plan, from_plan; /* for x and for y, if permuted at each call */
     void *x, *y;                       /* scratch in the plan's order, likewise */
+    int64_t columnwise_size; /* or 0: of a value, if the kernel takes X a column at a time */
     struct pool pool;
 };
 

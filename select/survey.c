@@ -45,12 +45,13 @@ static bool list_hopes(const struct tuning *t, const struct candidates *all,
     return true;
 }
 
-/* Whether a kernel could be built from the blocks as they are. */
+/* Whether a kernel could be built from the blocks as they are. The predictor for many vectors
+ * reads entries. */
 static bool keeps_blocks(const struct tune_request *request, int ordering) {
     const struct registry *registry = request_registry(request);
     bool reads_blocks = false;
     for (int k = 0; k < registry->count; k++) reads_blocks |= registry->kernels[k]->reads_blocks;
-    return reads_blocks && ordering == ORDERING_NONE_INDEX;
+    return reads_blocks && !request->problem.columns && ordering == ORDERING_NONE_INDEX;
 }
 
 bool survey_take(const struct csr *a, const struct problem *problem, const struct machine *machine,

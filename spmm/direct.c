@@ -1,8 +1,7 @@
 #include "spmm/direct.h"
 
 #include "core/error.h"
-
-extern const struct kernel kernel_csr;
+#include "spmv/operation.h"
 
 static bool accepts(const struct csr *a, const struct kernel_setup *setup) {
     (void)a;

@@ -15,9 +15,11 @@ enum spmm_parameter {
     SPMM_BLOCK,    /* the rows of X that a band finishes with before it takes more */
 };
 
-/* Each registry starts with `csr` and `tiled`. Only the CPU's has `direct`. */
+/* Each registry starts with `csr` and `tiled`. Only the CPU's has `direct`, and after it some of
+ * SpMV's kernels, with their own parameters. Those take a column-major X a column at a time. */
 extern const struct operation operation_spmm;
 
+bool spmm_is_columnwise(const struct kernel *kernel);
 bool spmm_accepts(const struct csr *a, const struct kernel_setup *setup);
 /* The most columns in one pass over the matrix. */
 int spmm_width(const struct kernel_setup *setup);

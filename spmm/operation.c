@@ -5,16 +5,26 @@
 #include "kernel/lanes/count.h"
 #include "matrix/permute.h"
 #include "spmm/kernel.h"
+#include "spmv/operation.h"
 
 extern const struct kernel spmm_csr, spmm_tiled, spmm_direct, cuda_spmm_csr, cuda_spmm_tiled,
     cuda_spmm_cusparse[];
 
-static const struct kernel *const cpu_kernels[] = {&spmm_csr, &spmm_tiled, &spmm_direct};
+static const struct kernel *const cpu_kernels[] = {
+    &spmm_csr,       &spmm_tiled,       &spmm_direct,   &kernel_sliced, &kernel_twophase,
+    &kernel_stencil, &kernel_symmetric, &kernel_relay,  &kernel_blocks, &kernel_diagonals,
+    &kernel_strips,  &kernel_onephase,  &kernel_subsets};
 static const struct kernel *const cuda_kernels[] = {&cuda_spmm_csr, &cuda_spmm_tiled,
                                                     &cuda_spmm_cusparse[0], &cuda_spmm_cusparse[1],
                                                     &cuda_spmm_cusparse[2]};
 
 enum { COLUMN_MAJOR_PANEL = 16 };
+
+bool spmm_is_columnwise(const struct kernel *kernel) {
+    for (int i = SPMM_DIRECT_INDEX + 1; i < COUNT_OF(cpu_kernels); i++)
+        if (cpu_kernels[i] == kernel) return true;
+    return false;
+}
 
 int spmm_width(const struct kernel_setup *setup) {
     int panel = setup->parameters[SPMM_PANEL];
@@ -39,6 +49,16 @@ static void describe(const struct problem *problem, char *text) {
              layouts[problem->layout]);
 }
 
+static bool build_columnwise(struct product *product, const struct csr *a,
+                             const struct kernel *kernel, const struct kernel_setup *setup,
+                             const int32_t *old_index, lartune_vectors vectors) {
+    if (setup->problem.layout != LARTUNE_COLUMN_MAJOR)
+        return fail("kernel %s takes only column-major vectors", kernel->name);
+    if (!product_build(product, a, kernel, setup, old_index, vectors)) return false;
+    product->columnwise_size = (int64_t)value_size(a->type);
+    return true;
+}
+
 /* With permuted vectors a square matrix is renumbered. Otherwise the kernel only visits its rows in
  * the new order, and neither X nor Y is moved. */
 static bool build(struct product *product, const struct csr *a, const struct kernel *kernel,
@@ -48,6 +68,8 @@ static bool build(struct product *product, const struct csr *a, const struct ker
     struct csr renumbered = *a;
     struct kernel_setup own = *setup;
     *product = (struct product){0};
+    if (spmm_is_columnwise(kernel))
+        return build_columnwise(product, a, kernel, setup, old_index, vectors);
     if (old_index && setup->live) return fail("a live plan cannot be reordered");
     if (old_index && permutes_x(a, vectors)) {
         own.row_order = old_index;

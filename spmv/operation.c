@@ -2,9 +2,6 @@
 
 #include "core/numeric.h"
 
-extern const struct kernel kernel_csr, kernel_merbit, kernel_sliced, kernel_twophase, kernel_bcsr,
-    kernel_stencil, kernel_symmetric, kernel_relay, kernel_blocks, kernel_fields, kernel_diagonals,
-    kernel_strips, kernel_onephase, kernel_subsets;
 extern const struct kernel cuda_csr[], cuda_merbit, cuda_coo, cuda_sliced[], cuda_hybrid, cuda_dia,
     cuda_bcsr[], cuda_tiled, cuda_merbit_packed, cuda_cusparse[];
 

@@ -25,10 +25,11 @@ bool configurations_allow(const struct configurations *space, struct configurati
     bool may_gain = profile_invites_ordering(original, request->vectors);
     bool is_plain = space->values == LARTUNE_VALUES_LIVE || !invites_tiles(original) ||
                     request->kernel == request_registry(request)->untuned;
-    if (config.is_direct &&
-        (request->machine.target != LARTUNE_TARGET_CPU ||
-         request->problem.layout != LARTUNE_COLUMN_MAJOR ||
-         memcmp(&config, &(struct configuration){.is_direct = 1}, sizeof config) != 0))
+    struct configuration bare = {.in_place = config.in_place};
+    if (config.in_place > SPMM_DIRECT_INDEX) bare.ordering = config.ordering;
+    if (config.in_place && (request->machine.target != LARTUNE_TARGET_CPU ||
+                            request->problem.layout != LARTUNE_COLUMN_MAJOR ||
+                            memcmp(&config, &bare, sizeof config) != 0))
         return false;
     if (request->machine.target == LARTUNE_TARGET_CUDA &&
         (config.prefetch || config.stream || config.block))
@@ -61,17 +62,15 @@ static void set_parameters(struct candidate *c, struct configuration config,
     if (config.block) p[SPMM_BLOCK] = (int)min64(max64(1, bytes / row_bytes), INT32_MAX);
 }
 
-static struct configured *enter(struct configurations *space, struct configuration config,
-                                int kernel) {
+struct configured *configurations_add(struct configurations *space, struct configuration config,
+                                      int kernel) {
     struct tuning *t = space->tuning;
     const struct reordered *r = profiled(t, config.ordering);
-    struct configured *e = r ? pool_take(&t->pool, 1, sizeof *e) : NULL;
+    struct configured *e = r ? pool_take_zeroed(&t->pool, 1, sizeof *e) : NULL;
     struct candidate *c = e ? tuning_new_candidate(t, r, kernel, space->values) : NULL;
     if (!c || !(space->count < MAX_CONFIGURATIONS || fail("there are too many candidates")))
         return NULL;
-    set_parameters(c, config, t->a->type);
     c->analysis = e->work;
-    if (!count_work(r->analysis, c, e->work) || !t->predictor->predict(t, c)) return NULL;
     e->candidate = c;
     e->config = config;
     e->is_eligible = configurations_allow(space, config) &&
@@ -79,11 +78,21 @@ static struct configured *enter(struct configurations *space, struct configurati
     return space->all[space->count++] = e;
 }
 
+static struct configured *enter(struct configurations *space, struct configuration config,
+                                int kernel) {
+    struct tuning *t = space->tuning;
+    struct configured *e = configurations_add(space, config, kernel);
+    if (!e) return NULL;
+    struct candidate *c = e->candidate;
+    set_parameters(c, config, t->a->type);
+    return count_work(c->reordered->analysis, c, e->work) && t->predictor->predict(t, c) ? e : NULL;
+}
+
 struct configured *configurations_find(struct configurations *space, struct configuration config) {
     bool is_tiled = config.density || config.block ||
                     space->tuning->request->kernel ==
                         request_registry(space->tuning->request)->kernels[SPMM_TILED_INDEX];
-    int kernel = config.is_direct ? SPMM_DIRECT_INDEX : is_tiled;
+    int kernel = config.in_place ? config.in_place : is_tiled;
     for (int i = 0; i < space->count; i++)
         if (memcmp(&space->all[i]->config, &config, sizeof config) == 0 &&
             space->all[i]->candidate->index == kernel)
@@ -135,7 +144,7 @@ struct configurations *configurations_open(struct tuning *tuning, lartune_values
                                                                   .panel = panel,
                                                                   .block = block}))
                     return NULL;
-    const struct configuration direct = {.is_direct = 1};
+    const struct configuration direct = {.in_place = SPMM_DIRECT_INDEX};
     return !configurations_allow(space, direct) || configurations_find(space, direct) ? space
                                                                                       : NULL;
 }

@@ -6,12 +6,14 @@
 
 enum block_size { BLOCK_NONE, BLOCK_IN_L1, BLOCK_IN_L2, BLOCK_SIZES };
 enum { MAX_CONFIGURATIONS = 2048, PREFETCH_LINES_TRIED = 96 };
+/* So many of SpMV's kernels are tried in the original order, and one on each ordering. */
+enum { COLUMNWISE_UNORDERED = 2 };
 
 /* An ordering's index, and a kernel's parameters. The block is an enum block_size, so that its rows
  * can follow the panel. */
 struct configuration {
     int ordering, panel, prefetch, stream, density, block;
-    int is_direct; /* 0 or 1: it is the kernel that has none of these */
+    int in_place; /* or 0: the index of a kernel that leaves a column-major X where it is */
 };
 
 struct configured {
@@ -34,6 +36,11 @@ struct configurations {
 /* Enters every configuration that the request allows, with each density at the cost model's
  * threshold. NULL on failure. */
 struct configurations *configurations_open(struct tuning *tuning, lartune_values values);
+
+/* Lists it with no prediction, and with the parameters that its kernel suggests. NULL on failure.
+ */
+struct configured *configurations_add(struct configurations *space, struct configuration config,
+                                      int kernel);
 
 /* Finds it, or else enters it. NULL on failure. */
 struct configured *configurations_find(struct configurations *space, struct configuration config);

@@ -12,7 +12,7 @@ enum move {
     MOVE_STREAM,
     MOVE_OWN_ORDER,
     MOVE_NO_REUSE,
-    MOVE_DIRECT, /* to that kernel, or from it */
+    MOVE_COPY_X, /* from a kernel that leaves it in place */
     MOVE_PANEL,  /* to the best other by the cost model, like the next two */
     MOVE_SMALL_BLOCK,
     MOVE_BLOCK,
@@ -20,6 +20,7 @@ enum move {
 };
 
 enum { DENSITY_STEP = 13, MOST_ROUNDS = 12 };
+enum { MOST_STARTS = 2 * MAX_ORDERINGS + COLUMNWISE_UNORDERED };
 /* Over the leader: a prediction not worth timing, and a time after which a move is dropped. */
 static const double HOPELESS = 1.6, BEATEN = 1.08, NOISE = 1.01;
 
@@ -37,7 +38,7 @@ static bool is_timed(const struct configured *e) {
  * the machine's speed drifts. */
 static bool time_together(struct climb *c, struct configured *const *list, int count) {
     struct configurations *space = c->space;
-    struct candidate *candidates[MAX_ORDERINGS + MOVES];
+    struct candidate *candidates[MOST_STARTS + MOVES];
     double before = c->leader ? c->leader->candidate->measured : NAN;
     for (int i = 0; i < count; i++) candidates[i] = list[i]->candidate;
     if (!candidates_verify(space->tuning, candidates, count, MEASURE_BRIEFLY)) return false;
@@ -66,7 +67,7 @@ static struct configuration other_reuse(const struct climb *c, enum move move) {
     for (int i = 0; i < space->count; i++) {
         struct configuration other = space->all[i]->config;
         if (other.ordering == own.ordering && !other.density == !own.density &&
-            other.stream == own.stream && !other.is_direct && !is_timed(space->all[i]) &&
+            other.stream == own.stream && !other.in_place && !is_timed(space->all[i]) &&
             makes_move(own, other, move) &&
             (!best || space->all[i]->candidate->predicted < best->candidate->predicted))
             best = space->all[i];
@@ -76,11 +77,11 @@ static struct configuration other_reuse(const struct climb *c, enum move move) {
 
 static bool take_move(const struct climb *c, enum move move, struct configuration *to) {
     *to = move >= MOVE_PANEL ? other_reuse(c, move) : c->leader->config;
-    if (move == MOVE_DIRECT) {
+    if (move == MOVE_COPY_X && to->in_place) {
         const struct configured *copying = configurations_best(c->space, -1, BASELINE_INDEX);
-        *to = to->is_direct && copying ? copying->config : (struct configuration){.is_direct = 1};
+        if (copying) *to = copying->config;
     }
-    if (to->is_direct) return true;
+    if (to->in_place) return true;
     if (move <= MOVE_TO_TILES && !to->density) { /* the threshold alone may move nothing */
         if (!configurations_density(c->space, *to, &to->density)) return false;
         if (move == MOVE_TO_TILES) to->density -= 2 * DENSITY_STEP;
@@ -101,7 +102,7 @@ static bool is_worth_timing(const struct climb *c, enum move move, const struct 
     const struct configured *leader = c->leader;
     double own = leader->work[WORK_ENTRIES], other = e->work[WORK_ENTRIES];
     bool adds_tiles = move <= MOVE_FROM_TILES && e->config.density;
-    double hope = (move == MOVE_DIRECT ? HOPELESS : 1) * HOPELESS * leader->candidate->predicted;
+    double hope = (move == MOVE_COPY_X ? HOPELESS : 1) * HOPELESS * leader->candidate->predicted;
     return !is_timed(e) && e->candidate->predicted <= hope &&
            !(adds_tiles && fabs(own - other) <= 0.02 * fmax(own, other) &&
              fabs(leader->work[WORK_TILE_COLUMNS] - e->work[WORK_TILE_COLUMNS]) <=
@@ -133,16 +134,25 @@ static bool try_moves(struct climb *c) {
     return true;
 }
 
-struct configured *hill_climb(struct configurations *space) {
-    struct climb c = {.space = space};
-    struct configured *list[MAX_ORDERINGS], *plain = space->all[0];
+/* The kernels that leave X in place are a step from nowhere, and are predicted more roughly. */
+static int list_starts(const struct configurations *space, struct configured **list) {
     double hope = HOPELESS * configurations_best(space, -1, -1)->candidate->predicted;
     int count = 0;
-    for (int ordering = 0; ordering < ordering_count; ordering++) {
-        struct configured *e = configurations_best(space, ordering, -1);
-        if (e && (e->candidate->predicted <= hope || ordering == ORDERING_NONE_INDEX))
+    for (int i = 0; i < space->count; i++) {
+        struct configured *e = space->all[i];
+        double predicted = e->candidate->predicted;
+        bool leads = e == configurations_best(space, e->config.ordering, -1);
+        if ((leads && (predicted <= hope || e->config.ordering == ORDERING_NONE_INDEX)) ||
+            (e->config.in_place && e->is_eligible && predicted <= HOPELESS * hope))
             list[count++] = e;
     }
+    return count;
+}
+
+struct configured *hill_climb(struct configurations *space) {
+    struct climb c = {.space = space};
+    struct configured *list[MOST_STARTS], *plain = space->all[0];
+    int count = list_starts(space, list);
     if (!time_together(&c, list, count) || !(c.leader || fail("no allowed candidate was timed")))
         return NULL;
     const struct configured *before = NULL;

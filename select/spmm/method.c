@@ -3,17 +3,22 @@
 #include <math.h>
 
 #include "gpu/layouts.h"
-#include "select/spmm/configurations.h"
+#include "select/spmm/columnwise.h"
 #include "select/tune/tune.h"
 #include "spmm/bands.h"
 
 /* Each kernel on each ordering, with the parameters that are predicted best. */
 static bool enumerate(struct tuning *t, struct candidates *all) {
+    const struct kernel *forced = t->request->kernel;
+    if (forced && t->request->machine.target == LARTUNE_TARGET_CPU &&
+        t->request->problem.layout != LARTUNE_COLUMN_MAJOR &&
+        kernel_find(request_registry(t->request), forced->name) >= SPMM_DIRECT_INDEX)
+        return fail("kernel %s takes only column-major vectors", forced->name);
     struct configurations *space = all->space = configurations_open(t, all->values);
-    if (!space) return false;
+    if (!space || !configurations_add_columnwise(space)) return false;
     all->baseline = space->all[0]->candidate;
     for (int i = 0; i < ordering_count; i++)
-        for (int k = 0; k <= SPMM_DIRECT_INDEX; k++) {
+        for (int k = 0; k < request_registry(t->request)->count; k++) {
             const struct configured *e = configurations_best(space, i, k);
             if (e) all->list[all->count++] = e->candidate;
         }
@@ -87,7 +92,8 @@ static bool describe_tiles(const struct tuning *tuning, const struct candidates 
     struct tile_statistics tiles;
     /* The statistics are of a CPU's layout. */
     bool on_cpu = winner->machine->target == LARTUNE_TARGET_CPU;
-    if (!profile_tiles(after, &winner->setup, &tiles)) return false;
+    const struct candidate *laid_out = spmm_is_columnwise(winner->kernel) ? all->baseline : winner;
+    if (!profile_tiles(after, &laid_out->setup, &tiles)) return false;
     double tile_values = tiles.values - tiles.indices + tiles.tile_columns;
     json_t *object = json_pack("{s:i}", "height", on_cpu ? MAX_TILE_HEIGHT : TENSOR_ROWS);
     double tiled = on_cpu ? tiles.tiled_entries : NAN;

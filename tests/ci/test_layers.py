@@ -12,7 +12,7 @@ from harness import ROOT, run
         ("spmm/a.c", "kernel/b.h", ""),
         ("kernel/a.c", "spmm/b.h", "a higher layer"),
         ("kernel/a.c", "../spmm/b.h", "a higher layer"),
-        ("spmm/a.c", "spmv/b.h", "a sibling"),
+        ("spmm/a.c", "sptrsv/b.h", "a sibling"),
         ("new/a.c", "core/b.h", "in no layer"),
         ("select/spmm/a.c", "select/tune/b.h", ""),
         ("select/tune/a.c", "select/operations.h", "a higher layer"),

@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <string.h>
 
+#include "core/error.h"
 #include "kernel/refresh.h"
 #include "spmm/bands.h"
 #include "tests/support/allocations.h"
@@ -131,6 +132,41 @@ static void every_width(void **state) {
     }
 }
 
+static void check_columnwise(const struct block_trial *trials, int count,
+                             const struct kernel_setup *given, const int32_t *old_index,
+                             lartune_vectors vectors, const char *label) {
+    const struct registry *registry = &operation_spmm.registries[LARTUNE_TARGET_CPU];
+    for (int k = SPMM_DIRECT_INDEX + 1; k < registry->count; k++) {
+        struct kernel_setup setup = *given;
+        struct product product;
+        setup.isa = LAST_ISA;
+        if (!kernel_accepts(KERNELS[k], trials->a, &setup)) continue;
+        REQUIRE(operation_spmm.build(&product, trials->a, KERNELS[k], &setup, old_index, vectors));
+        for (int i = 0; i < count; i++) check_product(&product, &trials[i], label);
+        product_release(&product);
+        setup.problem.layout = BY_ROWS;
+        assert_false(
+            operation_spmm.build(&product, trials->a, KERNELS[k], &setup, old_index, vectors));
+        assert_non_null(strstr(error_message(), "only column-major"));
+    }
+}
+
+static void spmvs_kernels_take_a_column_at_a_time(void **state) {
+    (void)state;
+    static const struct block_variant ways[] = {{3, 3, 0, BY_COLUMNS, OWN_ORDER, {0}},
+                                                {2, 5, 3, BY_COLUMNS, REORDERED, {0}},
+                                                {4, 1, 1, BY_COLUMNS, LIVE_VALUES, {0}},
+                                                {2, 2, 1, BY_COLUMNS, PERMUTED_VECTORS, {0}}};
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        SCOPED_POOL(pool);
+        struct matrix_case c = random_case(seed);
+        c.rows = 1 + c.rows % 150;
+        c.cols = seed % 2 ? c.rows : 1 + c.cols % 90;
+        struct csr a = case_matrix(&c, seed / 2 % 2 ? LARTUNE_F32 : LARTUNE_F64, &pool);
+        check_block_variants(&a, ways, COUNT_OF(ways), c.name, check_columnwise);
+    }
+}
+
 /* A build on tags does not see that they are equal. */
 static void equal_values_are_read_once(void **state) {
     (void)state;
@@ -253,6 +289,7 @@ int main(void) {
         cmocka_unit_test(the_table_of_cases),
         cmocka_unit_test(seeded_dense_matrices),
         cmocka_unit_test(every_width),
+        cmocka_unit_test(spmvs_kernels_take_a_column_at_a_time),
         cmocka_unit_test(equal_values_are_read_once),
         cmocka_unit_test(narrow_rows_are_sorted_and_grouped),
         cmocka_unit_test(only_a_band_with_few_misses_lists_them),

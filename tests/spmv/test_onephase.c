@@ -1,11 +1,10 @@
 /* The edges of onephase's layout. test_kernels.c has the guarantees that all kernels share. */
 #include "spmv/onephase/onephase.h"
+#include "spmv/operation.h"
 #include "tests/support/cases.h"
 #include "tests/support/trials.h"
 
 #include "tests/support/support.h"
-
-extern const struct kernel kernel_onephase;
 
 static const struct onephase_state *checked(const struct csr *a, struct kernel_setup setup,
                                             struct pool *pool) {

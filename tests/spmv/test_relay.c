@@ -1,13 +1,12 @@
 /* The edges of the relay's layout. test_kernels.c has the guarantees that all kernels share. */
 #include <math.h>
 
+#include "spmv/operation.h"
 #include "spmv/relay/relay.h"
 #include "tests/support/cases.h"
 #include "tests/support/trials.h"
 
 #include "tests/support/support.h"
-
-extern const struct kernel kernel_relay;
 
 enum { ROWS = 2500, COLS = 90000, LONGEST = 80 };
 

@@ -94,6 +94,7 @@ def test_each_shape_has_its_own_plans_beside_those_for_one_vector(tmp_path, mesh
         "--layout column --type f32 --vectors permuted --order rcm",
         "--transposed --kernel tiled --calls 9",
         "--layout column --kernel direct",
+        "--layout column --kernel sliced --order rcm",
     ],
 )
 def test_a_timed_plan_is_right_and_no_slower_than_plain_csr(tmp_path, blocks, options):
@@ -124,17 +125,18 @@ def test_the_rates_turn_on_only_what_pays(tmp_path, trained_machine, recipe, col
 
 
 @pytest.mark.parametrize(
-    ("recipe", "layout", "is_direct"),
+    ("recipe", "layout", "kernels"),
     [
-        ("stencil5 --rows 100000", "column", True),
-        ("stencil5 --rows 100000", "row", False),
-        ("fem --rows 6000", "column", False),
+        ("stencil5 --rows 100000", "column", "direct stencil diagonals"),
+        ("stencil27 --rows 100000 --weights constant", "column", "stencil diagonals"),
+        ("stencil5 --rows 100000", "row", "csr tiled"),
+        ("fem --rows 6000", "column", "csr tiled"),
     ],
 )
-def test_only_short_rows_are_not_transposed(tmp_path, trained_machine, recipe, layout, is_direct):
+def test_x_is_transposed_only_where_that_pays(tmp_path, trained_machine, recipe, layout, kernels):
     matrix = generated(tmp_path, recipe)
     (plan,) = tune(matrix, tmp_path / "a.json", 16, "--layout", layout, *trained_machine)
-    assert (plan["kernel"] == "direct") == is_direct
+    assert plan["kernel"] in kernels.split()
 
 
 def test_inspect_shows_the_density_before_and_after(tmp_path, trained_machine):
@@ -214,10 +216,11 @@ def test_what_was_stored_still_opens(tmp_path):
         ("tune --columns 8", "--columns does not apply to --op spmv"),
         ("bench --layout row", "--layout does not apply"),
         ("tune --op spmm --columns 0", "--columns"),
-        ("tune --op spmm --columns 8 --kernel sliced", "csr, tiled"),
+        ("tune --op spmm --columns 8 --kernel merbit", "csr, tiled"),
         ("tune --op spmm --columns 8 --kernel tiled --values live", "live"),
         ("bench --op spmm --columns 8 --kernel tiled --values live", "live"),
-        ("tune --op spmm --columns 8 --kernel direct", "no candidate"),
+        ("tune --op spmm --columns 8 --kernel direct", "only column-major"),
+        ("tune --op spmm --columns 8 --kernel stencil", "only column-major"),
         ("tune --op spmm --columns 2000000000", "cannot fit in memory"),
     ],
 )
