@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "core/inline.h"
+#include "kernel/lanes/count.h"
+
 #if REAL_BITS == 64
 typedef double real;
 typedef uint64_t real_bits;
@@ -17,15 +20,6 @@ typedef uint32_t real_bits;
 #define VARIANT_JOINED(name, bits, isa) name##_f##bits##_##isa
 #define VARIANT_EXPANDED(name, bits, isa) VARIANT_JOINED(name, bits, isa)
 #define VARIANT(name) VARIANT_EXPANDED(name, REAL_BITS, ISA)
-
-/* Unoptimised or sanitized, the copies would gain little and take long to compile. */
-#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#else
-#define ALWAYS_INLINE static inline
-#endif
-
-#include "kernel/lanes/count.h"
 
 enum { LINE_REALS = 64 / sizeof(real) }; /* in a cache line */
 
@@ -72,7 +66,8 @@ ALWAYS_INLINE lanes lanes_gather32(const real *x, const int32_t *at) {
     return lanes_of(x[at[0]], x[at[1]], x[at[2]], x[at[3]], x[at[4]], x[at[5]], x[at[6]], x[at[7]]);
 }
 
-/* *y = alpha sum + beta *y, where beta = 0 does not read y. */
+/* *y = alpha sum + beta *y, where beta = 0 does not read y. Otherwise it may round unlike
+ * put_lanes, so which of them takes a row must not depend on y's address. */
 ALWAYS_INLINE void put_row(real *y, real alpha, real sum, real beta) {
     *y = beta == 0 ? alpha * sum : alpha * sum + beta * *y;
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "core/error.h"
+#include "core/inline.h"
 #include "core/numeric.h"
 #include "matrix/csr.h"
 
@@ -35,10 +36,8 @@ static bool convert_offsets(const lartune_csr *view, int64_t *offsets) {
 }
 
 /* With no exit and a constant type, so that it vectorises. */
-static inline __attribute__((always_inline)) bool are_in_range(const lartune_csr *view,
-                                                               lartune_index_type type,
-                                                               int64_t first, int64_t last,
-                                                               int32_t *converted) {
+ALWAYS_INLINE bool are_in_range(const lartune_csr *view, lartune_index_type type, int64_t first,
+                                int64_t last, int32_t *converted) {
     const void *indices = view->indices;
     uint32_t base = view->base, cols = (uint32_t)view->cols, faults = 0;
     for (int64_t k = first; k < last; k++) {

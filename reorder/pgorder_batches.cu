@@ -59,7 +59,7 @@ __device__ void add_to(const spreading &s, int32_t member, int32_t weight) {
 __global__ void spread(spreading s) {
     int64_t i = thread_index() / LIST_LANES;
     if (i >= s.list_count) return;
-    int32_t list = s.lists[i], lane = threadIdx.x % LIST_LANES;
+    int32_t list = s.lists[i], lane = static_cast<int32_t>(threadIdx.x % LIST_LANES);
     int64_t first = __ldg(s.offsets + list), end = __ldg(s.offsets + list + 1);
     auto length = static_cast<int32_t>(end - first);
     int32_t weight = s.in_batch ? column_weight(s.in_batch[list], length, s.hub) : length < s.hub;

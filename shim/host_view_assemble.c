@@ -3,10 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/inline.h"
 #include "shim/block_inverse.h"
 #include "shim/host_view.h"
-
-#define WORKER static inline __attribute__((always_inline))
 
 static const char *const OUT_OF_RANGE = "an index is out of range, or in the wrong triangle";
 
@@ -47,24 +46,24 @@ static inline struct assembly assembly_of(const struct host_view *view) {
                              .mirrors_diagonal = view->stored.mirrors_diagonal};
 }
 
-WORKER int64_t column_of(const struct assembly *a, int64_t k) {
+ALWAYS_INLINE int64_t column_of(const struct assembly *a, int64_t k) {
     return index_get(a->indices, a->index_type, k);
 }
 
-WORKER struct span row_span(const struct assembly *a, int64_t row) {
+ALWAYS_INLINE struct span row_span(const struct assembly *a, int64_t row) {
     return (struct span){index_get(a->offsets, a->offset_type, row),
                          index_get(a->offsets, a->offset_type, row + 1)};
 }
 
 /* Of STORAGE_LU: U's row, without the pivot, which is the next block. */
-WORKER struct span upper_span(const struct assembly *a, int64_t row) {
+ALWAYS_INLINE struct span upper_span(const struct assembly *a, int64_t row) {
     return (struct span){index_get(a->pivots, a->offset_type, row + 1) + 1,
                          index_get(a->pivots, a->offset_type, row)};
 }
 
 /* A row of a symmetric form without its diagonal block, to which *diagonal is set, or to -1. */
-WORKER struct span strict_span(const struct assembly *a, int64_t row, bool pivots_are_apart,
-                               int64_t *diagonal) {
+ALWAYS_INLINE struct span strict_span(const struct assembly *a, int64_t row, bool pivots_are_apart,
+                                      int64_t *diagonal) {
     struct span s = row_span(a, row);
     *diagonal = pivots_are_apart ? row : -1;
     if (pivots_are_apart || s.first == s.end) return s;
@@ -105,33 +104,35 @@ bool view_survey(const struct host_view *view, struct survey *survey) {
     return (storage != STORAGE_BLOCKS && storage != STORAGE_LU) || blocks == view->stored.blocks;
 }
 
-WORKER double element(const struct assembly *a, struct shape s, int64_t k, int64_t i, int64_t j) {
+ALWAYS_INLINE double element(const struct assembly *a, struct shape s, int64_t k, int64_t i,
+                             int64_t j) {
     return value_get(a->values, s.type, (k * s.size + j) * s.size + i);
 }
 
-WORKER void start_row(const struct assembly *a, struct shape s, int64_t row, int64_t blocks) {
+ALWAYS_INLINE void start_row(const struct assembly *a, struct shape s, int64_t row,
+                             int64_t blocks) {
     int64_t *offsets = a->to_offsets + row * s.size;
     for (int64_t i = 0; i < s.size; i++) offsets[i + 1] = offsets[i] + blocks * s.size;
 }
 
 /* Element (i, j) of the block that is `slot`th in its row. */
-WORKER void put(const struct assembly *a, struct shape s, int64_t row, int64_t slot, int64_t column,
-                int64_t i, int64_t j, double value) {
+ALWAYS_INLINE void put(const struct assembly *a, struct shape s, int64_t row, int64_t slot,
+                       int64_t column, int64_t i, int64_t j, double value) {
     int64_t at = a->to_offsets[row * s.size + i] + slot * s.size + j;
     a->to_indices[at] = (int32_t)(column * s.size + j);
     value_set(a->to_values, s.type, at, value);
 }
 
-WORKER void put_block(const struct assembly *a, struct shape s, int64_t row, int64_t slot,
-                      int64_t column, int64_t k) {
+ALWAYS_INLINE void put_block(const struct assembly *a, struct shape s, int64_t row, int64_t slot,
+                             int64_t column, int64_t k) {
     for (int64_t i = 0; i < s.size; i++)
         for (int64_t j = 0; j < s.size; j++)
             put(a, s, row, slot, column, i, j, element(a, s, k, i, j));
 }
 
 /* False unless its columns are all in `allowed`. */
-WORKER bool put_span(const struct assembly *a, struct shape s, int64_t row, int64_t slot,
-                     struct span span, struct span allowed) {
+ALWAYS_INLINE bool put_span(const struct assembly *a, struct shape s, int64_t row, int64_t slot,
+                            struct span span, struct span allowed) {
     for (int64_t k = span.first; k < span.end; k++) {
         int64_t column = column_of(a, k);
         if (column < allowed.first || column >= allowed.end) return false;
@@ -140,7 +141,7 @@ WORKER bool put_span(const struct assembly *a, struct shape s, int64_t row, int6
     return true;
 }
 
-WORKER const char *assemble_blocks(const struct assembly *a, struct shape s) {
+ALWAYS_INLINE const char *assemble_blocks(const struct assembly *a, struct shape s) {
     for (int64_t row = 0; row < a->rows; row++) {
         struct span span = row_span(a, row);
         start_row(a, s, row, span.end - span.first);
@@ -149,7 +150,7 @@ WORKER const char *assemble_blocks(const struct assembly *a, struct shape s) {
     return NULL;
 }
 
-WORKER const char *assemble_lu(const struct assembly *a, struct shape s) {
+ALWAYS_INLINE const char *assemble_lu(const struct assembly *a, struct shape s) {
     for (int64_t row = 0; row < a->rows; row++) {
         struct span lower = row_span(a, row), upper = upper_span(a, row);
         int64_t before = lower.end - lower.first;
@@ -163,7 +164,8 @@ WORKER const char *assemble_lu(const struct assembly *a, struct shape s) {
 }
 
 /* A row's mirrored blocks all come from the rows above, so its length is known on reaching it. */
-WORKER bool start_mirrored_rows(const struct assembly *a, struct shape s, bool pivots_are_apart) {
+ALWAYS_INLINE bool start_mirrored_rows(const struct assembly *a, struct shape s,
+                                       bool pivots_are_apart) {
     memset(a->filled, 0, a->rows * sizeof *a->filled);
     for (int64_t row = 0; row < a->rows; row++) {
         int64_t diagonal = 0;
@@ -179,15 +181,15 @@ WORKER bool start_mirrored_rows(const struct assembly *a, struct shape s, bool p
     return true;
 }
 
-WORKER void put_mirror(const struct assembly *a, struct shape s, int64_t row, int64_t k,
-                       double sign) {
+ALWAYS_INLINE void put_mirror(const struct assembly *a, struct shape s, int64_t row, int64_t k,
+                              double sign) {
     int64_t column = column_of(a, k), slot = a->filled[column]++;
     for (int64_t i = 0; i < s.size; i++)
         for (int64_t j = 0; j < s.size; j++)
             put(a, s, column, slot, row, i, j, sign * element(a, s, k, j, i));
 }
 
-WORKER void assemble_symmetric(const struct assembly *a, struct shape s) {
+ALWAYS_INLINE void assemble_symmetric(const struct assembly *a, struct shape s) {
     for (int64_t row = 0; row < a->rows; row++) {
         int64_t diagonal = 0, slot = a->filled[row];
         struct span span = strict_span(a, row, false, &diagonal);
@@ -204,7 +206,7 @@ WORKER void assemble_symmetric(const struct assembly *a, struct shape s) {
 }
 
 /* L = (I - V)^T and U = D (I - V). */
-WORKER const char *assemble_cholesky(const struct assembly *a, struct shape s) {
+ALWAYS_INLINE const char *assemble_cholesky(const struct assembly *a, struct shape s) {
     double *inverse = a->scratch, *d = a->scratch + s.size * s.size;
     for (int64_t row = 0; row < a->rows; row++) {
         int64_t pivot = 0, slot = a->filled[row];
@@ -228,8 +230,8 @@ WORKER const char *assemble_cholesky(const struct assembly *a, struct shape s) {
     return NULL;
 }
 
-WORKER const char *assemble(const struct assembly a, struct shape s, enum storage storage,
-                            int64_t nnz) {
+ALWAYS_INLINE const char *assemble(const struct assembly a, struct shape s, enum storage storage,
+                                   int64_t nnz) {
     if (storage == STORAGE_BLOCKS) return assemble_blocks(&a, s);
     if (storage == STORAGE_LU) return assemble_lu(&a, s);
     if (!start_mirrored_rows(&a, s, storage == STORAGE_CHOLESKY && s.size > 1) ||

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/inline.h"
 #include "kernel/store.h"
 
 struct builder {
@@ -48,10 +49,8 @@ static void write_indices(struct builder *b, struct half_row h, struct node *nod
             h.columns[in_sweep_order(b->laid.side, i, node->indices) * width];
 }
 
-static inline __attribute__((always_inline)) void write_columns(const struct builder *b,
-                                                                const struct node *node,
-                                                                int32_t lowest,
-                                                                lartune_value_type type, void *to) {
+ALWAYS_INLINE void write_columns(const struct builder *b, const struct node *node, int32_t lowest,
+                                 lartune_value_type type, void *to) {
     const struct splitting *s = b->s;
     const enum side side = b->laid.side;
     const int64_t rows = node->rows, width = node->is_square ? rows : 1;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/inline.h"
 
 bool fail_on_diagonal(int32_t row, const char *fault) {
     return fail("the diagonal is %s in row %d, counting from 0", fault, row);
@@ -42,7 +43,7 @@ static inline void swap(double *a, double *b) {
 }
 
 /* Gauss-Jordan elimination in place, with partial pivoting. m is by rows. */
-static inline __attribute__((always_inline)) bool invert(double *m, int64_t n) {
+ALWAYS_INLINE bool invert(double *m, int64_t n) {
     int64_t swapped[MAX_BLOCK_SIZE];
     for (int64_t k = 0; k < n; k++) {
         int64_t best = k;

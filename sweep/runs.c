@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/inline.h"
 #include "kernel/lanes/count.h"
 #include "kernel/store.h"
 
@@ -65,10 +66,8 @@ static bool write_offsets(struct builder *b, int32_t step, struct diagonal_run *
     return true;
 }
 
-static inline __attribute__((always_inline)) void write_strips(const struct builder *b,
-                                                               int32_t step,
-                                                               const struct diagonal_run *run,
-                                                               lartune_value_type type, void *to) {
+ALWAYS_INLINE void write_strips(const struct builder *b, int32_t step,
+                                const struct diagonal_run *run, lartune_value_type type, void *to) {
     const struct splitting *s = b->s;
     const enum side side = b->side;
     const int64_t diagonals = run->diagonals, has_pivots = s->form.has_pivots[side];

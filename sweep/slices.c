@@ -1,6 +1,7 @@
 #include "sweep/slices.h"
 
 #include "core/error.h"
+#include "core/inline.h"
 #include "core/numeric.h"
 #include "kernel/store.h"
 
@@ -83,10 +84,8 @@ struct slice_room {
     int64_t origin; /* of narrow columns, or -1 */
 };
 
-static inline __attribute__((always_inline)) void write_rows(const struct builder *b, int32_t place,
-                                                             int32_t rows, int64_t slots,
-                                                             lartune_value_type type,
-                                                             struct slice_room to) {
+ALWAYS_INLINE void write_rows(const struct builder *b, int32_t place, int32_t rows, int64_t slots,
+                              lartune_value_type type, struct slice_room to) {
     const struct splitting *s = b->job->splitting;
     for (int32_t lane = 0; lane < rows; lane++) {
         int32_t at = place + in_sweep_order(b->laid.side, lane, rows), row = row_at(b, at);

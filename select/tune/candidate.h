@@ -34,9 +34,9 @@ struct candidate {
     int index; /* of the kernel, in the registry */
     struct kernel_setup setup;
     lartune_vectors vectors;
-    void *analysis; /* the operation's own, for its predictor */
-    double predicted, predicted_load;
     bool is_guessed; /* the predictor has seen no timings of its kernel */
+    void *analysis;  /* the operation's own, for its predictor */
+    double predicted, predicted_load;
     double measured, measured_load;
     double measured_kernel; /* without permuting x and y; only if that was asked for */
     double bytes;

@@ -1,6 +1,7 @@
 /* MatSolve on PETSc's own factors. With row and column orderings r and c, x[c] = U^-1 L^-1 b[r]. */
 #include <stdlib.h>
 
+#include "core/inline.h"
 #include "shim/petsc/call.h"
 #include "shim/petsc/petsc.h"
 
@@ -47,9 +48,9 @@ static void examine_orderings(const struct petsc_call *p, struct petsc_orderings
     stats_count_overhead(&p->call.entry->stats, clock_seconds() - start);
 }
 
-static inline __attribute__((always_inline)) void
-move_blocks(void *to, const void *from, const void *order, lartune_index_type index_type,
-            int64_t rows, int64_t size, lartune_value_type type, bool gathers) {
+ALWAYS_INLINE void move_blocks(void *to, const void *from, const void *order,
+                               lartune_index_type index_type, int64_t rows, int64_t size,
+                               lartune_value_type type, bool gathers) {
     for (int64_t row = 0; row < rows; row++) {
         int64_t other = index_get(order, index_type, row);
         for (int64_t i = 0; i < size; i++)

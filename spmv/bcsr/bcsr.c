@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/inline.h"
 #include "core/numeric.h"
 #include "core/random.h"
 #include "core/team.h"
@@ -36,9 +37,9 @@ static struct block_slot *slot_of(const struct block_table *t, int32_t column) {
 
 /* Returns the number of blocks in a row of blocks, and with a state writes them from `first_block`.
  * A duplicate entry opens a further block. The last block is moved left to fit the matrix. */
-static inline __attribute__((always_inline)) int32_t
-encode_sized(const struct csr *a, int side, int64_t block_row, struct block_slot *slots,
-             const struct bcsr_state *s, int64_t first_block) {
+ALWAYS_INLINE int32_t encode_sized(const struct csr *a, int side, int64_t block_row,
+                                   struct block_slot *slots, const struct bcsr_state *s,
+                                   int64_t first_block) {
     int64_t first = block_row * side, last = min64(first + side, a->rows);
     struct block_table table = {slots, 1};
     while (1L << table.bits < 2 * min64(a->offsets[last] - a->offsets[first], a->cols))

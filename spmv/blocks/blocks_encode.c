@@ -17,17 +17,17 @@ struct encoder {
 };
 
 /* NULL unless the row starts a node of this part. */
-SPECIALISED struct node *node_at(const struct encoder *e, int32_t row, uint32_t side) {
+ALWAYS_INLINE struct node *node_at(const struct encoder *e, int32_t row, uint32_t side) {
     return row >= e->first_row && row < e->last_row && row % side == 0 ? &e->nodes[row / side]
                                                                        : NULL;
 }
 
-SPECIALISED int32_t renumbered(const struct encoder *e, uint32_t column, uint32_t side) {
+ALWAYS_INLINE int32_t renumbered(const struct encoder *e, uint32_t column, uint32_t side) {
     return (int32_t)(e->s->new_rows ? e->s->new_rows[column / side] + column % side : column);
 }
 
-SPECIALISED int32_t column_of(const struct encoder *e, const struct source_row *from, int64_t block,
-                              int64_t side) {
+ALWAYS_INLINE int32_t column_of(const struct encoder *e, const struct source_row *from,
+                                int64_t block, int64_t side) {
     return renumbered(e, block_column(from, block), side);
 }
 
@@ -45,8 +45,8 @@ static inline int64_t find_column(const int32_t *columns, int64_t length, int32_
     return length;
 }
 
-SPECIALISED bool is_transpose(const struct source_row *from, int64_t block, const char *stored,
-                              int64_t side, int64_t size) {
+ALWAYS_INLINE bool is_transpose(const struct source_row *from, int64_t block, const char *stored,
+                                int64_t side, int64_t size) {
     uint64_t differences = 0;
     for (int64_t c = 0; c < side; c++) {
         for (int64_t r = 0; r < side; r++, stored += size) {
@@ -58,8 +58,8 @@ SPECIALISED bool is_transpose(const struct source_row *from, int64_t block, cons
     return differences == 0;
 }
 
-SPECIALISED void copy_block(const struct encoder *e, const struct source_row *from, int64_t block,
-                            int64_t place, int64_t side, int64_t size) {
+ALWAYS_INLINE void copy_block(const struct encoder *e, const struct source_row *from, int64_t block,
+                              int64_t place, int64_t side, int64_t size) {
     char *values = (char *)e->s->values + (e->at.value + place * side * side) * size;
     e->s->columns[e->at.column + place] = column_of(e, from, block, side);
     for (int64_t r = 0; r < side; r++)
@@ -75,8 +75,8 @@ struct candidates {
 };
 
 /* Marks the stored blocks that are the candidates' transposes, and leaves the other candidates. */
-SPECIALISED void pair_off(const struct encoder *e, int32_t row, const struct source_row *from,
-                          struct candidates *c, int64_t side, int64_t size) {
+ALWAYS_INLINE void pair_off(const struct encoder *e, int32_t row, const struct source_row *from,
+                            struct candidates *c, int64_t side, int64_t size) {
     int64_t places[BATCH];
     const char *values[BATCH];
     for (int i = 0; i < c->count; i++) { /* a loop of its own keeps several misses in flight */
@@ -100,8 +100,8 @@ SPECIALISED void pair_off(const struct encoder *e, int32_t row, const struct sou
 
 /* Writes the node's blocks at the cursor, but for those that it pairs. Returns how many. The
  * diagonal one, which is never a pair, goes first, so that the loop's branch is predictable. */
-SPECIALISED int32_t write_unpaired(const struct encoder *e, int32_t row,
-                                   const struct source_row *from, int64_t side, int64_t size) {
+ALWAYS_INLINE int32_t write_unpaired(const struct encoder *e, int32_t row,
+                                     const struct source_row *from, int64_t side, int64_t size) {
     static const struct node outside = {0};
     int64_t diagonal = -1;
     int32_t written = 0;
@@ -161,7 +161,8 @@ static void write_plain_row(struct encoder *e, int32_t row, int32_t old_row, int
 }
 
 /* A block that spans two nodes would not stay whole under new numbers. */
-SPECIALISED bool stays_in_blocks(const struct encoder *e, int32_t old_row, int side, int64_t size) {
+ALWAYS_INLINE bool stays_in_blocks(const struct encoder *e, int32_t old_row, int side,
+                                   int64_t size) {
     if (!is_block_row(&e->source, old_row, side)) return false;
     struct source_row from = source_row(&e->source, old_row, side, size);
     uint32_t offsets = 0;
@@ -170,8 +171,8 @@ SPECIALISED bool stays_in_blocks(const struct encoder *e, int32_t old_row, int s
     return offsets == 0;
 }
 
-SPECIALISED void write_node(struct encoder *e, int32_t row, int32_t old_row, int side,
-                            int64_t size) {
+ALWAYS_INLINE void write_node(struct encoder *e, int32_t row, int32_t old_row, int side,
+                              int64_t size) {
     if (!stays_in_blocks(e, old_row, side, size)) {
         for (int r = 0; r < side && r < e->source.units.rows - old_row; r++)
             write_plain_row(e, row + r, old_row + r, size);
@@ -189,7 +190,7 @@ SPECIALISED void write_node(struct encoder *e, int32_t row, int32_t old_row, int
     e->at.column += new.length;
 }
 
-SPECIALISED void prefetch_node(const struct encoder *e, int32_t row, int64_t side, int64_t size) {
+ALWAYS_INLINE void prefetch_node(const struct encoder *e, int32_t row, int64_t side, int64_t size) {
     enum { MOST_BYTES = 8192 };
     struct source_row from = source_row(&e->source, row, side, size);
     int64_t bytes = min64(from.length * side * side * size, MOST_BYTES);
@@ -200,7 +201,7 @@ SPECIALISED void prefetch_node(const struct encoder *e, int32_t row, int64_t sid
         __builtin_prefetch((const void *)((uintptr_t)from.values + byte));
 }
 
-SPECIALISED void encode_rows(struct encoder *e, int side, int64_t size) {
+ALWAYS_INLINE void encode_rows(struct encoder *e, int side, int64_t size) {
     const int32_t *old_rows = e->s->old_rows;
     for (int64_t row = e->first_row, node = row / side; row < e->last_row; row += side, node++) {
         if (old_rows && row + (NODES_AHEAD + 1L) * side <= e->last_row) {

@@ -3,9 +3,8 @@
 
 #include <string.h>
 
+#include "core/inline.h"
 #include "matrix/block_csr.h"
-
-#define SPECIALISED static inline __attribute__((always_inline))
 
 /* A longer row of blocks is not searched for a mirror. */
 enum { LONGEST_BLOCK_SEARCH = 512 };
@@ -21,7 +20,7 @@ static inline struct source source_of(const struct csr *a) {
 }
 
 /* The units before a row that starts a node, or before the matrix's end. */
-SPECIALISED int64_t units_before(const struct source *s, uint32_t row, int side) {
+ALWAYS_INLINE int64_t units_before(const struct source *s, uint32_t row, int side) {
     return s->units.offsets[s->unit > 1 ? row / side : row];
 }
 
@@ -34,8 +33,8 @@ struct source_row {
 };
 
 /* The node from `row`, as if it were a row of blocks. */
-SPECIALISED struct source_row source_row(const struct source *s, uint32_t row, int64_t side,
-                                         int64_t size) {
+ALWAYS_INLINE struct source_row source_row(const struct source *s, uint32_t row, int64_t side,
+                                           int64_t size) {
     const int64_t *offsets = s->units.offsets + (s->unit > 1 ? row / side : row);
     const int32_t *indices = s->units.indices + offsets[0];
     const char *values = s->units.values;
@@ -48,12 +47,12 @@ SPECIALISED struct source_row source_row(const struct source *s, uint32_t row, i
         size};
 }
 
-SPECIALISED int32_t block_column(const struct source_row *row, int64_t block) {
+ALWAYS_INLINE int32_t block_column(const struct source_row *row, int64_t block) {
     return (int32_t)(row->indices[block * row->index_step] * row->unit);
 }
 
-SPECIALISED uint64_t block_bits(const struct source_row *row, int64_t block, int64_t r, int64_t c,
-                                int64_t size) {
+ALWAYS_INLINE uint64_t block_bits(const struct source_row *row, int64_t block, int64_t r, int64_t c,
+                                  int64_t size) {
     uint64_t bits = 0;
     memcpy(&bits,
            row->values + block * row->block_stride + r * row->row_stride + c * row->column_stride,
@@ -62,7 +61,7 @@ SPECIALISED uint64_t block_bits(const struct source_row *row, int64_t block, int
 }
 
 /* Whether the node from `row` is whole, and a row of blocks. */
-SPECIALISED bool is_block_row(const struct source *s, int32_t row, int side) {
+ALWAYS_INLINE bool is_block_row(const struct source *s, int32_t row, int side) {
     const struct csr *a = &s->units;
     if (s->unit > 1) return row / side < a->rows;
     if (a->rows - row < side) return false;

@@ -1,10 +1,9 @@
 /* Finds the runs of nodes, sorts their slots by kind, and writes the streams in one pass. */
 #include <string.h>
 
+#include "core/inline.h"
 #include "core/numeric.h"
 #include "spmv/fields/fields.h"
-
-#define SPECIALISED static inline __attribute__((always_inline))
 
 enum { MOST_SLOTS = 2048, MOST_STRETCHES = 64, SLOTS_AT_ONCE = 256, PREFETCH_BYTES = 4096 };
 
@@ -18,7 +17,7 @@ struct run {
 };
 
 /* Whether `count` rows from this one each follow the row `side` before them. */
-SPECIALISED bool rows_follow(const struct csr *a, int32_t row, int count, int side) {
+ALWAYS_INLINE bool rows_follow(const struct csr *a, int32_t row, int count, int side) {
     const int64_t *offsets = a->offsets + row, shift = offsets[0] - offsets[-side];
     int64_t unequal = 0;
     for (int r = 1; r <= count; r++) unequal |= (offsets[r] - offsets[r - side]) ^ shift;
@@ -73,13 +72,13 @@ static bool find_run(const struct csr *a, int32_t row, int32_t last, int side, s
     return find_stretches(run);
 }
 
-SPECIALISED uint64_t bits_at(const char *values, int64_t k, int64_t size) {
+ALWAYS_INLINE uint64_t bits_at(const char *values, int64_t k, int64_t size) {
     uint64_t bits = 0;
     memcpy(&bits, values + k * size, size);
     return bits;
 }
 
-SPECIALISED void find_kinds(struct run *run, int64_t size) {
+ALWAYS_INLINE void find_kinds(struct run *run, int64_t size) {
     const uint64_t sign = 1ULL << (8 * size - 1);
     for (int64_t first = 0; first < run->slot_count; first += SLOTS_AT_ONCE) {
         int64_t count = min64(SLOTS_AT_ONCE, run->slot_count - first);
@@ -127,7 +126,7 @@ static void write_words(const struct csr *a, const struct run *run, int32_t *wor
     }
 }
 
-SPECIALISED void write_values(const struct run *run, char *values, int64_t size) {
+ALWAYS_INLINE void write_values(const struct run *run, char *values, int64_t size) {
     const int64_t stride = run->slot_count * size;
     uint16_t varying[MOST_SLOTS];
     int count = 0;
@@ -145,8 +144,8 @@ SPECIALISED void write_values(const struct run *run, char *values, int64_t size)
     }
 }
 
-SPECIALISED void encode_run(const struct csr *a, const struct fields_state *s, struct run *run,
-                            struct fields_tally *tally, int64_t size) {
+ALWAYS_INLINE void encode_run(const struct csr *a, const struct fields_state *s, struct run *run,
+                              struct fields_tally *tally, int64_t size) {
     int64_t counts[SLOT_KINDS] = {0};
     find_kinds(run, size);
     for (int slot = 0; slot < run->slot_count; slot++) counts[run->kinds[slot]]++;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/inline.h"
 #include "core/numeric.h"
 #include "spmv/sliced/sliced.h"
 
@@ -174,8 +175,7 @@ static void write_slots(const struct codec *codec, const struct lane_entries *e,
 
 /* The window's rows are read in no order, so the hardware would not see them coming. GCC drops a
  * call that only prefetches. */
-static inline __attribute__((always_inline)) void prefetch_share(const struct csr *a, int64_t first,
-                                                                 int64_t last) {
+ALWAYS_INLINE void prefetch_share(const struct csr *a, int64_t first, int64_t last) {
     enum { MOST_ENTRIES = 1024, LINE_DOUBLES = 8 };
     last = min64(last, first + MOST_ENTRIES);
     for (int64_t k = first; k < last; k += LINE_DOUBLES) {

@@ -1,6 +1,7 @@
 /* Finds the runs of rows, chooses how each stores its values, and writes the streams. */
 #include <string.h>
 
+#include "core/inline.h"
 #include "core/numeric.h"
 #include "spmv/stencil/stencil.h"
 
@@ -61,8 +62,8 @@ static struct stencil_run find_run(const struct stencil_encoder *e, int32_t firs
     return run;
 }
 
-static inline __attribute__((always_inline)) void
-write_slots(const struct csr *a, struct stencil_run run, int64_t first, char *values, size_t size) {
+ALWAYS_INLINE void write_slots(const struct csr *a, struct stencil_run run, int64_t first,
+                               char *values, size_t size) {
     bool trimmed = run.values == RUN_TRIMMED;
     size_t width = trimmed ? size - 1 : size;
     for (int64_t k = 0; k < run.length; k++) {

@@ -3,9 +3,8 @@
 
 #include <string.h>
 
+#include "core/inline.h"
 #include "spmv/strips/strips.h"
-
-#define SPECIALISED static inline __attribute__((always_inline))
 
 /* A strip of several rows has at most so many entries, and so many bytes for each of CSR's. */
 enum { STRIP_ENTRIES = 8192, MOST_GROWTH = 2 };
@@ -25,7 +24,7 @@ static inline bool is_between(int32_t column, int32_t first, int32_t last) {
     return (uint32_t)(column - first) < (uint32_t)(last - first);
 }
 
-SPECIALISED uint64_t bits_at(const void *values, int64_t k, int64_t size) {
+ALWAYS_INLINE uint64_t bits_at(const void *values, int64_t k, int64_t size) {
     uint64_t bits = 0;
     memcpy(&bits, (const char *)values + k * size, size);
     return bits;

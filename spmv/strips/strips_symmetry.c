@@ -11,8 +11,8 @@ static int32_t place_of(const int32_t *columns, int64_t length, int32_t column) 
     return found <= length && found > 0 && columns[found - 1] == column ? found - 1 : -1;
 }
 
-SPECIALISED bool is_symmetric(const struct csr a, int32_t first, int32_t last,
-                              struct match *matches, int64_t size) {
+ALWAYS_INLINE bool is_symmetric(const struct csr a, int32_t first, int32_t last,
+                                struct match *matches, int64_t size) {
     int64_t unmatched = 0;
     for (int32_t row = first; row < last; row++) {
         const int64_t start = a.offsets[row], end = a.offsets[row + 1];

@@ -32,7 +32,7 @@ static int32_t *indices_of(struct strip_head *strip) {
 }
 
 /* Tallies a strip, and starts it as all padding. NULL if the part has no memory. */
-SPECIALISED struct strip_head *add_strip(struct writer w, const struct strip_head *head) {
+ALWAYS_INLINE struct strip_head *add_strip(struct writer w, const struct strip_head *head) {
     int64_t start = w.tally->bytes, bytes = bytes_of(head, w.size);
     w.tally->bytes += bytes;
     w.tally->strips++;
@@ -49,11 +49,11 @@ static void pad_mirrored(struct strip_head *strip, int32_t used) {
     for (int32_t i = used; i < strip->mirrored; i++) indices[i] = indices[i - used];
 }
 
-SPECIALISED void put_value(char *cell, uint64_t bits, int64_t size) {
+ALWAYS_INLINE void put_value(char *cell, uint64_t bits, int64_t size) {
     memcpy(cell, &(uint64_t){bits ? bits : 1ULL << (8 * size - 1)}, size);
 }
 
-SPECIALISED void write_row(struct writer w, int32_t row) {
+ALWAYS_INLINE void write_row(struct writer w, int32_t row) {
     const struct strip_bounds b = bounds_of(w.part, row, 1);
     const int64_t first = w.a->offsets[row], end = w.a->offsets[row + 1];
     const int32_t *columns = w.a->indices;
@@ -77,8 +77,8 @@ SPECIALISED void write_row(struct writer w, int32_t row) {
 }
 
 /* Fails if repeated columns, or the tiles' padding, make the strip too large. */
-SPECIALISED bool write_rows(struct writer w, int32_t row, const struct row_note *notes,
-                            struct strips_scratch *scratch) {
+ALWAYS_INLINE bool write_rows(struct writer w, int32_t row, const struct row_note *notes,
+                              struct strips_scratch *scratch) {
     const int height = notes->height;
     const struct strip_bounds b = bounds_of(w.part, row, height);
     const struct strip_layout layout = strips_lay_out(w.a, b, notes, scratch);
@@ -109,8 +109,8 @@ SPECIALISED bool write_rows(struct writer w, int32_t row, const struct row_note 
     return true;
 }
 
-SPECIALISED void write_strip(struct writer w, int32_t row, const struct row_note *notes,
-                             struct strips_scratch *scratch) {
+ALWAYS_INLINE void write_strip(struct writer w, int32_t row, const struct row_note *notes,
+                               struct strips_scratch *scratch) {
     if (notes->height > 1 && write_rows(w, row, notes, scratch)) return;
     for (int r = 0; r < notes->height; r++) write_row(w, row + r);
 }

@@ -49,9 +49,10 @@ bool row_is_right(double actual, long double expected, long double within) {
 
 void *in_order(const void *vector, int32_t n, const int32_t *order, lartune_value_type type,
                struct pool *pool) {
-    void *copy = take(pool, n, value_size(type));
-    for (int32_t i = 0; i < n; i++)
-        value_set(copy, type, i, value_get(vector, type, order ? order[i] : i));
+    void *copy = pool_copy(pool, vector, n, value_size(type));
+    REQUIRE(copy);
+    for (int32_t i = 0; order && i < n; i++)
+        value_set(copy, type, i, value_get(vector, type, order[i]));
     return copy;
 }
 
