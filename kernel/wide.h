@@ -26,6 +26,14 @@ enum { WIDE_LANES = LANES, WIDE_SUMS = SUM_VECTORS };
 #define wide_sum lanes_sum
 #endif
 
+/* For a loaded vector that has several uses. GCC would load it again for each. */
+ALWAYS_INLINE wide wide_in_register(wide a) {
+#if defined(__AVX2__) && !defined(ISA_IS_portable)
+    __asm__("" : "+v"(a));
+#endif
+    return a;
+}
+
 /* wide_stream, for an address that is only a multiple of 16 bytes. */
 #if defined(ISA_IS_portable)
 #define wide_stream_pieces wide_store

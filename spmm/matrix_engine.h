@@ -38,7 +38,7 @@ ALWAYS_INLINE void sum_tile(struct feed f, struct segment tile, struct stage *st
         for (int i = 0; i < height; i++) values[i] = wide_broadcast(f.values[i]);
 #pragma GCC unroll 4
         for (int v = 0; v < vectors; v++) {
-            const wide x = load_columns(row, v, width, f.columns);
+            const wide x = wide_in_register(load_columns(row, v, width, f.columns));
 #pragma GCC unroll 4
             for (int i = 0; i < height; i++)
                 sums[i * vectors + v] = wide_fma(values[i], x, sums[i * vectors + v]);
