@@ -147,6 +147,10 @@ static void multiply_band(const struct bands_state *s, const struct band *band,
     struct runs last = into_stage(stage, rows_in(band), in->lengths + band->first_row,
                                   in->places ? in->places + band->first_row : NULL);
     if (band->start.segment < band[1].start.segment) {
+        stage->y_rows = s->y_rows ? s->y_rows + band->first_row : NULL;
+        stage->y_stride = o->y_stride;
+        if (s->layout == LARTUNE_ROW_MAJOR && !s->streams_y)
+            stage->y = (const real *)o->y + (s->y_rows ? 0 : band->first_row * o->y_stride);
         f = fill_stage(s, band, f, stage, traps);
     } else {
         last.stage = NULL;
@@ -162,7 +166,7 @@ static void multiply_band(const struct bands_state *s, const struct band *band,
 void VARIANT(bands_loop)(const void *state, const struct operands *operands, int part, int worker) {
     const struct bands_state *s = state;
     struct stage stage = {(real *)(s->stages + worker * s->stage_bytes),
-                          divide_up(operands->columns, WIDE_LANES) * WIDE_LANES, wide_broadcast(0)};
+                          divide_up(operands->columns, WIDE_LANES) * WIDE_LANES, .y = NULL};
     bool traps = thread_traps_faults();
     for (int32_t b = s->first_band[part]; b < s->first_band[part + 1]; b++)
         multiply_band(s, &s->bands[b], operands, &stage, traps);

@@ -18,7 +18,20 @@ struct stage {
     real *sums; /* a band's rows */
     int64_t stride;
     wide total; /* of all that tiles have stored. Padding that met an Inf or a NaN leaves it NaN */
+    /* Or NULL: the Y that the last pass will write in cache, with the band's rows in it. */
+    const real *y;
+    const int32_t *y_rows; /* NULL for the first rows */
+    int64_t y_stride;
 };
+
+/* The last pass has little to do but wait for Y, and a tile has time to. */
+ALWAYS_INLINE void prefetch_y(const struct stage *stage, int64_t place, int first_column,
+                              int width) {
+    const real *row = stage->y + (stage->y_rows ? stage->y_rows[place] : place) * stage->y_stride;
+#pragma GCC unroll 4
+    for (int at = 0; at < vectors_in(width) * WIDE_LANES; at += LINE_REALS)
+        __builtin_prefetch(row + first_column + at, 0, 2);
+}
 
 ALWAYS_INLINE void sum_tile(struct feed f, struct segment tile, struct stage *stage,
                             int first_column, int height, int width) {
@@ -31,6 +44,8 @@ ALWAYS_INLINE void sum_tile(struct feed f, struct segment tile, struct stage *st
 #pragma GCC unroll 16
     for (int i = 0; i < height * vectors; i++)
         sums[i] = wide_load(staged + i / vectors * stride + (int64_t)(i % vectors) * WIDE_LANES);
+    for (int i = 0; stage->y && i < height; i++)
+        prefetch_y(stage, tile.place + i, first_column, width);
     for (int64_t c = 0; c < tile.count; c++, f.values += height) {
         const real *row = row_of_x(&f, f.indices[c]);
         if (ahead) prefetch_row(&f, f.indices[c + ahead], width);
