@@ -6,6 +6,7 @@
 struct validation {
     int64_t folds; /* 0 for none */
     bool ablation;
+    const char *kinds_path;
 };
 
 /* `origin` has an empty object "cross_validation" already. */

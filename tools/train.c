@@ -98,7 +98,7 @@ static bool run(struct arguments *arguments) {
     if (operation != OPERATION_SPMV && operation != OPERATION_SPMM)
         return fail("--op %s has no model to fit", operations[operation]->name);
     double minutes = operation == OPERATION_SPMM ? 5 : 30;
-    struct validation validation = {5, flag_value(arguments, "ablation") != NULL};
+    struct validation validation = {.folds = 5, .ablation = flag_value(arguments, "ablation") != NULL};
     int step = STEP_BOTH, timed = 0;
     if (!flag_required(arguments, "output", &folder) ||
         !flag_choice(arguments, "only", step_names, STEP_BOTH, &step) ||
@@ -115,7 +115,8 @@ static bool run(struct arguments *arguments) {
         return target == LARTUNE_TARGET_CPU ? train_spmm(arguments, folder, &c)
                                             : fail("--op spmm can be trained only for a CPU");
     c.path = pool_print(&pool, "%s/%s/timings.jsonl", folder, target_names[target]);
-    if (!c.path || (step != STEP_FIT && minutes > 0 && !collect(arguments, &c, &timed)))
+    validation.kinds_path = pool_print(&pool, "%s/kinds.json", folder);
+    if (pool.failed || (step != STEP_FIT && minutes > 0 && !collect(arguments, &c, &timed)))
         return false;
     if (step == STEP_COLLECT) return report_collection(c.path, timed, as_json);
     __attribute__((cleanup(timings_release))) struct timings timings;

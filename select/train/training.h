@@ -1,7 +1,7 @@
 /* Training's second step: the models that are fitted to the timings, and their scores. */
 #pragma once
 
-#include "select/train/timings.h"
+#include "select/train/kinds.h"
 
 /* What the selector may read. All but the last are the spectral paper's ablation. */
 enum feature_set { SET_SIZE, SET_SPECTRAL, SET_SPATIAL, SET_BOTH, SET_ALL, SET_COUNT };
@@ -31,6 +31,9 @@ json_t *scores_of_choices(const struct timings *timings, const struct guess *gue
 json_t *scores_of_gate(const struct timings *timings, const struct guess *guesses,
                        lartune_vectors vectors);
 json_t *scores_by_source(const struct timings *timings, const struct guess *guesses);
+/* Of all, of the large matrices, and of each kind. */
+json_t *scores_by_kind(const struct timings *timings, const struct guess *guesses,
+                       const struct kinds *kinds);
 json_t *scores_of_repeats(const struct timings *timings);
 json_t *scores_of_gate_repeats(const struct timings *timings, lartune_vectors vectors);
 

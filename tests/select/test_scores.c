@@ -4,6 +4,7 @@
 
 #include "core/numeric.h"
 #include "select/timing/timing.h"
+#include "select/train/corpus.h"
 #include "select/train/training.h"
 
 #include "tests/support/support.h"
@@ -31,6 +32,25 @@ static void variants_share_a_fold_and_families_are_spread(void **state) {
     assert_int_equal(folds[5], folds[1]);
 }
 
+static void every_generator_has_a_kind_that_its_variants_share(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct corpus_member members[80];
+    struct timed_matrix matrices[COUNT_OF(members)];
+    for (int i = 0; i < COUNT_OF(members); i++) {
+        members[i] = corpus_member(i, 100000);
+        matrices[i] = (struct timed_matrix){.name = members[i].name};
+    }
+    struct timings timings = {.matrices = matrices, .count = COUNT_OF(matrices)};
+    struct kinds kinds;
+    REQUIRE(kinds_assign(&timings, "", &pool, &kinds));
+    assert_int_equal(kinds.count, 8);
+    for (int i = 0; i < COUNT_OF(members); i++) {
+        assert_string_not_equal(kinds.names[kinds.of[i]], "other");
+        assert_int_equal(kinds.of[i], kinds.of[i ^ 1]);
+    }
+}
+
 /* Plain CSR takes 1 s. The others are kernel 1's time, and CSR's when reordered. */
 static struct timed_matrix timed(const char *name, double other, double reordered,
                                  struct pool *pool) {
@@ -39,6 +59,7 @@ static struct timed_matrix timed(const char *name, double other, double reordere
     t->features.count = 0;
     features_add(&t->features, 9, "rows");
     features_add(&t->features, 9, "cols");
+    features_add(&t->features, *name == 'b' ? 6e6 : 5e6, "nnz");
     t[0].seconds[0][0] = 1;
     t[0].seconds[0][1] = other;
     t[1].seconds[0][0] = reordered;
@@ -72,6 +93,14 @@ static void scores_worked_by_hand(void **state) {
     assert_score(gate, "gate_decided", 0.8);
     json_auto_t *sources = scores_by_source(&timings, guesses);
     assert_score(json_object_get(sources, "files"), "within_5_percent_of_best", 2.0 / 3);
+
+    const struct kinds kinds = {{"one", "two"}, 2, (int32_t[]){0, 1, 1, 0, 1}};
+    json_auto_t *unseen = scores_by_kind(&timings, guesses, &kinds);
+    const json_t *large = json_object_get(unseen, "large"), *each = json_object_get(unseen, "by_kind");
+    assert_score(large, "matrices", 2);
+    assert_score(large, "time_over_best", sqrt(1.04 / 0.8));
+    assert_score(json_object_get(each, "one"), "worst_time_over_best", 2);
+    assert_score(json_object_get(each, "two"), "worst_time_over_best", 4);
 
     struct timed_matrix again = timed("b", 0.5, 4, &pool);
     matrices[1].again = &again;
@@ -142,6 +171,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rank_correlation_worked_by_hand),
         cmocka_unit_test(variants_share_a_fold_and_families_are_spread),
+        cmocka_unit_test(every_generator_has_a_kind_that_its_variants_share),
         cmocka_unit_test(scores_worked_by_hand),
         cmocka_unit_test(a_loser_drops_out_and_is_not_blamed_for_a_slow_spell),
         cmocka_unit_test(threads_are_apart_even_if_that_is_the_commoner_state),

@@ -102,6 +102,21 @@ def test_the_ablation_hides_features_from_the_selector(tmp_path):
     assert "2 or more" in refusal(*options, 0)
 
 
+def test_a_kind_that_is_left_out_is_not_learnt(tmp_path):
+    made_up_timings(tmp_path, 10)
+    options = "train", "-o", tmp_path, "--only", "fit", "--folds", 2
+    kinds = tmp_path / "kinds.json"
+    kinds.write_text(json.dumps({"odd": ["m[13579]"]}))
+    report = lartune(*options)
+    unseen = json.loads((tmp_path / "cpu" / "model.json").read_text())["origin"]["unseen_kinds"]
+    worst = {kind: s["worst_time_over_best"] for kind, s in unseen["by_kind"].items()}
+    assert worst == pytest.approx({"odd": 2, "other": 2})
+    assert (unseen["all"]["5_percent_slower_than_csr"], unseen["large"]["matrices"]) == (0.5, 0)
+    assert re.search(r"odd +10 +0.0% +2.000 +1.00 +0.0% +2.00", report)
+    kinds.write_text(json.dumps({"odd": "m1"}))
+    assert "kinds.json: odd must be a list of patterns" in refusal(*options)
+
+
 def test_the_gates_trees_learn_what_its_ridge_cannot_see(tmp_path):
     made_up_timings(tmp_path, 8, rcm_costs=(2, 0.5))
     lartune("train", "-o", tmp_path, "--only", "fit")
