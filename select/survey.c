@@ -1,5 +1,6 @@
 #include "select/survey.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/numeric.h"
@@ -12,6 +13,23 @@
 static const double MOST_HOPED_SHARE = 0.9;
 /* Nanoseconds for RCM on a scattered mesh. */
 static const double ORDERED_ENTRY = 4, ORDERED_ROW = 180;
+
+/* Cores differ little in speed, and the cost of a miss severalfold. */
+static const double SLOWER_CORE = 1.25, MOST_DEARER_MISS = 6;
+
+/* By what multiple of their predicted cost misses are dearer here, if they are what makes the
+ * baseline slower than predicted. */
+static double surcharge_of(const struct candidate *baseline, double measured) {
+    double excess = fmax(measured / SLOWER_CORE - baseline->predicted, 0);
+    return fmin(ratio(excess, baseline->predicted_wait), MOST_DEARER_MISS - 1);
+}
+
+static void add_surcharge(struct candidates *all, double surcharge) {
+    all->baseline->predicted += surcharge * all->baseline->predicted_wait;
+    for (int i = 0; i < all->count; i++)
+        if (all->list[i] != all->baseline)
+            all->list[i]->predicted += surcharge * all->list[i]->predicted_wait;
+}
 
 static struct prospect prospect_of(const struct candidate *c, int ordering) {
     struct prospect p = {c->kernel, ordering, {0}, c->predicted, c->predicted_load, c->bytes};
@@ -55,7 +73,8 @@ static bool keeps_blocks(const struct tune_request *request, int ordering) {
 }
 
 bool survey_take(const struct csr *a, const struct problem *problem, const struct machine *machine,
-                 lartune_values values, int ordering, struct pool *pool, struct survey *survey) {
+                 lartune_values values, int ordering, double baseline_seconds, struct pool *pool,
+                 struct survey *survey) {
     SCOPED_POOL(scratch);
     const struct tune_request request = {.problem = *problem,
                                          .machine = *machine,
@@ -74,6 +93,7 @@ bool survey_take(const struct csr *a, const struct problem *problem, const struc
     SCOPED_TUNING(tuning) = tuning_start(&matrix, &request, &predictor, NULL);
     struct candidates *all = tune_enumerate(&tuning, values);
     if (!all) return false;
+    add_surcharge(all, surcharge_of(all->baseline, baseline_seconds));
     list_prospects(all, ordering, survey);
     if (ordering == ORDERING_NONE_INDEX) return list_hopes(&tuning, all, survey);
     survey->old_index = all->list[0]->reordered->old_index;

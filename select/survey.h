@@ -35,6 +35,8 @@ struct survey {
 
 /* `a` is the matrix as applied, for a CPU, with vectors in the original order. It may be in blocks.
  * It computes the ordering of this index, and lists only prospects on that. It fails if the problem
- * or the values rule the ordering out, or if no kernel takes the matrix under it. */
+ * or the values rule the ordering out, or if no kernel takes the matrix under it. baseline_seconds
+ * is a pass of the baseline as measured, which tells what misses cost on this machine; or 0. */
 bool survey_take(const struct csr *a, const struct problem *problem, const struct machine *machine,
-                 lartune_values values, int ordering, struct pool *pool, struct survey *survey);
+                 lartune_values values, int ordering, double baseline_seconds, struct pool *pool,
+                 struct survey *survey);

@@ -69,7 +69,7 @@ static bool survey(struct learner *l, struct step *step, int ordering) {
     if (((transposes || reorders) && !csr_expand(&a, &scratch)) ||
         (transposes && !csr_transpose(&a, &scratch, &a)) ||
         !survey_take(&a, &l->key.problem, &l->terms.machine, l->key.values, ordering,
-                     &step->scratch, &found))
+                     learner_baseline_seconds(l), &step->scratch, &found))
         return false;
     note_survey(l, &a, &found, reorders ? seconds_since(start) : 0);
     if (!reorders) return l->history.findings.is_surveyed = true;

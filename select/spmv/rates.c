@@ -82,13 +82,14 @@ void spmv_time_by_rates(const struct csr *a, const struct kernel_estimate *e,
                   rates->piece * e->pieces + rates->row * a->rows +
                   rates->new_length * counts->new_lengths + rates->chained * counts->chained;
     double streaming = STREAMED_BYTE * e->moved_bytes * share_evicted(c->machine, e->moved_bytes);
-    double waiting = rates->miss * wait_of(counts->misses) * nnz +
-                     shuffles * SHUFFLED_ELEMENT * ((double)a->rows + a->cols);
+    double missing = rates->miss * wait_of(counts->misses) * nnz;
+    double waiting = missing + shuffles * SHUFFLED_ELEMENT * ((double)a->rows + a->cols);
     double loading = rates->load_entry * nnz + rates->load_row * a->rows +
                      rates->load_piece * e->pieces + rates->load_byte * e->stored_bytes +
                      shuffles * PERMUTED_STEP * (double)csr_steps(a);
     c->predicted =
         1e-9 * (hypot(work / workers, streaming / (1 + STREAMING_THREAD * (workers - 1))) +
                 waiting / workers + (workers > 1 ? TEAM : 0));
+    c->predicted_wait = 1e-9 * missing / workers;
     c->predicted_load = 1e-9 * loading / (1 + LOADING_THREAD * (workers - 1));
 }

@@ -65,10 +65,11 @@ static void time_layout(const struct csr *a, const struct splitting *splitting,
     if (format == &plain_format && splitting->starts) work += PLAIN_BLOCK_ENTRY * (double)a->nnz;
     double moved = t.bytes + 2 * vector_bytes(a);
     double streaming = STREAMED_BYTE * moved * share_evicted(c->machine, moved);
-    double waiting = t.entries * (L2_MISS * misses.l2 + L3_MISS * misses.l3) +
-                     format->is_reordered * SHUFFLED_ROW * a->rows;
+    double missing = t.entries * (L2_MISS * misses.l2 + L3_MISS * misses.l3);
+    double waiting = missing + format->is_reordered * SHUFFLED_ROW * a->rows;
     c->bytes = t.bytes + vectors_bytes(a, splitting->form, format->is_reordered);
     c->predicted = 1e-9 * (hypot(work, streaming) + waiting);
+    c->predicted_wait = 1e-9 * missing;
     c->predicted_load = 1e-9 * (rates->load_entry * (double)a->nnz + rates->load_row * t.rows +
                                 rates->load_piece * t.pieces + rates->load_link * t.links);
 }

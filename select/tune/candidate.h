@@ -37,6 +37,7 @@ struct candidate {
     bool is_guessed; /* the predictor has seen no timings of its kernel */
     void *analysis;  /* the operation's own, for its predictor */
     double predicted, predicted_load;
+    double predicted_wait; /* the part of `predicted` that goes on scattered reads; 0 if unknown */
     double measured, measured_load;
     double measured_kernel; /* without permuting x and y; only if that was asked for */
     double bytes;

@@ -32,7 +32,7 @@ int __wrap_posix_memalign(void **memory, size_t alignment, size_t size) {
 static struct survey surveyed(const struct csr *a, struct problem problem, int ordering,
                               struct pool *pool) {
     struct survey s;
-    REQUIRE(survey_take(a, &problem, &machine, LARTUNE_VALUES_COPY, ordering, pool, &s));
+    REQUIRE(survey_take(a, &problem, &machine, LARTUNE_VALUES_COPY, ordering, 0, pool, &s));
     assert_true(isfinite(s.baseline.seconds) && s.baseline.seconds >= 0);
     for (const struct prospect *p = s.prospects; p < s.prospects + s.count; p++) {
         assert_int_equal(p->ordering, ordering);
@@ -111,7 +111,7 @@ static void a_solve_with_no_pattern_gets_slices_and_if_large_threads(void **stat
         struct csr a = solvable(&mesh, true, &pool);
         struct survey s = assert_first(&a, solve, 0, "serial", &pool);
         assert_true(s.prospects[0].parameters[SOLVE_SLICED]);
-        REQUIRE(survey_take(&a, &solve, &two, LARTUNE_VALUES_COPY, 0, &pool, &s));
+        REQUIRE(survey_take(&a, &solve, &two, LARTUNE_VALUES_COPY, 0, 0, &pool, &s));
         assert_string_equal(s.prospects[0].kernel->name, is_large ? "waits" : "serial");
     }
 }
@@ -155,9 +155,32 @@ static void only_a_scattered_mesh_is_offered_an_ordering(void **state) {
     struct csr roads = generated(KIND_ROAD, 150000, 1, &pool);
     assert_first(&roads, spmv, 0, "twophase", &pool);
     struct survey live;
-    REQUIRE(survey_take(&mesh, &spmv, &machine, LARTUNE_VALUES_LIVE, 0, &pool, &live));
+    REQUIRE(survey_take(&mesh, &spmv, &machine, LARTUNE_VALUES_LIVE, 0, 0, &pool, &live));
     assert_string_equal(live.prospects[0].kernel->name, "relay");
     assert_int_equal(live.hope_count, 0);
+}
+
+static double best_share(const struct csr *a, struct problem problem, double slowness) {
+    SCOPED_POOL(pool);
+    struct survey s = surveyed(a, problem, 0, &pool);
+    REQUIRE(survey_take(a, &problem, &machine, LARTUNE_VALUES_COPY, 0,
+                        slowness * s.baseline.seconds, &pool, &s));
+    return (s.hope_count ? s.hopes[0].seconds : s.prospects[0].seconds) / s.baseline.seconds;
+}
+
+static void a_slow_baseline_is_blamed_on_its_misses_if_it_has_any(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct csr mesh = generated(KIND_MESH3D, 30000, 1, &pool);
+    struct csr grid = generated(KIND_STENCIL5, 30000, 0, &pool);
+    const struct problem problems[] = {spmv, lu_problem(1, false)};
+    for (int i = 0; i < COUNT_OF(problems); i++) {
+        double usual = best_share(&mesh, problems[i], 0);
+        assert_near(best_share(&mesh, problems[i], 1.2), usual, 0);
+        assert_near(best_share(&mesh, problems[i], 2.5) / usual, 0.5, 1e-9);
+        assert_true(best_share(&mesh, problems[i], 1000) > usual / 6);
+        assert_near(best_share(&grid, problems[i], 2.5), best_share(&grid, problems[i], 0), 0.01);
+    }
 }
 
 static void a_chain_is_promised_no_tiles(void **state) {
@@ -196,7 +219,7 @@ static void assert_declined(const char *picture, struct problem problem, int ord
     SCOPED_POOL(pool);
     struct csr a = drawn(picture, &pool);
     struct survey s;
-    assert_false(survey_take(&a, &problem, &machine, LARTUNE_VALUES_COPY, ordering, &pool, &s));
+    assert_false(survey_take(&a, &problem, &machine, LARTUNE_VALUES_COPY, ordering, 0, &pool, &s));
     assert_contains(error_message(), cause);
 }
 
@@ -217,7 +240,7 @@ static void fail_each_allocation(const struct csr *a, struct problem problem, in
         struct survey s;
         error_set(LARTUNE_OK, "nothing has failed");
         allocations_left = allowed;
-        bool ok = survey_take(a, &problem, &machine, LARTUNE_VALUES_COPY, ordering, &pool, &s);
+        bool ok = survey_take(a, &problem, &machine, LARTUNE_VALUES_COPY, ordering, 0, &pool, &s);
         left = allocations_left;
         allocations_left = -1;
         if (!ok) assert_int_equal(error_status(), LARTUNE_OUT_OF_MEMORY);
@@ -246,6 +269,7 @@ int main(void) {
         cmocka_unit_test(a_solve_with_no_pattern_gets_slices_and_if_large_threads),
         cmocka_unit_test(a_matrix_in_blocks_is_surveyed_as_it_is),
         cmocka_unit_test(only_a_scattered_mesh_is_offered_an_ordering),
+        cmocka_unit_test(a_slow_baseline_is_blamed_on_its_misses_if_it_has_any),
         cmocka_unit_test(a_chain_is_promised_no_tiles),
         cmocka_unit_test(awkward_shapes_are_surveyed),
         cmocka_unit_test(what_has_no_plan_is_declined),
