@@ -16,7 +16,7 @@ LAYERS = {
     "operation manifest select runtime shim report tools tests bench|examples|models",
     "select": "timing|model tune sweep spmv spmm|sptrsv train .",
     "shim": "record . petsc|mkl|cusparse",
-    "spmv": "* symmetric|relay .",
+    "spmv": "* symmetric|relay|diagonals .",
 }
 # The shim links libc alone, but for its recorder. It looks the public functions up at run time, and
 # is built with its own copy of plain_text.c.

@@ -90,10 +90,12 @@ static void print_heading(const char *title) {
 
 static void print_gates(json_t *origin) {
     const json_t *unseen = json_object_get(origin, "unseen_kinds");
-    const json_t *const columns[] = {
-        json_object_get(origin, "cross_validation"), json_object_get(unseen, "gate"),
-        json_object_get(origin, "self_agreement"), json_object_get(origin, "permuted_gate"),
-        json_object_get(unseen, "permuted_gate"), json_object_get(origin, "permuted_self_agreement")};
+    const json_t *const columns[] = {json_object_get(origin, "cross_validation"),
+                                     json_object_get(unseen, "gate"),
+                                     json_object_get(origin, "self_agreement"),
+                                     json_object_get(origin, "permuted_gate"),
+                                     json_object_get(unseen, "permuted_gate"),
+                                     json_object_get(origin, "permuted_self_agreement")};
     const char *name = NULL;
     json_t *unused = NULL;
     printf("\n  %-24s %10s %10s %10s %10s %10s %10s\n", "by the vectors' order", "original",

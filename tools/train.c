@@ -98,7 +98,8 @@ static bool run(struct arguments *arguments) {
     if (operation != OPERATION_SPMV && operation != OPERATION_SPMM)
         return fail("--op %s has no model to fit", operations[operation]->name);
     double minutes = operation == OPERATION_SPMM ? 5 : 30;
-    struct validation validation = {.folds = 5, .ablation = flag_value(arguments, "ablation") != NULL};
+    struct validation validation = {.folds = 5,
+                                    .ablation = flag_value(arguments, "ablation") != NULL};
     int step = STEP_BOTH, timed = 0;
     if (!flag_required(arguments, "output", &folder) ||
         !flag_choice(arguments, "only", step_names, STEP_BOTH, &step) ||

@@ -13,9 +13,9 @@
 static const struct {
     const char *pattern, *kind;
 } generated[] = {
-    {GENERATED_PREFIX "*-stencil*", "grid"},    {GENERATED_PREFIX "*-band-*", "grid"},
-    {GENERATED_PREFIX "*-mesh*", "mesh"},       {GENERATED_PREFIX "*-fem-*", "structure"},
-    {GENERATED_PREFIX "*-road-*", "road"},      {GENERATED_PREFIX "*-rmat-*", "graph"},
+    {GENERATED_PREFIX "*-stencil*", "grid"},     {GENERATED_PREFIX "*-band-*", "grid"},
+    {GENERATED_PREFIX "*-mesh*", "mesh"},        {GENERATED_PREFIX "*-fem-*", "structure"},
+    {GENERATED_PREFIX "*-road-*", "road"},       {GENERATED_PREFIX "*-rmat-*", "graph"},
     {GENERATED_PREFIX "*-community-*", "graph"}, {GENERATED_PREFIX "*-circuit-*", "circuit"},
     {GENERATED_PREFIX "*-lp-*", "optimisation"}, {GENERATED_PREFIX "*-layer-*", "layer"}};
 

@@ -96,7 +96,8 @@ static void scores_worked_by_hand(void **state) {
 
     const struct kinds kinds = {{"one", "two"}, 2, (int32_t[]){0, 1, 1, 0, 1}};
     json_auto_t *unseen = scores_by_kind(&timings, guesses, &kinds);
-    const json_t *large = json_object_get(unseen, "large"), *each = json_object_get(unseen, "by_kind");
+    const json_t *large = json_object_get(unseen, "large"),
+                 *each = json_object_get(unseen, "by_kind");
     assert_score(large, "matrices", 2);
     assert_score(large, "time_over_best", sqrt(1.04 / 0.8));
     assert_score(json_object_get(each, "one"), "worst_time_over_best", 2);
