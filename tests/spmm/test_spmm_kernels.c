@@ -147,7 +147,7 @@ static void check_columnwise(const struct block_trial *trials, int count,
         setup.problem.layout = BY_ROWS;
         assert_false(
             operation_spmm.build(&product, trials->a, KERNELS[k], &setup, old_index, vectors));
-        assert_non_null(strstr(error_message(), "only column-major"));
+        assert_contains(error_message(), "only column-major");
     }
 }
 
