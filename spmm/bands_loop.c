@@ -165,8 +165,8 @@ static void multiply_band(const struct bands_state *s, const struct band *band,
 
 void VARIANT(bands_loop)(const void *state, const struct operands *operands, int part, int worker) {
     const struct bands_state *s = state;
-    struct stage stage = {(real *)(s->stages + worker * s->stage_bytes),
-                          divide_up(operands->columns, WIDE_LANES) * WIDE_LANES, .y = NULL};
+    struct stage stage = {.sums = (real *)(s->stages + worker * s->stage_bytes),
+                          .stride = divide_up(operands->columns, WIDE_LANES) * WIDE_LANES};
     bool traps = thread_traps_faults();
     for (int32_t b = s->first_band[part]; b < s->first_band[part + 1]; b++)
         multiply_band(s, &s->bands[b], operands, &stage, traps);

@@ -15,9 +15,9 @@ ALWAYS_INLINE int tile_width(int height) {
 }
 
 struct stage {
+    wide total; /* of all that tiles have stored. Padding that met an Inf or a NaN leaves it NaN */
     real *sums; /* a band's rows */
     int64_t stride;
-    wide total; /* of all that tiles have stored. Padding that met an Inf or a NaN leaves it NaN */
     /* Or NULL: the Y that the last pass will write in cache, with the band's rows in it. */
     const real *y;
     const int32_t *y_rows; /* NULL for the first rows */

@@ -160,7 +160,6 @@ struct configured *hill_climb(struct configurations *space) {
         before = c.leader;
         if (!try_moves(&c)) return NULL;
     }
-    return c.leader == plain || time_together(&c, (struct configured *[]){c.leader, plain}, 2)
-               ? c.leader
-               : NULL;
+    if (!c.leader || c.leader == plain) return c.leader;
+    return time_together(&c, (struct configured *[]){c.leader, plain}, 2) ? c.leader : NULL;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "spmm/kernel.h"
 #include "tests/support/systems.h"
 #include "tests/threads/crew.h"
 
@@ -136,7 +137,8 @@ static void check_operation(const char *folder, lartune_options options) {
     for (int k = 0; k < registry->count; k++) {
         const char *name = registry->kernels[k]->name;
         if (is_live && !registry->kernels[k]->can_be_live) continue;
-        if (strcmp(name, "direct") == 0 && options.layout != LARTUNE_COLUMN_MAJOR) continue;
+        if (options.columns && k >= SPMM_DIRECT_INDEX && options.layout != LARTUNE_COLUMN_MAJOR)
+            continue;
         bool takes_mesh = check_kernel(folder, &mesh, on_mesh, name, NULL);
         if (!check_kernel(folder, &graph, on_graph, name, order) && !takes_mesh)
             fail_msg("%s declines both matrices", name);
