@@ -86,7 +86,7 @@ def check(options: argparse.Namespace) -> int:
     probe = Attempt(work, start + PROBE_SECONDS)
     try:
         gpu = None if options.parts == ["threads"] else probe.on_gpu("machine")["gpu"]
-        threads = probe.report("machine")["threads"]
+        threads = probe.report("machine", "--no-rates")["threads"]
     except OutOfTimeError as error:
         raise CheckError(f"`lartune machine` gave no answer in {PROBE_SECONDS} s") from error
     results = Results(options.output.resolve(), gpu)

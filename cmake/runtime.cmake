@@ -10,20 +10,22 @@ find_sources_under(runtime_sources *.c
 # The tuner's heavy half: what needs FFTW, XGBoost, LAPACKE or METIS, and what serves only that.
 find_sources(heavy_sources
   features/extract.c features/fft/*.c features/spatial/skew.c features/spatial/wise.c
-  reorder/metis.c select/predictors.c select/train/*.c
+  reorder/metis.c select/predictors.c select/timing/probe.c select/train/*.c
   select/model/gate.c select/model/published_gate.c select/model/trees.c
-  select/spmv/analysis.c select/spmv/coverage.c select/spmv/models.c select/spmv/predictor.c
-  select/spmv/reasons.c)
+  select/spmv/analysis.c select/spmv/coverage.c select/spmv/forecast.c
+  select/spmv/models.c select/spmv/predictor.c select/spmv/reasons.c)
 list(REMOVE_ITEM runtime_sources ${loops} ${heavy_sources})
 
-# The libraries read no model from a file, so they carry SpMM's rates.
-set(spmm_rates ${PROJECT_SOURCE_DIR}/models/cpu/spmm.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${spmm_rates})
-file(READ ${spmm_rates} spmm_rates_bytes HEX)
-string(REGEX REPLACE "(..)" "0x\\1," spmm_rates_bytes ${spmm_rates_bytes})
-file(CONFIGURE OUTPUT spmm_rates.c CONTENT
-  "const unsigned char shipped_spmm_rates[] = {${spmm_rates_bytes} 0};\n")
-list(APPEND runtime_sources ${PROJECT_BINARY_DIR}/spmm_rates.c)
+# The libraries read no model from a file, so they carry the fitted factors.
+foreach(operation spmv spmm)
+  set(factors ${PROJECT_SOURCE_DIR}/models/cpu/${operation}.json)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${factors})
+  file(READ ${factors} factors_bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," factors_bytes ${factors_bytes})
+  file(CONFIGURE OUTPUT ${operation}_factors.c CONTENT
+    "const unsigned char shipped_${operation}_factors[] = {${factors_bytes} 0};\n")
+  list(APPEND runtime_sources ${PROJECT_BINARY_DIR}/${operation}_factors.c)
+endforeach()
 
 set(runtime_libraries OpenMP::OpenMP_C PkgConfig::RUNTIME_NEEDS Threads::Threads m ${CMAKE_DL_LIBS})
 

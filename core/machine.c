@@ -73,3 +73,9 @@ bool machine_describe(struct machine *machine) {
     find_name(machine);
     return true;
 }
+
+bool machine_is_same(const struct machine *a, const struct machine *b) {
+    return a->target == b->target && strcmp(a->name, b->name) == 0 && a->isa == b->isa &&
+           a->l1_bytes == b->l1_bytes && a->l2_bytes == b->l2_bytes && a->l3_bytes == b->l3_bytes &&
+           (a->target == LARTUNE_TARGET_CPU || a->threads == b->threads);
+}

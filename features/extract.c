@@ -21,6 +21,8 @@ static void add_sizes(const struct csr *a, const struct machine *machine, struct
     features_add(f, ratio((double)changes, steps), "length_changes");
     features_add(f, ratio((double)csr_longest_row(a) * machine->threads, steps),
                  "longest_row_load");
+    features_add(f, size, "value_bytes");
+    features_add(f, machine->threads, "threads");
     features_add(f, steps / machine->threads, "steps_per_thread");
     features_add(f, x_bytes / (double)machine->l2_bytes, "x_over_l2");
     features_add(f, x_bytes / (double)machine->l3_bytes, "x_over_l3");
@@ -56,11 +58,24 @@ static bool add_neighbourhood(const struct csr *a, const struct machine *machine
     return true;
 }
 
+/* It fills the sampled histogram too, from the same pass. */
+static bool add_reads(const struct csr *a, const struct reuse_bins *bins, double *shares,
+                      struct features *f) {
+    struct reads reads;
+    if (!reuse_sampled_with_reads(a, bins, shares, &reads)) return false;
+    for (int i = 0; i < OCTAVES; i++) features_add(f, reads.strided[i], "strided_reads_%d", i);
+    for (int i = 0; i < OCTAVES; i++) features_add(f, reads.random[i], "random_reads_%d", i);
+    return true;
+}
+
 static bool add_locality(const struct csr *a, const struct machine *machine, bool exact,
                          struct features *f) {
     struct reuse_bins bins = reuse_bins_for(machine, a->type);
     double shares[REUSE_BINS], compactness = features_value(f, "compactness");
-    if (!histogram(a, &bins, exact, shares)) return false;
+    bool on_cpu = machine->target == LARTUNE_TARGET_CPU;
+    if ((on_cpu && !add_reads(a, &bins, shares, f)) ||
+        ((exact || !on_cpu) && !histogram(a, &bins, exact, shares)))
+        return false;
     for (int bin = 0; bin < REUSE_BINS; bin++) features_add(f, shares[bin], "target_rd_%d", bin);
     const char *const levels[] = {"l1", "l2", "tlb", "l3"};
     const int64_t bytes[] = {machine->l1_bytes, machine->l2_bytes, machine->tlb_bytes,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "manifest/addition.h"
 #include "manifest/eviction.h"
@@ -136,5 +137,35 @@ bool cache_write_history(const char *folder, const char *name, const json_t *roo
     bool is_written =
         path && cache_limit(&growth.limit) && cache_create(folder) && put_json(&growth, path, root);
     growth_settle(&growth);
+    return is_written;
+}
+
+/* Hosts that share a home folder each find their own. */
+static const char *rates_path(const char *folder, const struct machine *m, struct pool *pool) {
+    const char *hardware =
+        pool_print(pool, "%s %s %lld", m->name, isa_names[m->isa], (long long)m->l3_bytes);
+    return hardware ? pool_print(pool, "%s/machine-%016llx.json", folder,
+                                 (unsigned long long)XXH3_64bits(hardware, strlen(hardware)))
+                    : NULL;
+}
+
+void cache_recall_rates(const char *folder, struct machine *machine) {
+    SCOPED_POOL(scratch);
+    struct machine measured;
+    const char *path =
+        folder && !machine->alone.threads ? rates_path(folder, machine, &scratch) : NULL;
+    json_auto_t *root = path && is_readable(path) ? json_file_read(path) : NULL;
+    if (root && machine_from_json(root, &measured) && machine_is_same(&measured, machine))
+        machine_take_rates(machine, &measured);
+}
+
+bool cache_remember_rates(const char *folder, const struct machine *machine) {
+    SCOPED_POOL(scratch);
+    const char *path = rates_path(folder, machine, &scratch);
+    json_auto_t *root = machine_and_rates_to_json(machine);
+    char *text = json_dumps(root, JSON_FILE_FORMAT);
+    bool is_written = (text || fail_memory()) && path && cache_create(folder) &&
+                      file_replace_private(path, write_text, text);
+    free(text);
     return is_written;
 }

@@ -23,6 +23,10 @@ bool cache_store(const char *folder, const struct matrix_identity *matrix,
 /* Marks a manifest, and the files that it names, as just used. */
 void cache_touch(const char *path);
 
+/* Gives a CPU the rates that were remembered for it, if it has none and there are any. */
+void cache_recall_rates(const char *folder, struct machine *machine);
+bool cache_remember_rates(const char *folder, const struct machine *machine);
+
 /* `name` is ROWSxCOLS-HASH. A read gives an object whose members are unchecked, or NULL. */
 json_t *cache_read_history(const char *folder, const char *name);
 bool cache_write_history(const char *folder, const char *name, const json_t *root);

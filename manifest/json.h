@@ -29,6 +29,7 @@ double json_number_or_nan(const json_t *value);
 bool name_find(const char *what, const char *name, const char *const *names, int count, int *index);
 
 json_t *machine_to_json(const struct machine *machine);
+json_t *machine_and_rates_to_json(const struct machine *machine);
 bool machine_from_json(json_t *object, struct machine *machine);
 
 /* Jansson's own message for a wrong type does not name the key, so each is taken alone. */

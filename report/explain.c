@@ -174,12 +174,25 @@ static void explain_features(struct remarks *r, const json_t *reasons) {
     }
 }
 
+static void explain_demand(struct remarks *r, const char *kernel, const json_t *demand) {
+    if (!json_is_object(demand)) return;
+    remark(r, FINE_PRINT, "", "%s computes for %s while it streams for %s, and waits %s for x",
+           kernel, seconds_text(number_in(demand, "core")).text,
+           seconds_text(number_in(demand, "stream")).text,
+           seconds_text(number_in(demand, "wait")).text);
+}
+
 static void explain_kernel(struct remarks *r, const struct plan_entry *plan) {
     const json_t *reasons = json_object_get(plan_detail(plan, "reasons"), "kernel");
     const char *rival = json_string_value(json_object_get(reasons, "rival"));
     if (!rival) return;
-    remark(r, USEFUL, "kernel", "predicted to be %.2fx as fast as %s (usually %.2fx)",
+    const json_t *demands = json_object_get(reasons, "demands");
+    remark(r, USEFUL, "kernel",
+           demands ? "predicted to be %.2fx as fast as %s (%.2fx by the machine's rates)"
+                   : "predicted to be %.2fx as fast as %s (usually %.2fx)",
            number_in(reasons, "speedup"), rival, number_in(reasons, "usual_speedup"));
+    explain_demand(r, plan->choices->kernel, json_array_get(demands, 0));
+    explain_demand(r, rival, json_array_get(demands, 1));
     explain_features(r, reasons);
 }
 
@@ -259,7 +272,8 @@ void explain_warnings(struct remarks *r, const struct plan_entry *plan) {
     }
     if (r->last != before && is_untimed)
         remark(r, IMPORTANT, "",
-               "Nothing was timed. Tune without --static, or run `lartune train`.");
+               "Nothing was timed%s. Tune without --static, or run `lartune train`.",
+               json_number_value(plan_detail(plan, "doubt")) > 0 ? ", so it chose cautiously" : "");
 }
 
 void explain_reasons(struct remarks *r, const struct plan_entry *plan) {

@@ -6,7 +6,8 @@
 #include "select/sweep/method.h"
 
 const struct operation_tuner operation_tuners[OPERATIONS] = {
-    [OPERATION_SPMV] = {&spmv_method, spmv_light_predictor, .has_gate_model = true},
+    [OPERATION_SPMV] = {&spmv_method, spmv_light_predictor, .surveys_blocks = true,
+                        .has_gate_model = true},
     [OPERATION_SPMM] = {&spmm_method, spmm_light_predictor, .has_gate_model = false},
     [OPERATION_SPTRSV] = {&sptrsv_method, sptrsv_light_predictor, .has_gate_model = false},
     [OPERATION_RELAX] = {&sweep_method, sweep_light_predictor, .has_gate_model = false},

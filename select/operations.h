@@ -7,6 +7,7 @@ struct operation_tuner {
     const struct tuning_method *method;
     /* For a survey. It reads no file, and has nothing to release. */
     bool (*light_predictor)(struct pool *pool, struct predictor *predictor);
+    bool surveys_blocks; /* its light predictor takes a matrix that is still in blocks */
     bool has_gate_model; /* its verdict on reordering comes from one, and not from its candidates */
 };
 

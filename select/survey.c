@@ -21,14 +21,17 @@ static const double SLOWER_CORE = 1.25, MOST_DEARER_MISS = 6;
  * baseline slower than predicted. */
 static double surcharge_of(const struct candidate *baseline, double measured) {
     double excess = fmax(measured / SLOWER_CORE - baseline->predicted, 0);
-    return fmin(ratio(excess, baseline->predicted_wait), MOST_DEARER_MISS - 1);
+    return fmin(ratio(1e9 * excess, baseline->demand.ns[RESOURCE_WAIT]), MOST_DEARER_MISS - 1);
+}
+
+static void surcharge_wait(struct candidate *c, double surcharge) {
+    c->predicted += 1e-9 * surcharge * c->demand.ns[RESOURCE_WAIT];
 }
 
 static void add_surcharge(struct candidates *all, double surcharge) {
-    all->baseline->predicted += surcharge * all->baseline->predicted_wait;
+    surcharge_wait(all->baseline, surcharge);
     for (int i = 0; i < all->count; i++)
-        if (all->list[i] != all->baseline)
-            all->list[i]->predicted += surcharge * all->list[i]->predicted_wait;
+        if (all->list[i] != all->baseline) surcharge_wait(all->list[i], surcharge);
 }
 
 static struct prospect prospect_of(const struct candidate *c, int ordering) {
@@ -63,15 +66,6 @@ static bool list_hopes(const struct tuning *t, const struct candidates *all,
     return true;
 }
 
-/* Whether a kernel could be built from the blocks as they are. The predictor for many vectors
- * reads entries. */
-static bool keeps_blocks(const struct tune_request *request, int ordering) {
-    const struct registry *registry = request_registry(request);
-    bool reads_blocks = false;
-    for (int k = 0; k < registry->count; k++) reads_blocks |= registry->kernels[k]->reads_blocks;
-    return reads_blocks && !request->problem.columns && ordering == ORDERING_NONE_INDEX;
-}
-
 bool survey_take(const struct csr *a, const struct problem *problem, const struct machine *machine,
                  lartune_values values, int ordering, double baseline_seconds, struct pool *pool,
                  struct survey *survey) {
@@ -87,7 +81,8 @@ bool survey_take(const struct csr *a, const struct problem *problem, const struc
     *survey = (struct survey){0};
     if (ordering != ORDERING_NONE_INDEX && !operation_of(problem)->can_be_reordered)
         return fail("a plan for %s cannot be reordered", operation_of(problem)->name);
-    if ((!keeps_blocks(&request, ordering) && !csr_expand(&matrix, &scratch)) ||
+    bool keeps_blocks = tuner_of(problem)->surveys_blocks && ordering == ORDERING_NONE_INDEX;
+    if ((!keeps_blocks && !csr_expand(&matrix, &scratch)) ||
         !tuner_of(problem)->light_predictor(&scratch, &predictor))
         return false;
     SCOPED_TUNING(tuning) = tuning_start(&matrix, &request, &predictor, NULL);

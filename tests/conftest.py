@@ -1,13 +1,14 @@
 import os
 import pathlib
 import sys
+import types
 
 import pytest
 
 sys.path.insert(0, str(pathlib.Path(__file__).parent / "support"))
 pytest.register_assert_rewrite("harness")
 
-from harness import lartune  # noqa: E402
+from harness import lartune, lartune_json  # noqa: E402
 from skips import pytest_sessionfinish, pytest_terminal_summary  # noqa: E402, F401
 
 
@@ -27,3 +28,11 @@ def mesh(tmp_path_factory):
     path = tmp_path_factory.mktemp("mesh") / "mesh.petsc"
     lartune("generate", "mesh2d", "--rows", 2500, "--scatter", 1, "-o", path)
     return path
+
+
+@pytest.fixture(scope="session")
+def measured(tmp_path_factory):
+    """This machine with its rates, and the environment in which they are remembered."""
+    cache = tmp_path_factory.mktemp("measured") / "cache"
+    env = {"LARTUNE_CACHE": str(cache)}
+    return types.SimpleNamespace(machine=lartune_json("machine", env=env), cache=cache, env=env)

@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "core/progress.h"
 #include "gpu/device.h"
+#include "manifest/cache.h"
 #include "tools/command.h"
 
 bool flag_target(const struct arguments *arguments, lartune_target *target) {
@@ -30,7 +31,11 @@ static bool find_machine(const char *given, lartune_target target, bool runs_ker
         const char *shipped = access(given, F_OK) == 0 ? NULL : shipped_machine(given, &scratch);
         return machine_read(shipped && access(shipped, F_OK) == 0 ? shipped : given, machine);
     }
-    if (target == LARTUNE_TARGET_CPU) return machine_describe(machine);
+    if (target == LARTUNE_TARGET_CPU) {
+        if (!machine_describe(machine)) return false;
+        cache_recall_rates(cache_open(NULL, &scratch), machine);
+        return true;
+    }
     if (gpu_probe(machine)) return true;
     if (runs_kernels)
         return fail("cannot time on a GPU: %s; `tune --static` needs none", error_message());

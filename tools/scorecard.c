@@ -13,6 +13,8 @@ static bool add_ablation(const struct timings *timings, const int32_t *folds, in
     SCOPED_POOL(scratch);
     json_auto_t *ablation = json_object();
     for (enum feature_set set = 0; set < SET_ALL; set++) {
+        if (set == SET_PHYSICS && !timings_suit_physics(timings->matrices, timings->count))
+            continue;
         const struct guess *guesses = cross_validate(timings, folds, fold_count, set, &scratch);
         if (!guesses) return false;
         json_object_set_new(ablation, feature_set_names[set], scores_of_choices(timings, guesses));
@@ -120,6 +122,8 @@ static void print_unseen_kinds(json_t *unseen) {
     print_heading("with its kind left out");
     print_choices("all", json_object_get(unseen, "all"));
     print_choices("over 5 million nonzeros", json_object_get(unseen, "large"));
+    print_choices("on one thread", json_object_get(unseen, "one_thread"));
+    print_choices("on more threads", json_object_get(unseen, "more_threads"));
     json_object_foreach(json_object_get(unseen, "by_kind"), name, score) print_choices(name, score);
 }
 

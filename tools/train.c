@@ -1,6 +1,7 @@
 #include "core/file.h"
 #include "core/numeric.h"
 #include "core/progress.h"
+#include "select/timing/probe.h"
 #include "select/train/collect.h"
 #include "select/train/spmm.h"
 #include "select/train/training.h"
@@ -12,7 +13,7 @@ static const char *const step_names[] = {"collect", "fit"};
 
 static bool flags_suit(const struct arguments *arguments, enum step step) {
     static const char *const collecting[] = {"matrices", "minutes", "nonzeros", "generated",
-                                             "repeat"};
+                                             "repeat",   "type",    "mixed"};
     static const char *const fitting[] = {"folds", "ablation"};
     if (step == STEP_FIT)
         return flags_absent(arguments, collecting, COUNT_OF(collecting), "--only fit");
@@ -26,6 +27,12 @@ static bool collect(const struct arguments *arguments, struct collection *c, int
     const char *folder = path_folder(c->path, &pool);
     if (!folder || !machine_from_flags(arguments, true, &c->machine)) return false;
     c->matrices = flag_value(arguments, "matrices");
+    int type = LARTUNE_F64;
+    c->mixes = flag_value(arguments, "mixed") != NULL;
+    if (!flag_choice(arguments, "type", type_names, 2, &type) ||
+        (c->mixes && !flags_absent(arguments, (const char *[]){"type"}, 1, "--mixed")))
+        return false;
+    c->type = type;
     c->repeats = flag_value(arguments, "repeat") != NULL;
     return folder_create(folder) && folder_check_writable(folder) && folder_lock(folder, &lock) &&
            collect_timings(c, timed);
@@ -46,8 +53,10 @@ static bool fit(const struct timings *timings, const char *folder, struct valida
     models.target = timings->target;
     snprintf(models.id, sizeof models.id, "%s", timings->id);
     if (!models_fit(timings->matrices, timings->count, SET_ALL, &models)) return false;
-    json_auto_t *origin = json_pack("{s:O, s:i, s:{}}", "machine", timings->machine, "matrices",
-                                    timings->count, "cross_validation");
+    json_auto_t *origin =
+        json_pack("{s:o, s:i, s:{}}", "machine",
+                  machine_and_rates_to_json(timed_machine(timings->matrices, timings->count)),
+                  "matrices", timings->count, "cross_validation");
     if (!origin) return fail_memory();
     if (!scorecard_fill(timings, validation, origin) || !models_save(folder, &models, origin))
         return false;
@@ -61,7 +70,8 @@ static bool fit(const struct timings *timings, const char *folder, struct valida
 
 static bool train_spmm(const struct arguments *arguments, const char *folder,
                        struct collection *c) {
-    static const char *const others[] = {"only", "matrices", "repeat", "folds", "ablation"};
+    static const char *const others[] = {"only",     "matrices", "repeat", "folds",
+                                         "ablation", "type",     "mixed"};
     SCOPED_POOL(pool);
     struct cost_model costs;
     const char *own = pool_print(&pool, "%s/%s", folder, target_names[LARTUNE_TARGET_CPU]);
@@ -70,7 +80,8 @@ static bool train_spmm(const struct arguments *arguments, const char *folder,
         return false;
     if (c->seconds == 0 || c->generated == 0)
         return fail("--op spmm keeps no timings, so it must take some");
-    json_auto_t *origin = folder_create(own) && folder_check_writable(own)
+    json_auto_t *origin = folder_create(own) && folder_check_writable(own) &&
+                                  (c->machine.alone.threads || machine_measure(&c->machine))
                               ? cost_model_train(c, folder, &costs)
                               : NULL;
     if (!origin) return false;
@@ -136,11 +147,13 @@ const struct command command_train = {
         {"minutes", "N", "how long to go on timing; 0 only refits (30; 5 for spmm)"},
         {"nonzeros", "N", "the size of the largest generated matrices (32000000)"},
         {"generated", "N", "stop after this many generated matrices (no limit)"},
+        {"mixed", NULL, "time one thread as well as all, and floats as well as doubles"},
         {"repeat", NULL, "time again what was timed once, to learn how far timings agree"},
         {"folds", "N", "of the cross-validation; 0 for no scores (5)"},
         {"ablation", NULL, "also score selectors that read only some of the features"},
         {"op", "spmv|spmm", "whose models to fit (spmv)"},
         FLAG_TARGET,
+        FLAG_TYPE,
         FLAG_THREADS,
         FLAG_JSON,
     },

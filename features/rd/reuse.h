@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/machine.h"
+#include "features/rd/reads.h"
 #include "matrix/csr.h"
 
 enum { REUSE_BINS = 10 };
@@ -19,6 +20,9 @@ struct reuse_bins reuse_bins_for(const struct machine *machine, lartune_value_ty
 /* Each fills REUSE_BINS shares, which sum to 1, or to 0 when nothing is reused. */
 bool reuse_exact(const struct csr *a, const struct reuse_bins *bins, double *shares);
 bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *shares);
+/* Never on a GPU. */
+bool reuse_sampled_with_reads(const struct csr *a, const struct reuse_bins *bins, double *shares,
+                              struct reads *reads);
 /* From few positions, and never on a GPU. */
 bool reuse_sampled_briefly(const struct csr *a, const struct reuse_bins *bins, double *shares);
 

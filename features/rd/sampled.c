@@ -32,8 +32,24 @@ static int64_t count_stale(const struct stale *s, int64_t first, int64_t now) {
     return count;
 }
 
+static bool is_strided(const struct csr *a, int line_shift, const int64_t *last, int64_t k) {
+    int32_t line = a->indices[k] >> line_shift;
+    int64_t since = max64(k - RECENT_ENTRIES, 0);
+    return (line > 0 && last[line - 1] >= since) ||
+           (line < (a->cols - 1) >> line_shift && last[line + 1] >= since);
+}
+
+/* The matrix streams through the same caches. A line's first read comes a whole product after its
+ * last, and if it is strided it is part of that stream. */
+static void count_read(const struct csr *a, bool strided, int64_t lines, int64_t entries,
+                       struct reads *reads) {
+    double entry_bytes = (double)(sizeof(int32_t) + value_size(a->type));
+    int octave = octave_of((double)lines * LINE_BYTES + (double)entries * entry_bytes);
+    if (!strided || entries < a->nnz) (strided ? reads->strided : reads->random)[octave]++;
+}
+
 static bool count_on_cpu(const struct csr *a, const struct reuse_bins *bins, int64_t samples,
-                         int64_t *counts) {
+                         int64_t *counts, struct reads *reads) {
     SCOPED_POOL(scratch);
     int64_t *last = reuse_new_last_touches(a, bins, &scratch);
     struct stale stale = {
@@ -53,13 +69,30 @@ static bool count_on_cpu(const struct csr *a, const struct reuse_bins *bins, int
             __builtin_prefetch(&last[ahead >> bins->line_shift]);
             int64_t *latest = &last[a->indices[k] >> bins->line_shift], previous = *latest;
             *latest = k;
-            if (previous < 0) continue;
-            if (k == sampled)
-                counts[reuse_bin_of(bins, k - previous - 1 - count_stale(&stale, previous, k))]++;
-            mark_stale(&stale, previous);
+            if (k == sampled) {
+                int64_t entries = previous < 0 ? a->nnz : k - previous;
+                int64_t lines = previous < 0 ? a->cols >> bins->line_shift
+                                             : entries - 1 - count_stale(&stale, previous, k);
+                counts[reuse_bin_of(bins, lines)] += previous >= 0;
+                count_read(a, is_strided(a, bins->line_shift, last, k), lines, entries, reads);
+            }
+            if (previous >= 0) mark_stale(&stale, previous);
         }
     }
+    for (int octave = 0; octave < OCTAVES; octave++) {
+        reads->strided[octave] *= ratio((double)stretch, (double)a->nnz);
+        reads->random[octave] *= ratio((double)stretch, (double)a->nnz);
+    }
     return true;
+}
+
+bool reuse_sampled_with_reads(const struct csr *a, const struct reuse_bins *bins, double *shares,
+                              struct reads *reads) {
+    int64_t counts[REUSE_BINS] = {0};
+    *reads = (struct reads){0};
+    bool ok = count_on_cpu(a, bins, SAMPLES, counts, reads);
+    reuse_normalise(counts, shares);
+    return ok;
 }
 
 bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *shares) {
@@ -67,14 +100,14 @@ bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *s
     const struct gpu_analysis *device = gpu_analysis();
     bool ok = device
                   ? gpu_ok(device->reuse(a, bins->line_shift, bins->edges, REUSE_BINS - 1, counts))
-                  : count_on_cpu(a, bins, SAMPLES, counts);
+                  : count_on_cpu(a, bins, SAMPLES, counts, &(struct reads){0});
     reuse_normalise(counts, shares);
     return ok;
 }
 
 bool reuse_sampled_briefly(const struct csr *a, const struct reuse_bins *bins, double *shares) {
     int64_t counts[REUSE_BINS] = {0};
-    bool ok = count_on_cpu(a, bins, FEW_SAMPLES, counts);
+    bool ok = count_on_cpu(a, bins, FEW_SAMPLES, counts, &(struct reads){0});
     reuse_normalise(counts, shares);
     return ok;
 }

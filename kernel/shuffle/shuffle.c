@@ -7,7 +7,7 @@ enum { DIRECT_BYTES = 768 << 10, LARGE_BYTES = 4 << 20 };
 /* Blocks and bins are as near to L1's size as leaves a tile this long. */
 enum { LEAST_SIDE = 4096, MOST_BLOCK = 32768, MOST_BIN = 16384, LEAST_TILE = 48 };
 /* With more blocks than this, a bin would be mostly padding. */
-enum { MOST_BLOCKS = MOST_BIN / LANES, LINE_BYTES = 64 };
+enum { MOST_BLOCKS = MOST_BIN / LANES };
 
 struct shuffle_builder {
     const int32_t *source;

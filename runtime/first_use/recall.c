@@ -104,6 +104,7 @@ bool learner_identify(struct learner *l, const struct csr *a) {
     struct matrix_identity matrix;
     if (l->is_identified) return true;
     if (!matrix_identify(a, &matrix) || !machine_describe(&l->terms.machine)) return false;
+    cache_recall_rates(l->cache, &l->terms.machine);
     l->terms.machine.threads = l->terms.setup.threads;
     if (*f->matrix.fingerprint && !matrix_identity_equal(&f->matrix, &matrix))
         *f = history_start(&matrix, &l->key).findings; /* another pattern had the same sample */

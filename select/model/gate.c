@@ -13,6 +13,15 @@ static double standardised(const struct gate_input *input, double value) {
     return (value - input->mean) / input->scale;
 }
 
+double gate_score(const struct gate *gate, double speedup) {
+    return gate->knee > 0 ? asinh(log(speedup) / gate->knee) : log(speedup);
+}
+
+double gate_speedup(const struct gate *gate, double score) {
+    if (gate->knee == 0) return exp(score);
+    return exp(gate->knee * sinh(fmin(fmax(score, gate->least_score), gate->most_score)));
+}
+
 bool gate_add_effects(const struct gate *gate, const struct features *features,
                       struct effects *effects) {
     effects->base += gate->intercept;
@@ -28,7 +37,7 @@ bool gate_add_effects(const struct gate *gate, const struct features *features,
 bool gate_predict(const struct gate *gate, const struct features *features, double *speedup) {
     struct effects effects = {0};
     if (!gate_add_effects(gate, features, &effects)) return false;
-    *speedup = exp(effects_total(&effects));
+    *speedup = gate_speedup(gate, effects_total(&effects));
     return true;
 }
 
@@ -46,21 +55,24 @@ static void standardise(struct gate_input *input, const double *column, int64_t 
     input->scale = deviation > 1e-9 ? deviation : 1;
 }
 
-/* Solves (Z^T Z + alpha I) w = Z^T log(speedups). Z is centred, so the intercept is the mean. */
+/* Solves (Z^T Z + alpha I) w = Z^T scores. Z is centred, so the intercept is the mean. */
 bool gate_fit(struct gate *gate, const double *inputs, const double *speedups, int samples) {
     int n = gate->count;
     double normal[MAX_GATE_INPUTS][MAX_GATE_INPUTS] = {{0}}, weights[MAX_GATE_INPUTS] = {0};
     if (samples < 1) return fail("the gate needs the timings of at least one square matrix");
     for (int i = 0; i < n; i++) standardise(&gate->inputs[i], inputs + i, n, samples);
     gate->intercept = 0;
+    gate->least_score = gate->most_score = gate_score(gate, speedups[0]);
     for (int64_t s = 0; s < samples; s++) {
-        double z[MAX_GATE_INPUTS];
+        double z[MAX_GATE_INPUTS], score = gate_score(gate, speedups[s]);
+        gate->least_score = fmin(gate->least_score, score);
+        gate->most_score = fmax(gate->most_score, score);
         for (int i = 0; i < n; i++) z[i] = standardised(&gate->inputs[i], inputs[s * n + i]);
         for (int i = 0; i < n; i++) {
-            weights[i] += z[i] * log(speedups[s]);
+            weights[i] += z[i] * score;
             for (int j = 0; j < n; j++) normal[i][j] += z[i] * z[j];
         }
-        gate->intercept += log(speedups[s]) / samples;
+        gate->intercept += score / samples;
     }
     for (int i = 0; i < n; i++) normal[i][i] += RIDGE_ALPHA;
     int info = LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', n, 1, normal[0], MAX_GATE_INPUTS, weights,
@@ -76,13 +88,19 @@ json_t *gate_to_json(const struct gate *gate) {
         json_array_append_new(inputs, json_pack("{s:s, s:f, s:f, s:f}", "name", input->name, "mean",
                                                 input->mean, "scale", input->scale, "coefficient",
                                                 input->coefficient));
-    return json_pack("{s:f, s:o}", "intercept", gate->intercept, "inputs", inputs);
+    return json_pack("{s:f, s:f, s:f, s:f, s:o}", "intercept", gate->intercept, "knee", gate->knee,
+                     "least_score", gate->least_score, "most_score", gate->most_score, "inputs",
+                     inputs);
 }
 
 bool gate_from_json(json_t *object, struct gate *gate) {
     json_t *inputs = NULL;
-    if (!json_take(object, "gate", "{s:F, s:o}", "intercept", &gate->intercept, "inputs", &inputs))
+    *gate = (struct gate){0};
+    if (!json_take(object, "gate", "{s:F, s?F, s?F, s?F, s:o}", "intercept", &gate->intercept,
+                   "knee", &gate->knee, "least_score", &gate->least_score, "most_score",
+                   &gate->most_score, "inputs", &inputs))
         return false;
+    if (gate->knee < 0) return fail("gate: the knee is negative");
     if (!json_is_array(inputs) || json_array_size(inputs) > MAX_GATE_INPUTS)
         return fail("gate: inputs must be a list of at most %d", MAX_GATE_INPUTS);
     gate->count = (int)json_array_size(inputs);

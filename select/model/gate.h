@@ -13,6 +13,9 @@ extern const char *const verdict_names[3];
 struct gate {
     int count;
     double intercept;
+    /* With a knee, it predicts the score asinh(log(speed-up) / knee), so that large gains do not
+     * drown the close cases. The score is then kept within what was seen. 0 for the plain log. */
+    double knee, least_score, most_score;
     struct gate_input {
         char name[FEATURE_NAME_LENGTH];
         double mean, scale, coefficient;
@@ -23,7 +26,9 @@ struct gate {
 extern const struct gate published_gate;
 
 bool gate_predict(const struct gate *gate, const struct features *features, double *speedup);
-/* Those of the speed-up's logarithm. */
+double gate_score(const struct gate *gate, double speedup);
+double gate_speedup(const struct gate *gate, double score);
+/* Those of the score. */
 bool gate_add_effects(const struct gate *gate, const struct features *features,
                       struct effects *effects);
 enum verdict gate_verdict(double speedup);
@@ -35,7 +40,7 @@ static inline bool verdict_allows_ordering(enum verdict verdict, bool is_static)
 /* No gate is fitted to rectangular matrices. One may gain if x often misses L2. */
 bool rectangle_may_gain(const struct features *features);
 
-/* The gate's count and names are set already. inputs is samples x count, by rows. */
+/* The gate's count, names and knee are set already. inputs is samples x count, by rows. */
 bool gate_fit(struct gate *gate, const double *inputs, const double *speedups, int samples);
 
 json_t *gate_to_json(const struct gate *gate);

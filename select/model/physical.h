@@ -5,10 +5,15 @@
 
 #include "core/machine.h"
 #include "core/numeric.h"
+#include "features/rd/reads.h"
 #include "matrix/csr.h"
 
-/* With fewer misses of L2 for each entry, what would avoid them is not looked at. */
+/* With fewer misses for each entry, what would avoid them is not looked at. */
 static const double FEW_MISSES = 0.1;
+
+static inline bool misses_often(const struct machine *machine, const struct reads *reads) {
+    return reads_missing(reads, machine->l2_bytes / 2) >= FEW_MISSES;
+}
 
 /* The steps that a survey reads for each kernel, so that all of it costs about one call. */
 static inline int64_t brief_sample_steps(const struct csr *a) {

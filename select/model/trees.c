@@ -8,21 +8,26 @@
 #include "core/file.h"
 #include "core/numeric.h"
 
-/* Fewer and shallower trees than the spectral paper's 480 of depth 6: the corpus is smaller. One
- * thread, so that a refit gives the same model. */
-enum { ROUNDS = 200 };
+/* One thread, so that a refit gives the same model. */
 static const char *const settings[][2] = {
     {"objective", "reg:squarederror"},
-    {"max_depth", "4"},
-    {"eta", "0.05"},
-    {"min_child_weight", "3"},
     {"subsample", "0.8"},
     {"colsample_bytree", "0.5"},
     {"base_score", "0"},
-    {"tree_method", "exact"},
+    {"max_bin", "64"},
     {"nthread", "1"},
     {"seed", "1"},
 };
+
+/* By whether they are cautious. Both have fewer and shallower trees than the spectral paper's 480
+ * of depth 6: the corpus is smaller. */
+static const struct growth {
+    int rounds;
+    const char *depth, *rate, *least_weight;
+} growths[] = {{200, "4", "0.05", "3"}, {80, "3", "0.08", "10"}};
+
+/* Histograms are far quicker, but with few samples their thresholds lie badly. */
+enum { MOST_FOR_EXACT = 200 };
 
 /* XGBoost's message goes on with a stack trace. */
 static bool ok(int status) {
@@ -36,31 +41,55 @@ static bool make_matrix(const char *const *inputs, int input_count,
     SCOPED_POOL(scratch);
     float *cells = pool_take(&scratch, (size_t)sample_count * input_count, sizeof *cells);
     float *labels = pool_take(&scratch, sample_count, sizeof *labels);
+    float *weights = pool_take(&scratch, sample_count, sizeof *weights);
+    int *places = pool_take_zeroed(&scratch, input_count, sizeof *places); /* in the last sample */
     if (scratch.failed) return false;
     for (int64_t s = 0; s < sample_count; s++) {
+        const struct features *f = samples[s].features;
         labels[s] = (float)samples[s].label;
+        weights[s] = (float)samples[s].weight;
         for (int i = 0; i < input_count; i++) {
-            double value = 0;
-            if (!features_get(samples[s].features, inputs[i], &value)) return false;
-            cells[s * input_count + i] = (float)value;
+            if (places[i] >= f->count || strcmp(f->names[places[i]], inputs[i]) != 0)
+                places[i] = features_find(f, inputs[i]);
+            if (places[i] < 0) return features_get(f, inputs[i], &(double){0});
+            cells[s * input_count + i] = (float)f->values[places[i]];
         }
     }
     return ok(XGDMatrixCreateFromMat(cells, sample_count, input_count, NAN, matrix)) &&
-           ok(XGDMatrixSetFloatInfo(*matrix, "label", labels, sample_count));
+           ok(XGDMatrixSetFloatInfo(*matrix, "label", labels, sample_count)) &&
+           ok(XGDMatrixSetFloatInfo(*matrix, "weight", weights, sample_count));
 }
 
-bool trees_fit(struct trees *trees, const char *const *inputs, int input_count,
+static bool configure(void *booster, const struct tree_inputs *inputs, int sample_count) {
+    const struct growth *growth = &growths[inputs->is_cautious];
+    char constraints[2 * MAX_FEATURES + 2] = "(";
+    for (int i = 0; i < inputs->count; i++) {
+        constraints[2 * i + 1] = inputs->rises[i] ? '1' : '0';
+        constraints[2 * i + 2] = i + 1 < inputs->count ? ',' : ')';
+    }
+    const char *const own[][2] = {{"max_depth", growth->depth},
+                                  {"eta", growth->rate},
+                                  {"min_child_weight", growth->least_weight},
+                                  {"tree_method", sample_count > MOST_FOR_EXACT ? "hist" : "exact"},
+                                  {"monotone_constraints", constraints}};
+    for (int i = 0; i < COUNT_OF(settings); i++)
+        if (!ok(XGBoosterSetParam(booster, settings[i][0], settings[i][1]))) return false;
+    for (int i = 0; i < COUNT_OF(own); i++)
+        if (!ok(XGBoosterSetParam(booster, own[i][0], own[i][1]))) return false;
+    return true;
+}
+
+bool trees_fit(struct trees *trees, const struct tree_inputs *inputs,
                const struct tree_sample *samples, int sample_count) {
     DMatrixHandle matrix = NULL;
-    bool fine = make_matrix(inputs, input_count, samples, sample_count, &matrix) &&
-                ok(XGBoosterCreate(&matrix, 1, &trees->booster));
-    for (int i = 0; fine && i < COUNT_OF(settings); i++)
-        fine = ok(XGBoosterSetParam(trees->booster, settings[i][0], settings[i][1]));
-    for (int round = 0; fine && round < ROUNDS; round++)
+    bool fine = make_matrix(inputs->names, inputs->count, samples, sample_count, &matrix) &&
+                ok(XGBoosterCreate(&matrix, 1, &trees->booster)) &&
+                configure(trees->booster, inputs, sample_count);
+    for (int round = 0; fine && round < growths[inputs->is_cautious].rounds; round++)
         fine = ok(XGBoosterUpdateOneIter(trees->booster, round, matrix));
     if (matrix) XGDMatrixFree(matrix);
     return fine && ok(XGBoosterSetStrFeatureInfo(trees->booster, "feature_name",
-                                                 (const char **)inputs, input_count));
+                                                 (const char **)inputs->names, inputs->count));
 }
 
 struct answer {
@@ -88,7 +117,7 @@ static bool ask(const struct trees *trees, const struct features *features, enum
              question);
     bool fine = list_inputs(trees, answer) &&
                 make_matrix(answer->inputs, (int)answer->input_count,
-                            &(struct tree_sample){features, 0}, 1, &matrix) &&
+                            &(struct tree_sample){features, 0, 1}, 1, &matrix) &&
                 ok(XGBoosterPredictFromDMatrix(trees->booster, matrix, request, &shape, &dimensions,
                                                &answer->numbers));
     if (matrix) XGDMatrixFree(matrix);

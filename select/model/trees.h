@@ -9,10 +9,17 @@ struct trees {
 
 struct tree_sample {
     const struct features *features;
-    double label;
+    double label, weight;
 };
 
-bool trees_fit(struct trees *trees, const char *const *inputs, int input_count,
+struct tree_inputs {
+    const char *names[MAX_FEATURES];
+    bool rises[MAX_FEATURES]; /* the prediction may not fall as this one grows */
+    int count;
+    bool is_cautious; /* the labels are a good model's errors, and so mostly noise */
+};
+
+bool trees_fit(struct trees *trees, const struct tree_inputs *inputs,
                const struct tree_sample *samples, int sample_count);
 bool trees_predict(const struct trees *trees, const struct features *features, double *label);
 /* Adds weight times the prediction, split by XGBoost's contributions. */

@@ -4,7 +4,7 @@
 #include "select/spmv/method.h"
 #include "select/tune/tune.h"
 
-/* They are predicted by other rates than their rivals, and those are rougher. */
+/* Their factors were not fitted beside their rivals'. */
 static const double GUESS_MARGIN = 1.1;
 
 static bool enter(struct configurations *space, struct configuration config,
@@ -13,7 +13,7 @@ static bool enter(struct configurations *space, struct configuration config,
     struct configured *e = configurations_add(space, config, config.in_place);
     if (!e) return false;
     struct candidate *c = e->candidate;
-    c->predicted = GUESS_MARGIN * t->request->problem.columns * one->predicted;
+    candidate_predict(c, demand_times(one->demand, GUESS_MARGIN * t->request->problem.columns));
     c->predicted_load = one->predicted_load;
     c->bytes = one->bytes;
     return true;

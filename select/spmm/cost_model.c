@@ -8,55 +8,28 @@
 #include "core/progress.h"
 #include "manifest/json.h"
 #include "select/model/estimate.h"
+#include "select/model/factors.h"
 #include "select/model/warnings.h"
 #include "select/spmm/method.h"
 
-enum { COST_MODEL_VERSION = 1 };
-
-static const char *const work_names[WORK_KINDS] = {"passes",
-                                                   "entries",
-                                                   "entry_vectors",
-                                                   "tile_columns",
-                                                   "tile_column_vectors",
-                                                   "tile_value_vectors",
-                                                   "runs",
-                                                   "uneven_runs",
-                                                   "staged_vectors",
-                                                   "matrix_lines",
-                                                   "lines_past_l1",
-                                                   "lines_past_l2",
-                                                   "lines_past_share_of_l3",
-                                                   "lines_past_l3",
-                                                   "jumps_past_l2",
-                                                   "jumps_past_l3",
-                                                   "prefetched_jumps_past_l3",
-                                                   "prefetches",
-                                                   "y_lines",
-                                                   "y_lines_past_l3",
-                                                   "y_lines_streamed",
-                                                   "y_jumps",
-                                                   "copied_lines",
-                                                   "copied_lines_past_l3",
-                                                   "transposed_lines",
-                                                   "scattered_elements",
-                                                   "awaited_lines_past_l1",
-                                                   "awaited_lines_past_l2"};
+enum { COST_MODEL_VERSION = 2 };
 
 /* Round figures, and not measurements: L2 is taken to be twice as fast as memory, and L1 eight
  * times. */
 static struct cost_model gpu_costs(const struct machine *machine) {
     double line = 64e9 / (double)machine->bytes_per_second;
     return (struct cost_model){.id = ESTIMATE_ID,
-                               .ns = {[WORK_PASSES] = 6000,
-                                      [WORK_ENTRY_VECTORS] = line / 8,
-                                      [WORK_TILE_COLUMN_VECTORS] = line / 4,
-                                      [WORK_STAGED_VECTORS] = line / 2,
-                                      [WORK_MATRIX_LINES] = line,
-                                      [WORK_LINES_PAST_L1] = line / 2,
-                                      [WORK_LINES_PAST_L3] = line,
-                                      [WORK_Y_LINES] = line,
-                                      [WORK_COPIED_LINES] = 2 * line,
-                                      [WORK_SCATTERED_ELEMENTS] = line / 8},
+                               .is_additive = true,
+                               .factors = {[WORK_PASSES] = 6000,
+                                           [WORK_ENTRY_VECTORS] = line / 8,
+                                           [WORK_TILE_COLUMN_VECTORS] = line / 4,
+                                           [WORK_STAGED_VECTORS] = line / 2,
+                                           [WORK_MATRIX_LINES] = line,
+                                           [WORK_LINES_PAST_L1] = line / 2,
+                                           [WORK_LINES_PAST_L3] = line,
+                                           [WORK_Y_LINES] = line,
+                                           [WORK_COPIED_LINES] = 2 * line,
+                                           [WORK_SCATTERED_ELEMENTS] = line / 8},
                                .load_ns = {5, 100}};
 }
 
@@ -65,22 +38,36 @@ static bool take_coefficient(json_t *object, const char *name, double *coefficie
            (*coefficient >= 0 || fail("%s is negative", name));
 }
 
+/* Format 1 has one thread's nanoseconds on the machine that was timed, which simply add up. */
+static bool migrate_rates(json_t *ns, struct cost_model *costs) {
+    double prices[WORK_KINDS];
+    spmm_unit_prices(&costs->machine, prices);
+    costs->is_additive = true;
+    for (int kind = 0; kind < WORK_KINDS; kind++) {
+        const char *name = spmm_terms.list[kind].name;
+        if (kind >= WORK_AWAITED_LINES_PAST_L1 && !json_object_get(ns, name)) continue;
+        if (!take_coefficient(ns, name, &costs->factors[kind])) return false;
+        costs->factors[kind] /= prices[kind] * (kind == WORK_PASSES ? 1 : costs->machine.threads);
+    }
+    return true;
+}
+
 bool cost_model_from_json(json_t *root, struct cost_model *costs) {
     const char *id = NULL;
-    json_t *ns = NULL, *loads = NULL, *machine = NULL;
+    json_t *numbers = NULL, *loads = NULL, *machine = NULL;
+    bool has_rates = json_integer_value(json_object_get(root, "format_version")) == 1;
+    *costs = (struct cost_model){0};
     if (!json_check_version(root, COST_MODEL_VERSION) ||
-        !json_take(root, "rates", "{s:s, s:o, s:o, s:{s:o}}", "id", &id, "ns", &ns, "load_ns",
-                   &loads, "origin", "machine", &machine))
+        !json_take(root, "rates", "{s:s, s:o, s:o, s:{s:o}}", "id", &id,
+                   has_rates ? "ns" : "factors", &numbers, "load_ns", &loads, "origin", "machine",
+                   &machine))
         return false;
     snprintf(costs->id, sizeof costs->id, "%s", id);
-    for (int kind = 0; kind < WORK_KINDS; kind++) {
-        costs->ns[kind] = 0;
-        if (kind >= WORK_AWAITED_LINES_PAST_L1 && !json_object_get(ns, work_names[kind])) continue;
-        if (!take_coefficient(ns, work_names[kind], &costs->ns[kind])) return false;
-    }
     return take_coefficient(loads, "csr", &costs->load_ns[0]) &&
            take_coefficient(loads, "tiled", &costs->load_ns[1]) &&
-           machine_from_json(machine, &costs->machine);
+           machine_from_json(machine, &costs->machine) &&
+           (has_rates ? migrate_rates(numbers, costs)
+                      : factors_from_json(spmm_terms, numbers, costs->factors));
 }
 
 static const char *path_in(const char *folder, struct pool *pool) {
@@ -108,14 +95,12 @@ static bool load(const char *folder, const struct machine *machine, struct cost_
 
 bool cost_model_save(const char *folder, struct cost_model *costs, json_t *origin) {
     SCOPED_POOL(scratch);
-    json_t *ns = json_object();
-    for (int kind = 0; kind < WORK_KINDS; kind++)
-        json_object_set_new(ns, work_names[kind], json_real(costs->ns[kind]));
     snprintf(costs->id, sizeof costs->id, "spmm-%016llx",
-             (unsigned long long)XXH3_64bits(costs->ns, sizeof costs->ns));
+             (unsigned long long)XXH3_64bits(costs->factors, sizeof costs->factors));
     json_auto_t *root = json_pack("{s:i, s:s, s:O, s:o, s:{s:f, s:f}}", "format_version",
-                                  COST_MODEL_VERSION, "id", costs->id, "origin", origin, "ns", ns,
-                                  "load_ns", "csr", costs->load_ns[0], "tiled", costs->load_ns[1]);
+                                  COST_MODEL_VERSION, "id", costs->id, "origin", origin, "factors",
+                                  factors_to_json(spmm_terms, costs->factors), "load_ns", "csr",
+                                  costs->load_ns[0], "tiled", costs->load_ns[1]);
     const char *path = path_in(folder, &scratch);
     return path && json_file_write(path, root);
 }
@@ -123,7 +108,7 @@ bool cost_model_save(const char *folder, struct cost_model *costs, json_t *origi
 static bool predict(const struct tuning *t, struct candidate *c) {
     const struct cost_model *costs = t->predictor->model;
     bool is_split = c->setup.parameters[SPMM_DENSITY] || c->setup.parameters[SPMM_BLOCK];
-    c->predicted = cost_model_seconds(costs, c->analysis);
+    candidate_predict(c, cost_model_demand(costs, c->analysis));
     c->predicted_load = 1e-9 * costs->load_ns[is_split] * (double)csr_steps(t->a);
     return true;
 }

@@ -1,5 +1,5 @@
-/* SpMM's selector. A candidate's time is a sum of kinds of work, each times a coefficient fitted
- * to timings. docs/spmm.md gives the file's format. */
+/* SpMM's selector, which prices kinds of work as select/model/demand.h says. docs/spmm.md gives the
+ * file's format. */
 #pragma once
 
 #include "select/spmm/profile.h"
@@ -33,14 +33,21 @@ enum work {
     WORK_COPIED_LINES_PAST_L3,
     WORK_TRANSPOSED_LINES,
     WORK_SCATTERED_ELEMENTS,
-    WORK_AWAITED_LINES_PAST_L1, /* from here on, a file may lack the rate, which is then 0 */
+    WORK_AWAITED_LINES_PAST_L1, /* from here on, a file of format 1 may lack the rate, which is then
+                                   0 */
     WORK_AWAITED_LINES_PAST_L2,
     WORK_KINDS
 };
 
+_Static_assert(WORK_KINDS <= (int)MAX_TERMS, "a factor for each kind");
+extern const struct terms spmm_terms;
+/* Fills the whole team's nanoseconds for a unit of each kind. A GPU's are 1. */
+void spmm_unit_prices(const struct machine *machine, double *ns);
+
 struct cost_model {
     char id[MODEL_ID_LENGTH];
-    double ns[WORK_KINDS];  /* for one thread */
+    double factors[MAX_TERMS];
+    bool is_additive;       /* the factors were found with no stream overlapping the cores' work */
     double load_ns[2];      /* for each step of the merge path, by kernel */
     struct machine machine; /* that was timed; with no threads if none was */
 };
@@ -49,9 +56,9 @@ bool cost_model_from_json(json_t *root, struct cost_model *costs);
 /* Sets the id. `origin` says how they were made. */
 bool cost_model_save(const char *folder, struct cost_model *costs, json_t *origin);
 
-/* Fills one thread's share of each kind of work, and sets the candidate's bytes. */
+/* Fills each kind of work, at its price, and sets the candidate's bytes. */
 bool count_work(struct locality_profile *profile, struct candidate *candidate, double *work);
-double cost_model_seconds(const struct cost_model *costs, const double *work);
+struct demand cost_model_demand(const struct cost_model *costs, const double *work);
 /* In percent: how full a tile of the greatest height must be to cost what its entries would. */
 int cost_model_density(const struct cost_model *costs, const struct locality_profile *profile,
                        const struct candidate *candidate);

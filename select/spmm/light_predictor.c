@@ -2,7 +2,7 @@
 #include "core/numeric.h"
 #include "select/spmm/method.h"
 
-extern const unsigned char shipped_spmm_rates[]; /* the text of models/cpu/spmm.json */
+extern const unsigned char shipped_spmm_factors[]; /* the text of models/cpu/spmm.json */
 
 /* Nanoseconds for each step, by kernel, on the CPU that the survey's other rates are from. */
 static const double LOAD_STEP[2] = {2.5, 24}, REORDERED_LOAD_STEP = 2;
@@ -23,7 +23,7 @@ static bool hope(const struct tuning *t, const struct candidates *all, struct ca
 
 bool spmm_light_predictor(struct pool *pool, struct predictor *predictor) {
     struct cost_model *costs = pool_take_zeroed(pool, 1, sizeof *costs);
-    json_auto_t *root = json_loads((const char *)shipped_spmm_rates, 0, NULL);
+    json_auto_t *root = json_loads((const char *)shipped_spmm_factors, 0, NULL);
     if (!costs || !root || !cost_model_from_json(root, costs)) return fail_memory();
     for (int kernel = 0; kernel < COUNT_OF(LOAD_STEP); kernel++)
         costs->load_ns[kernel] = LOAD_STEP[kernel];

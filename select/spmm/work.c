@@ -9,7 +9,6 @@
 #include "spmm/misses.h"
 #include "spmm/sort_runs.h"
 
-enum { LINE_BYTES = 64 };
 /* A threshold near 100 would shut out even the full tiles of fewer rows. */
 enum { LEAST_DENSITY = 30, MOST_DENSITY = 75, GPU_DENSITY = 25 };
 
@@ -104,9 +103,10 @@ static double share_unsorted(const struct candidate *c, struct shape shape) {
     return !c->setup.live && shape.row_bytes <= MOST_SORTED_ROW_BYTES ? LEFT : 1;
 }
 
-static void share_out(const struct machine *machine, double *work) {
-    for (int kind = 0; machine->target == LARTUNE_TARGET_CPU && kind < WORK_KINDS; kind++)
-        work[kind] /= machine->threads;
+static void price_work(const struct machine *machine, double *work) {
+    double prices[WORK_KINDS];
+    spmm_unit_prices(machine, prices);
+    for (int kind = 0; kind < WORK_KINDS; kind++) work[kind] *= prices[kind];
 }
 
 bool count_work(struct locality_profile *s, struct candidate *c, double *work) {
@@ -124,7 +124,7 @@ bool count_work(struct locality_profile *s, struct candidate *c, double *work) {
     for (int kind = 0; kind < WORK_KINDS; kind++) work[kind] = 0;
     if (c->machine->target == LARTUNE_TARGET_CPU && c->index == SPMM_DIRECT_INDEX) {
         count_direct(s, &tiles, c, evicted, work);
-        share_out(c->machine, work);
+        price_work(c->machine, work);
         return true;
     }
     if (spmm_copies_x(&c->setup)) c->bytes += a->cols * shape.row_bytes;
@@ -140,22 +140,27 @@ bool count_work(struct locality_profile *s, struct candidate *c, double *work) {
     work[WORK_MATRIX_LINES] = shape.passes * (entry_bytes + own_bytes) / LINE_BYTES * evicted;
     count_x(s, c, &tiles, evicted, work);
     count_y(s, c, evicted, work);
-    share_out(c->machine, work);
     work[WORK_PASSES] = shape.passes * (1 + spmm_copies_x(&c->setup));
+    price_work(c->machine, work);
     return true;
 }
 
-double cost_model_seconds(const struct cost_model *costs, const double *work) {
-    double ns = 0;
-    for (int kind = 0; kind < WORK_KINDS; kind++) ns += costs->ns[kind] * work[kind];
-    return 1e-9 * ns;
+struct demand cost_model_demand(const struct cost_model *costs, const double *work) {
+    struct demand d = demand_of(spmm_terms, costs->factors, work);
+    if (costs->is_additive) {
+        d.ns[RESOURCE_CORE] += d.ns[RESOURCE_STREAM];
+        d.ns[RESOURCE_STREAM] = 0;
+    }
+    return d;
 }
 
 /* Either engine pays for its loads of X that miss L1, as often as this matrix's do. */
 int cost_model_density(const struct cost_model *costs, const struct locality_profile *profile,
                        const struct candidate *c) {
     if (c->machine->target == LARTUNE_TARGET_CUDA) return GPU_DENSITY;
-    const double *ns = costs->ns;
+    double ns[WORK_KINDS];
+    spmm_unit_prices(c->machine, ns);
+    for (int kind = 0; kind < WORK_KINDS; kind++) ns[kind] *= costs->factors[kind];
     struct shape shape = shape_of(profile->a, &c->setup);
     double load =
         shape.lines * (ns[WORK_LINES_PAST_L1] + ns[WORK_AWAITED_LINES_PAST_L1]) *

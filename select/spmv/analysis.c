@@ -5,8 +5,7 @@
 #include "core/numeric.h"
 #include "features/extract.h"
 #include "matrix/permute.h"
-#include "select/model/physical.h"
-#include "select/spmv/rates.h"
+#include "select/spmv/physics.h"
 #include "spmv/operation.h"
 
 /* Released models read log_least_bytes, and were trained on its values without the later kernels.
@@ -14,6 +13,14 @@
 static bool counts_for_least(const struct registry *registry, int kernel) {
     int first_later = kernel_find(registry, "blocks");
     return first_later < 0 || kernel < first_later;
+}
+
+static void add_counts(const struct csr *a, const char *kernel, const struct kernel_estimate *e,
+                       struct features *features) {
+    double steps = (double)csr_steps(a);
+    features_add(features, ratio(e->indexed, steps), "%s_indexed_per_step", kernel);
+    features_add(features, ratio(e->contiguous, steps), "%s_contiguous_per_step", kernel);
+    features_add(features, ratio(e->pieces, steps), "%s_pieces_per_step", kernel);
 }
 
 void add_kernel_estimates(const struct csr *a, const struct machine *machine,
@@ -30,9 +37,14 @@ void add_kernel_estimates(const struct csr *a, const struct machine *machine,
     for (int k = 0; k < registry->count; k++) {
         double per_step = ratio(estimates[k].moved_bytes, (double)csr_steps(a));
         features_add(features, per_step, "%s_bytes_per_step", registry->kernels[k]->name);
+        if (machine->target == LARTUNE_TARGET_CPU)
+            add_counts(a, registry->kernels[k]->name, &estimates[k], features);
         if (counts_for_least(registry, k)) least = fmin(least, per_step);
     }
     features_add(features, log(fmax(least, 1)), "log_least_bytes");
+    struct spmv_shape shape = spmv_shape_of(a);
+    features_add(features, ratio(shape.new_lengths, (double)csr_steps(a)), "new_lengths_per_step");
+    features_add(features, ratio(shape.chained, (double)csr_steps(a)), "chained_per_step");
 }
 
 bool spmv_analyse(struct tuning *t, struct reordered *r) {
@@ -43,9 +55,6 @@ bool spmv_analyse(struct tuning *t, struct reordered *r) {
         !features_extract(&ordered, machine, false, &r->features))
         return false;
     add_kernel_estimates(&ordered, machine, &r->features, r->estimates);
-    if (machine->target == LARTUNE_TARGET_CUDA)
-        return features_add_published_bins(&ordered, false, &r->features);
-    struct spmv_work work =
-        spmv_work_of(&ordered, misses_sampled(&ordered, brief_sample_steps(&ordered), machine));
-    return (r->analysis = pool_copy(&t->pool, &work, 1, sizeof work)) != NULL;
+    return machine->target != LARTUNE_TARGET_CUDA ||
+           features_add_published_bins(&ordered, false, &r->features);
 }

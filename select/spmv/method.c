@@ -79,6 +79,7 @@ static bool enumerate(struct tuning *t, struct candidates *all) {
         if (tuning_wants_ordering(t, i, all->values, may_gain) &&
             !((r = tuning_reorder(t, i)) && (repeats_rcm(t, r) || enter_kernels(t, r, all))))
             return false;
+    if (predictor->weigh_risks) predictor->weigh_risks(t, all);
     return true;
 }
 
@@ -105,7 +106,8 @@ static bool leads_its_kernel(const struct candidates *all, int at) {
 }
 
 /* The best few, and the best both in the original order and out of it, since a model that misjudges
- * reordering would crowd one side out. So too each kernel that the model can only guess at. Another
+ * reordering would crowd one side out. So too each kernel that the model can only guess at, or that
+ * is within its doubt of the best. Another
  * library's are always timed in the original order, so that the plan is never the slower. */
 static void mark_promising(const struct tuning *t, const struct candidates *all, bool *is_marked) {
     int unordered = 0, reordered = 0;
@@ -114,8 +116,9 @@ static void mark_promising(const struct tuning *t, const struct candidates *all,
         bool leads_its_side = c->reordered->old_index ? ++reordered <= TIMED_REORDERED
                                                       : ++unordered <= TIMED_UNORDERED ||
                                                             c->kernel->role == ROLE_LIBRARY;
+        bool may_win = c->is_guessed || c->predicted < exp2(all->doubt) * all->list[0]->predicted;
         is_marked[i] = i < TIMED_LEADERS || leads_its_side || t->predictor->is_rough ||
-                       (c->is_guessed && leads_its_kernel(all, i));
+                       (may_win && leads_its_kernel(all, i));
     }
 }
 

@@ -7,6 +7,7 @@
 #include "manifest/plan_entry.h"
 #include "select/model/estimate.h"
 
+static const char FACTORS_NAME[] = "spmv.json";
 static const char *const correction_names[] = {"gate-original", "gate-permuted"};
 
 static const char *kernel_name(const struct models *models, int kernel) {
@@ -29,6 +30,20 @@ static bool load_trees(const char *folder, bool shipped, const char *id, const c
     return well_formed && trees_load(trees, path);
 }
 
+static bool load_factors(const char *folder, struct spmv_factors *factors) {
+    SCOPED_POOL(scratch);
+    const char *path = path_join(folder, FACTORS_NAME, &scratch);
+    json_auto_t *root = path ? json_file_read(path) : NULL;
+    return root && (spmv_factors_from_json(root, factors) || fail_at("%s", path));
+}
+
+static bool save_factors(const char *folder, const struct spmv_factors *factors) {
+    SCOPED_POOL(scratch);
+    const char *path = path_join(folder, FACTORS_NAME, &scratch);
+    json_auto_t *root = spmv_factors_to_json(factors);
+    return path && (root || fail_memory()) && json_file_write(path, root);
+}
+
 /* Sets *loads to the object of the kernels that have trees. */
 static bool parse_index(json_t *root, struct models *models, json_t **loads) {
     const char *id = NULL;
@@ -40,6 +55,8 @@ static bool parse_index(json_t *root, struct models *models, json_t **loads) {
     snprintf(models->id, sizeof models->id, "%s", id);
     json_t *machine = json_object_get(json_object_get(root, "origin"), "machine");
     if (machine && !machine_from_json(machine, &models->machine)) return false;
+    models->has_physics =
+        models->target == LARTUNE_TARGET_CPU && json_is_true(json_object_get(root, "has_physics"));
     models->ranges = json_incref(json_object_get(root, "ranges"));
     for (int vectors = 0; vectors < 2; vectors++)
         if (!gate_from_json(json_object_get(gates, vectors_names[vectors]),
@@ -56,8 +73,8 @@ bool models_load(const char *folder, lartune_target target, struct models *model
     folder = shipped ? path_from_command("share/lartune/models", &scratch) : folder;
     folder = folder ? pool_print(&scratch, "%s/%s", folder, target_names[target]) : NULL;
     if (folder && shipped && target == LARTUNE_TARGET_CUDA && !is_folder(folder)) {
-        *models =
-            (struct models){target, ESTIMATE_ID, true, .gates = {published_gate, published_gate}};
+        *models = (struct models){target, ESTIMATE_ID, .untrained = true,
+                                  .gates = {published_gate, published_gate}};
         return true;
     }
     const char *path = folder ? pool_print(&scratch, "%s/model.json", folder) : NULL;
@@ -76,7 +93,9 @@ bool models_load(const char *folder, lartune_target target, struct models *model
     for (int v = 0; json_is_true(json_object_get(root, "gates_have_trees")) && v < 2; v++)
         if (!load_trees(folder, shipped, models->id, correction_names[v], &models->corrections[v]))
             return false;
-    return load_trees(folder, shipped, models->id, "shuffle", &models->shuffle);
+    if (models->has_physics) return load_factors(folder, &models->factors);
+    return load_trees(folder, shipped, models->id, "shuffle", &models->shuffle) &&
+           (target != LARTUNE_TARGET_CPU || spmv_factors_shipped(&models->factors));
 }
 
 static bool save_trees(const char *folder, const char *name, const struct trees *trees) {
@@ -89,7 +108,9 @@ bool models_save(const char *folder, const struct models *models, json_t *origin
     SCOPED_POOL(scratch);
     folder = pool_print(&scratch, "%s/%s", folder, target_names[models->target]);
     const char *path = folder ? pool_print(&scratch, "%s/model.json", folder) : NULL;
-    if (!path || !folder_create(folder) || !save_trees(folder, "shuffle", &models->shuffle))
+    if (!path || !folder_create(folder) ||
+        !(models->has_physics ? save_factors(folder, &models->factors)
+                              : save_trees(folder, "shuffle", &models->shuffle)))
         return false;
     for (int v = 0; v < 2; v++)
         if (!save_trees(folder, correction_names[v], &models->corrections[v])) return false;
@@ -100,7 +121,7 @@ bool models_save(const char *folder, const struct models *models, json_t *origin
         json_object_set_new(loads, kernel_name(models, k), json_real(models->load_ns[k]));
     }
     // clang-format off
-    json_auto_t *root = json_pack("{s:i, s:s, s:O, s:O, s:f, s:{s:o, s:o}, s:b, s:O*}",
+    json_auto_t *root = json_pack("{s:i, s:s, s:O, s:O, s:f, s:{s:o, s:o}, s:b, s:b, s:O*}",
         "format_version", MODELS_VERSION,
         "id", models->id,
         "origin", origin,
@@ -109,6 +130,7 @@ bool models_save(const char *folder, const struct models *models, json_t *origin
         "gates", vectors_names[0], gate_to_json(&models->gates[0]),
                  vectors_names[1], gate_to_json(&models->gates[1]),
         "gates_have_trees", true,
+        "has_physics", models->has_physics,
         "ranges", models->ranges);
     // clang-format on
     return json_file_write(path, root);
@@ -140,11 +162,12 @@ bool models_consult_gate(const struct models *models, lartune_vectors vectors,
         return true;
     }
     const struct trees *trees = &models->corrections[vectors];
+    struct effects linear = {0};
     double correction = 0;
-    if (!gate_predict(&models->gates[vectors], features, speedup) ||
+    if (!gate_add_effects(&models->gates[vectors], features, &linear) ||
         (trees->booster && !trees_predict(trees, features, &correction)))
         return false;
-    *speedup *= exp(correction);
+    *speedup = gate_speedup(&models->gates[vectors], effects_total(&linear) + correction);
     *verdict = gate_verdict(*speedup);
     return true;
 }
@@ -160,48 +183,14 @@ bool features_are_square(const struct features *features) {
     return features_value(features, "rows") == features_value(features, "cols");
 }
 
+double features_steps(const struct features *features) {
+    return fmax(features_value(features, "rows") + features_value(features, "nnz"), 1);
+}
+
 double features_steps_per_thread(const struct features *features) {
     return fmax(features_value(features, "steps_per_thread"), 1);
 }
 
 double features_rows_per_thread(const struct features *features) {
     return fmax(features_value(features, "row_share") * features_steps_per_thread(features), 1);
-}
-
-static bool moved_bytes(const struct models *models, const struct features *features, int kernel,
-                        double *bytes) {
-    char name[FEATURE_NAME_LENGTH];
-    snprintf(name, sizeof name, "%s_bytes_per_step", kernel_name(models, kernel));
-    return features_get(features, name, bytes);
-}
-
-/* A kernel that is newer than the model is judged by the bytes that it moves. */
-static bool predict_relative(const struct models *models, int kernel,
-                             const struct features *features, double *label) {
-    if (models->kernels[kernel].booster)
-        return trees_predict(&models->kernels[kernel], features, label);
-    double own = 0, plain = 0;
-    if (!moved_bytes(models, features, kernel, &own) ||
-        !moved_bytes(models, features, BASELINE_INDEX, &plain))
-        return false;
-    *label = own > 0 && plain > 0 ? log(own / plain) : 0;
-    return true;
-}
-
-bool models_predict_kernel(const struct models *models, int kernel, const struct features *features,
-                           double *seconds) {
-    double plain = 0, relative = 0;
-    if (!trees_predict(&models->kernels[BASELINE_INDEX], features, &plain) ||
-        (kernel != BASELINE_INDEX && !predict_relative(models, kernel, features, &relative)))
-        return false;
-    *seconds = 1e-9 * exp(plain + relative) * features_steps_per_thread(features);
-    return true;
-}
-
-bool models_predict_shuffle(const struct models *models, const struct features *features,
-                            double *seconds) {
-    double label = 0;
-    if (!trees_predict(&models->shuffle, features, &label)) return false;
-    *seconds = 1e-9 * exp(label) * features_rows_per_thread(features);
-    return true;
 }

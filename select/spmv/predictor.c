@@ -2,17 +2,22 @@
 
 #include <math.h>
 
+#include "select/model/doubt.h"
 #include "select/model/estimate.h"
-#include "select/spmv/rates.h"
+#include "select/spmv/coverage.h"
+#include "select/spmv/loading.h"
 #include "select/spmv/reasons.h"
 
-static const double GUESS_MARGIN = 1.1; /* since the rates are rougher than the trees */
+static const double GUESS_MARGIN = 1.1; /* for a kernel that was never timed */
 
 /* An exhaustive run rules nothing out, so it is spared the features and the predictions. */
 static bool analyse(struct tuning *t, struct reordered *r) {
-    return t->request->is_exhaustive ||
-           (spmv_analyse(t, r) &&
-            (r->old_index || models_check_inputs(t->predictor->model, &r->features)));
+    const struct models *models = t->predictor->model;
+    if (t->request->is_exhaustive) return true;
+    if (!spmv_analyse(t, r) || (!r->old_index && !models_check_inputs(models, &r->features)))
+        return false;
+    struct forecast forecast = forecast_of(models, &r->features, &t->request->machine);
+    return (r->analysis = pool_copy(&t->pool, &forecast, 1, sizeof forecast)) != NULL;
 }
 
 static bool consult_gate(const struct tuning *t, struct candidates *all) {
@@ -22,57 +27,67 @@ static bool consult_gate(const struct tuning *t, struct candidates *all) {
                                &all->verdict);
 }
 
-static struct candidate timed_by_rates(const struct tuning *t, struct candidate c, int index) {
-    c.kernel = request_registry(t->request)->kernels[index];
-    spmv_time_by_rates(t->a, &c.reordered->estimates[index], c.reordered->analysis, false, &c);
-    return c;
-}
-
-/* The rates compare a kernel that has no trees with their favourite of those that have. The trees
- * then give that one's time. */
-static bool predict_by_rates(const struct tuning *t, struct candidate *c) {
-    const struct models *models = t->predictor->model;
-    const struct registry *registry = request_registry(t->request);
+/* For models without physics, and a kernel that is newer than they are. The shipped physics
+ * compares it with its favourite of the kernels that have trees, and those give that one's time. */
+static bool predict_beside_trees(const struct tuning *t, const struct candidate *c,
+                                 struct demand *demand) {
+    const struct forecast *f = c->reordered->analysis;
     int favourite = BASELINE_INDEX;
     double least = INFINITY;
-    for (int k = 0; k < registry->count; k++) {
-        if (!models->kernels[k].booster || !spmv_has_rates(registry->kernels[k]) ||
-            !spmv_kernel_suits(t, c->reordered, k))
-            continue;
-        double seconds = timed_by_rates(t, *c, k).predicted;
+    for (int k = 0; k < request_registry(t->request)->count; k++) {
+        if (!f->models->kernels[k].booster || !spmv_kernel_suits(t, c->reordered, k)) continue;
+        double seconds = demand_seconds(forecast_physics(f, k));
         if (seconds < least) least = seconds, favourite = k;
     }
-    if (!models_predict_kernel(models, favourite, &c->reordered->features, &c->predicted))
-        return false;
-    struct candidate own = timed_by_rates(t, *c, c->index);
-    c->predicted *= GUESS_MARGIN * (least > 0 ? own.predicted / least : 1);
-    c->predicted_load = own.predicted_load;
+    if (!forecast_kernel(f, favourite, candidate_shuffles(c), demand)) return false;
+    demand->ns[RESOURCE_CORE] *= ratio(demand_seconds(forecast_physics(f, c->index)), least);
     return true;
+}
+
+/* Training times only copy plans, so its trees say nothing of live ones. */
+static bool predict_call(const struct tuning *t, const struct candidate *c, struct demand *demand) {
+    const struct forecast *f = c->reordered->analysis;
+    if (f->models->has_physics && c->setup.live) {
+        struct kernel_estimate live =
+            spmv_estimate_live(t->a, c->reordered->estimates[c->index], c->bytes);
+        *demand = spmv_demand(&f->job, &live, f->models->factors.kernels[c->index]);
+        return true;
+    }
+    if (!f->models->has_physics && c->is_guessed && c->machine->target == LARTUNE_TARGET_CPU)
+        return predict_beside_trees(t, c, demand);
+    return forecast_kernel(f, c->index, candidate_shuffles(c), demand);
 }
 
 static bool predict(const struct tuning *t, struct candidate *c) {
     const struct models *models = t->predictor->model;
-    const struct features *features = &c->reordered->features;
-    double shuffle = 0;
+    const struct kernel_estimate *estimate = &c->reordered->estimates[c->index];
     if (t->request->is_exhaustive) return true;
     if (models->untrained) {
-        c->predicted =
-            estimate_kernel_seconds(&c->reordered->estimates[c->index], features, c->machine);
+        c->predicted = estimate_kernel_seconds(estimate, &c->reordered->features, c->machine);
         if (candidate_shuffles(c)) c->predicted += estimate_shuffle_seconds(t->a, c->machine);
         c->predicted_load = estimate_load_seconds(t->a, c->bytes);
         return true;
     }
+    struct demand demand;
+    bool on_cpu = c->machine->target == LARTUNE_TARGET_CPU;
     c->is_guessed = !models->kernels[c->index].booster;
-    c->predicted_load = 1e-9 * models->load_ns[c->index] * (double)csr_steps(t->a);
-    bool by_rates = c->is_guessed && c->reordered->analysis && spmv_has_rates(c->kernel);
-    if (!(by_rates ? predict_by_rates(t, c)
-                   : models_predict_kernel(models, c->index, features, &c->predicted)) ||
-        (candidate_shuffles(c) && !models_predict_shuffle(models, features, &shuffle)))
-        return false;
-    c->predicted += shuffle;
-    if (c->reordered->old_index)
-        c->predicted_load += 1e-9 * models->reorder_load_ns * (double)csr_steps(t->a);
+    if (!predict_call(t, c, &demand)) return false;
+    candidate_predict(c, demand_times(demand, c->is_guessed && on_cpu ? GUESS_MARGIN : 1));
+    double ns = models->load_ns[c->index] + (c->reordered->old_index ? models->reorder_load_ns : 0);
+    c->predicted_load = c->is_guessed && on_cpu && spmv_has_load_rates(c->kernel)
+                            ? spmv_load_seconds(t->a, estimate, c->reordered->old_index, c)
+                            : 1e-9 * ns * (double)csr_steps(t->a);
     return true;
+}
+
+static void weigh_risks(const struct tuning *t, struct candidates *all) {
+    struct demand demands[MAX_CANDIDATES + 1];
+    double risks[MAX_CANDIDATES + 1];
+    if (t->request->is_exhaustive) return;
+    all->doubt = ((const struct forecast *)all->baseline->reordered->analysis)->doubt;
+    for (int i = 0; i < all->count; i++) demands[i] = all->list[i]->demand;
+    doubt_weigh_risks(all->doubt, demands, all->count, risks);
+    for (int i = 0; i < all->count; i++) all->list[i]->risk = risks[i];
 }
 
 /* The next best kernel that has trees, on the winner's ordering, or else plain CSR. NULL if that is
@@ -92,13 +107,15 @@ static bool explain(const struct tuning *t, const struct candidates *all) {
     const struct features *features = &all->baseline->reordered->features;
     const struct candidate *next = next_best(all);
     bool gated = !isnan(all->gate_speedup) && all->values == LARTUNE_VALUES_COPY;
-    json_auto_t *kernel = next ? reasons_for_kernel(models, all->list[0], next) : json_null();
+    json_auto_t *kernel =
+        next ? reasons_for_kernel(next->reordered->analysis, all->list[0], next) : json_null();
     json_auto_t *gate = gated ? reasons_for_gate(models, request->vectors, features) : json_null();
     return kernel && gate &&
            candidates_add_detail(all, "reasons",
                                  json_pack("{s:O, s:O}", "kernel", kernel, "gate", gate)) &&
-           candidates_add_detail(
-               all, "warnings", coverage_warnings(models, features, &request->machine, t->a->type));
+           candidates_add_detail(all, "warnings",
+                                 coverage_warnings(models, features, &request->machine)) &&
+           candidates_add_detail(all, "doubt", json_real(all->doubt));
 }
 
 static void release(void *models) {
@@ -112,6 +129,7 @@ struct predictor spmv_predictor(struct models *models) {
                               .analyse = analyse,
                               .consult_gate = consult_gate,
                               .predict = predict,
+                              .weigh_risks = weigh_risks,
                               .explain = models->untrained ? NULL : explain,
                               .release = release};
 }

@@ -3,8 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/numeric.h"
 #include "features/glossary.h"
 #include "manifest/json.h"
+#include "select/spmv/coverage.h"
 
 enum { MOST_REASONS = 3 };
 static const double LEAST_EFFECT = 0.01; /* in a logarithm, so 1% */
@@ -52,29 +54,54 @@ static json_t *leading_features(const struct models *models, const struct featur
     return list;
 }
 
-json_t *reasons_for_kernel(const struct models *models, const struct candidate *winner,
+static json_t *demand_to_json(struct demand d) {
+    return json_pack("{s:f, s:f, s:f}", "core", 1e-9 * d.ns[RESOURCE_CORE], "stream",
+                     1e-9 * d.ns[RESOURCE_STREAM], "wait", 1e-9 * d.ns[RESOURCE_WAIT]);
+}
+
+json_t *reasons_for_kernel(const struct forecast *f, const struct candidate *winner,
                            const struct candidate *rival) {
-    const struct features *features = &winner->reordered->features;
+    const struct models *models = f->models;
     const struct candidate *sides[] = {winner, rival};
+    double trust = winner->setup.live && models->has_physics ? 0 : 1 - f->doubt;
     struct effects gain = {0}; /* of the rival's time over the winner's */
     for (int side = 0; side < 2; side++) {
         const struct trees *trees = &models->kernels[sides[side]->index];
-        if (!trees->booster) return json_null();
-        /* The others are predicted over plain CSR, whose own trees therefore cancel. */
-        if (sides[side]->index != BASELINE_INDEX &&
-            !trees_add_effects(trees, features, side ? 1 : -1, &gain))
+        if (!trees->booster && !models->has_physics) return json_null();
+        /* Without physics, the others are predicted over plain CSR, whose trees then cancel. */
+        bool counts =
+            trees->booster && (models->has_physics || sides[side]->index != BASELINE_INDEX);
+        if (counts && !trees_add_effects(trees, f->features, side ? trust : -trust, &gain))
             return NULL;
     }
-    double speedup = exp(effects_total(&gain));
-    return json_pack("{s:s, s:f, s:f, s:o}", "rival", rival->kernel->name, "speedup", speedup,
-                     "usual_speedup", exp(gain.base), "features",
-                     leading_features(models, features, &gain.of));
+    double speedup = exp(effects_total(&gain)), usual = exp(gain.base);
+    if (models->has_physics) {
+        double shuffle =
+            candidate_shuffles(winner) ? spmv_shuffle_seconds(&f->job, &models->factors) : 0;
+        double corrected = ratio(rival->predicted - shuffle, winner->predicted - shuffle);
+        usual *= corrected / speedup;
+        speedup = corrected;
+    }
+    json_t *reasons = json_pack("{s:s, s:f, s:f, s:o}", "rival", rival->kernel->name, "speedup",
+                                speedup, "usual_speedup", usual, "features",
+                                leading_features(models, f->features, &gain.of));
+    if (models->has_physics)
+        json_put(
+            &reasons, "demands",
+            json_pack("[o, o]", demand_to_json(winner->demand), demand_to_json(rival->demand)));
+    return reasons;
 }
 
+/* The score's effects are scaled to add up to the logarithm's. */
 json_t *reasons_for_gate(const struct models *models, lartune_vectors vectors,
                          const struct features *features) {
+    const struct gate *gate = &models->gates[vectors];
     struct effects gain = {0};
     if (!models_add_gate_effects(models, vectors, features, &gain)) return NULL;
-    return json_pack("{s:f, s:o}", "usual_speedup", exp(gain.base), "features",
+    double score = effects_total(&gain), usual = gate_speedup(gate, gain.base);
+    double rise = log(gate_speedup(gate, score) / usual);
+    for (int i = 0; score != gain.base && i < gain.of.count; i++)
+        gain.of.values[i] *= rise / (score - gain.base);
+    return json_pack("{s:f, s:o}", "usual_speedup", usual, "features",
                      leading_features(models, features, &gain.of));
 }

@@ -7,26 +7,26 @@
 #include "sptrsv/kernel.h"
 #include "sweep/pass.h"
 
-/* Nanoseconds, rounded from a Zen 4. A link is the wait for the row before, and a run is a change
- * of length in a task. Its branch is mispredicted unless the matrix is small enough to be learnt.
- */
-static const double ENTRY = 0.6, PLAIN_ENTRY = 0.68, ROW = 1.1, LINK = 3.5, PLAIN_LINK = 6, RUN = 3,
-                    MISPREDICTION = 5, HANDOVER = 150, BARRIER = 600, SHARED_STEP = 0.25,
-                    SHARED_ROW = 1.5, TEAM = 2000;
+/* Factors of an entry's price, rounded from timings. A link is the wait for the row before, and a
+ * run is a change of length in a task. Its branch is mispredicted unless the matrix is small enough
+ * to be learnt. */
+static const double ENTRY = 2, PLAIN_ENTRY = 2.3, ROW = 3.7, LINK = 12, PLAIN_LINK = 20, RUN = 10,
+                    MISPREDICTION = 17, SHARED_STEP = 0.8, SHARED_ROW = 5;
+/* Of the price of starting a team. */
+static const double HANDOVER = 0.2, BARRIER = 0.8, TEAM = 2.5, SURVEYED_TEAM = 40;
 /* The threads of a sliced plan write no line in common but x's, so sharing costs them less. */
-static const double SLICED_ENTRY = 0.36, SLICED_ROW = 0.9, SLICED_SHARING = 0.5;
-static const double L2_MISS = 1.5; /* for a read of x */
+static const double SLICED_ENTRY = 1.2, SLICED_ROW = 3, SLICED_SHARING = 0.5;
 /* A sorted task of more rows spreads b and x beyond L1, and pays this for each doubling. */
-static const double NEARBY_ROWS = 1024, SCATTERED_ROW = 0.4;
+static const double NEARBY_ROWS = 1024, SCATTERED_ROW = 1.3;
 static const double LEARNT_ROWS = 20000;
-/* These are added once the matrix outgrows the cache. */
-static const double STREAMED_STEP = 0.35, SORTED_ROW = 0.7;
+static const double SORTED_ROW = 2.3; /* more, once the matrix outgrows the cache */
+/* Nanoseconds. */
 static const double LOAD_STEP = 12, LOAD_REWRITTEN_STEP = 120;
 /* Plain CSR's time over a plain sweep's, and the load of tasks and slices' time over `tiles`'s. */
 static const double PLAIN_SOLVE_SHARE = 0.8, TASK_LOADS = 1.3, SLICED_SHARE = 0.6;
 static const double SUBSTITUTING = 1.3; /* the time of `nodes` in a solve, over its sweep's rates */
 /* A sample does not show how much threads can share, so this much is taken not to be. */
-static const double SEQUENTIAL_SHARE = 0.6, SURVEYED_TEAM = 30000;
+static const double SEQUENTIAL_SHARE = 0.6;
 /* Round guesses for a GPU. */
 static const double LAUNCH = 3000, LEVEL_IN_BLOCK = 1500, LEVEL_BY_WAITING = 1000;
 enum { GPU_THIN_COST = 2000 };
@@ -43,15 +43,14 @@ struct task_tally {
 
 static struct task_costs costs_for(const struct candidate *c, const struct csr *a) {
     bool is_plain = c->index == SOLVER_CSR, is_large = c->bytes > (double)c->machine->l3_bytes;
-    double streaming = is_large ? STREAMED_STEP : 0,
-           unlearnt = fmin(1, fmax(0, a->rows / LEARNT_ROWS - 1));
+    double unlearnt = fmin(1, fmax(0, a->rows / LEARNT_ROWS - 1));
     bool is_sliced = c->setup.parameters[SOLVE_SLICED];
     double entry = is_plain ? PLAIN_ENTRY : is_sliced ? SLICED_ENTRY : ENTRY;
-    return (struct task_costs){
-        entry + streaming + L2_MISS * misses_sampled(a, a->nnz, c->machine).l2,
-        (is_sliced ? SLICED_ROW : ROW) + streaming +
-            (is_large && c->setup.parameters[SOLVE_SORTED] ? SORTED_ROW : 0),
-        is_plain ? PLAIN_LINK : LINK, (is_plain ? 0 : RUN) + unlearnt * MISPREDICTION};
+    return (struct task_costs){entry,
+                               (is_sliced ? SLICED_ROW : ROW) +
+                                   (is_large && c->setup.parameters[SOLVE_SORTED] ? SORTED_ROW : 0),
+                               is_plain ? PLAIN_LINK : LINK,
+                               (is_plain ? 0 : RUN) + unlearnt * MISPREDICTION};
 }
 
 static void tally_row(struct task_tally *t, const struct task_costs *costs, const struct csr *a,
@@ -86,7 +85,23 @@ static double task_time(const struct task_tally *t, const struct task_costs *cos
     return fmax(t->work + scattering, costs->link * t->deepest) + costs->new_length * changes;
 }
 
-static bool time_on_cpu(const struct candidate *c, struct system *system, double *time) {
+/* The stages follow each other, and each lasts as long as its longest task. */
+static double critical_path(const struct task_tally *t, const struct schedule *s,
+                            const struct task_costs *costs, const int *parameters, double *total) {
+    double path = 0;
+    for (int64_t stage = 0; stage < s->stages; stage++) {
+        double longest = 0;
+        for (int worker = 0; worker < s->workers; worker++) {
+            double time = task_time(t++, costs, parameters);
+            longest = fmax(longest, time);
+            *total += time;
+        }
+        path += longest;
+    }
+    return path;
+}
+
+static bool demand_on_cpu(const struct candidate *c, struct system *system, struct demand *d) {
     SCOPED_POOL(scratch);
     const struct csr *a = &system->t.below;
     const struct task_costs costs = costs_for(c, a);
@@ -100,19 +115,20 @@ static bool time_on_cpu(const struct candidate *c, struct system *system, double
     if (scratch.failed) return false;
     for (int32_t row = 0; row < a->rows; row++)
         tally_row(&tallies[s.task[row]], &costs, a, row, s.task, depth);
-    *time = (costs.entry * (double)system->right.nnz + RUN * c->setup.rewrites.count) / s.workers;
-    double sharing = c->setup.parameters[SOLVE_SLICED] ? SLICED_SHARING : 1;
-    if (s.workers > 1)
-        *time += TEAM + (c->index == SOLVER_LEVELS ? BARRIER : HANDOVER) * s.stages +
-                 sharing * (SHARED_STEP * (double)csr_steps(a) + SHARED_ROW * a->rows) / s.workers;
-    if (c->index == SOLVER_LEVELS)
-        *time += costs.row * a->rows / s.workers; /* for their disorder */
-    for (const struct task_tally *t = tallies; t < tallies + tasks;) {
-        double longest = 0;
-        for (int worker = 0; worker < s.workers; worker++)
-            longest = fmax(longest, task_time(t++, &costs, c->setup.parameters));
-        *time += longest;
-    }
+    const struct prices p = prices_for(c->machine, s.workers);
+    const struct reads reads = reads_from_jumps(a, a->nnz);
+    double total = 0, path = critical_path(tallies, &s, &costs, c->setup.parameters, &total);
+    double unevenness = ratio(path * s.workers, total), moved = c->bytes + vector_bytes(a);
+    double even = costs.entry * (double)system->right.nnz + RUN * c->setup.rewrites.count;
+    double sharing = s.workers == 1 ? 0 : c->setup.parameters[SOLVE_SLICED] ? SLICED_SHARING : 1;
+    if (c->index == SOLVER_LEVELS) even += costs.row * a->rows; /* for their disorder */
+    *d = (struct demand){
+        {[RESOURCE_CORE] = p.entry * (path * s.workers + even),
+         [RESOURCE_STREAM] = unevenness * moved * price_of_byte(&p, moved),
+         [RESOURCE_WAIT] = unevenness * (double)a->nnz * substitution_wait(&p, &reads),
+         [RESOURCE_EXTRA] =
+             p.team * (TEAM + (c->index == SOLVER_LEVELS ? BARRIER : HANDOVER) * s.stages) +
+             p.entry * sharing * (SHARED_STEP * (double)csr_steps(a) + SHARED_ROW * a->rows)}};
     return true;
 }
 
@@ -133,16 +149,19 @@ static bool estimate_schedule(const struct tuning *tuning, struct candidate *c) 
     struct system *system = c->analysis;
     const struct csr *a = &system->t.below;
     bool on_cpu = tuning->request->machine.target == LARTUNE_TARGET_CPU;
-    double steps = (double)(csr_steps(a) + system->right.nnz), time = 0;
+    double steps = (double)(csr_steps(a) + system->right.nnz);
+    struct demand demand = {{0}};
     c->bytes = steps * (double)(sizeof(int32_t) + (c->setup.live ? 0 : value_size(a->type)));
-    if (!(on_cpu ? time_on_cpu(c, system, &time) : time_on_gpu(c, system, &time))) return false;
-    c->predicted = 1e-9 * time;
+    if (!(on_cpu ? demand_on_cpu(c, system, &demand)
+                 : time_on_gpu(c, system, &demand.ns[RESOURCE_CORE])))
+        return false;
+    candidate_predict(c, demand);
     c->predicted_load = 1e-9 * steps * (c->setup.rewrites.count ? LOAD_REWRITTEN_STEP : LOAD_STEP);
     if (c->index == SOLVER_CSR && on_cpu) c->predicted_load /= 4;
     return true;
 }
 
-/* The sweeps' rates are from another processor. Both estimates know the textbook loop, which puts
+/* The sweeps' factors were found apart. Both estimates know the textbook loop, which puts
  * them on one scale. */
 static bool estimate_as_sweep(const struct tuning *tuning, struct candidate *c) {
     SCOPED_POOL(scratch);
@@ -154,8 +173,9 @@ static bool estimate_as_sweep(const struct tuning *tuning, struct candidate *c) 
         !estimate_sweep(tuning->a, sample, &plain_format, &by_sweeps) ||
         !estimate_schedule(tuning, &by_schedule))
         return false;
-    c->predicted *= ratio(by_schedule.predicted, PLAIN_SOLVE_SHARE * by_sweeps.predicted);
-    if (c->index == SOLVER_NODES) c->predicted *= SUBSTITUTING;
+    double scale = ratio(by_schedule.predicted, PLAIN_SOLVE_SHARE * by_sweeps.predicted);
+    candidate_predict(
+        c, demand_times(c->demand, c->index == SOLVER_NODES ? SUBSTITUTING * scale : scale));
     return true;
 }
 
@@ -172,14 +192,17 @@ static bool estimate_from_sample(const struct tuning *tuning, struct candidate *
                                        : has_tasks            ? &tiles_format
                                                               : c->kernel->format;
     if (!estimate_sweep(tuning->a, c->analysis, format, c)) return false;
-    if (c->index == SOLVER_CSR) c->predicted *= PLAIN_SOLVE_SHARE;
-    if (c->index == SOLVER_NODES) c->predicted *= SUBSTITUTING;
-    if (has_tasks) c->predicted_load *= TASK_LOADS;
-    if (c->setup.parameters[SOLVE_SLICED]) c->predicted *= SLICED_SHARE;
+    double share = c->index == SOLVER_CSR     ? PLAIN_SOLVE_SHARE
+                   : c->index == SOLVER_NODES ? SUBSTITUTING
+                                              : 1;
+    if (c->setup.parameters[SOLVE_SLICED]) share *= SLICED_SHARE;
     if (c->index == SOLVER_WAITS)
-        c->predicted =
-            1e-9 * SURVEYED_TEAM +
-            c->predicted * (SEQUENTIAL_SHARE + (1 - SEQUENTIAL_SHARE) / c->setup.threads);
+        share *= SEQUENTIAL_SHARE + (1 - SEQUENTIAL_SHARE) / c->setup.threads;
+    struct demand demand = demand_times(c->demand, share);
+    if (c->index == SOLVER_WAITS)
+        demand.ns[RESOURCE_EXTRA] += SURVEYED_TEAM * prices_for(c->machine, 2).team;
+    candidate_predict(c, demand);
+    if (has_tasks) c->predicted_load *= TASK_LOADS;
     return true;
 }
 

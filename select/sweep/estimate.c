@@ -4,20 +4,20 @@
 #include "select/model/physical.h"
 #include "sweep/sweeper.h"
 
-/* Nanoseconds, rounded from timings on one core of an AVX2 EPYC. */
+/* Rounded from timings. A sweep's are factors of an entry's price, and a load's are nanoseconds. */
 static const struct rates {
     const struct side_format *format;
     double entry, row, piece, link; /* a row's is for each side; see struct laid_side */
     double load_entry, load_row, load_piece, load_link;
-} all_rates[] = {{&plain_format, 0.9, 4.4, 5.3, 2.7, 4.5, 12, 12, 5},
-                 {&runs_format, 0.06, 1.4, 14, 0, 4, 11, 60, 0},
-                 {&nodes_format, 0.36, 0, 5.6, 6.8, 7.5, 0, 16, 65},
-                 {&tiles_format, 0.7, 2.9, 7, 0, 8, 43, 3, 0},
-                 {&slices_format, 0.8, 0.5, 1.6, 2, 12, 73, 7, 7}};
-static const double STREAMED_BYTE = 0.04, L2_MISS = 1.6, L3_MISS = 2.5, SHUFFLED_ROW = 2;
-static const double SORTED_STEP = 65; /* to find the topological order */
+} all_rates[] = {{&plain_format, 2.7, 13, 16, 8, 4.5, 12, 12, 5},
+                 {&runs_format, 0.2, 4.2, 42, 0, 4, 11, 60, 0},
+                 {&nodes_format, 1.1, 0, 17, 20, 7.5, 0, 16, 65},
+                 {&tiles_format, 2.1, 8.7, 21, 0, 8, 43, 3, 0},
+                 {&slices_format, 2.4, 1.5, 4.8, 6, 12, 73, 7, 7}};
+static const double STREAMED = 0.8, GATHERED = 0.4, ISOLATED = 0.25, SHUFFLED_ROW = 6;
+static const double SORTED_STEP = 65; /* nanoseconds, to find the topological order */
 /* More for each entry, where the plain layout takes its rows in diagonal blocks. */
-static const double PLAIN_BLOCK_ENTRY = 0.7;
+static const double PLAIN_BLOCK_ENTRY = 2.1;
 
 /* Of all the sides of the whole matrix. */
 struct layout_tally {
@@ -56,20 +56,27 @@ static double vectors_bytes(const struct csr *a, struct sweep_form form, bool is
     return a->rows * (sums + is_reordered * (sums + 2 * (size + sizeof(int32_t))));
 }
 
+double substitution_wait(const struct prices *prices, const struct reads *reads) {
+    struct read_prices each = price_reads(prices, reads);
+    return GATHERED * each.gathered + ISOLATED * each.isolated;
+}
+
 static void time_layout(const struct csr *a, const struct splitting *splitting,
                         const struct side_format *format, struct layout_tally t,
-                        struct misses misses, struct candidate *c) {
+                        const struct reads *reads, struct candidate *c) {
+    const struct prices prices = prices_for(c->machine, 1);
     const struct rates *rates = rates_of(format);
     double work = rates->entry * t.entries + rates->row * t.rows + rates->piece * t.pieces +
                   rates->link * t.links;
     if (format == &plain_format && splitting->starts) work += PLAIN_BLOCK_ENTRY * (double)a->nnz;
     double moved = t.bytes + 2 * vector_bytes(a);
-    double streaming = STREAMED_BYTE * moved * share_evicted(c->machine, moved);
-    double missing = t.entries * (L2_MISS * misses.l2 + L3_MISS * misses.l3);
-    double waiting = missing + format->is_reordered * SHUFFLED_ROW * a->rows;
     c->bytes = t.bytes + vectors_bytes(a, splitting->form, format->is_reordered);
-    c->predicted = 1e-9 * (hypot(work, streaming) + waiting);
-    c->predicted_wait = 1e-9 * missing;
+    candidate_predict(
+        c, (struct demand){
+               {[RESOURCE_CORE] = prices.entry * work,
+                [RESOURCE_STREAM] = STREAMED * price_of_byte(&prices, moved) * moved,
+                [RESOURCE_WAIT] = t.entries * substitution_wait(&prices, reads),
+                [RESOURCE_EXTRA] = format->is_reordered * SHUFFLED_ROW * prices.entry * a->rows}});
     c->predicted_load = 1e-9 * (rates->load_entry * (double)a->nnz + rates->load_row * t.rows +
                                 rates->load_piece * t.pieces + rates->load_link * t.links);
 }
@@ -79,7 +86,7 @@ bool estimate_sweep(const struct csr *a, const struct sweep_sample *sample,
     struct layout_tally tally;
     if (format->takes && !format->takes(&sample->splitting)) format = &plain_format;
     if (!tally_layout(sample, format, &c->setup, &tally)) return false;
-    time_layout(a, &sample->splitting, format, tally, sample->misses, c);
+    time_layout(a, &sample->splitting, format, tally, &sample->reads, c);
     return true;
 }
 
@@ -91,11 +98,12 @@ static bool predict(const struct tuning *t, struct candidate *c) {
 static bool hope(const struct tuning *t, const struct candidates *all, struct candidate *hoped) {
     const struct sweep_sample *sample = all->baseline->analysis;
     struct layout_tally tally;
-    if (!slices_format.takes(&sample->splitting) || sample->misses.l2 < FEW_MISSES) return true;
+    if (!slices_format.takes(&sample->splitting) || !misses_often(hoped->machine, &sample->reads))
+        return true;
     if (!tally_layout(sample, &plain_format, &hoped->setup, &tally)) return false;
     tally.pieces = tally.rows / LANES;
     tally.links = 0;
-    time_layout(t->a, &sample->splitting, &slices_format, tally, (struct misses){0}, hoped);
+    time_layout(t->a, &sample->splitting, &slices_format, tally, &(struct reads){0}, hoped);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* How relaxation and a pair of factors are tuned. */
 #pragma once
 
+#include "select/model/prices.h"
 #include "select/sweep/sample.h"
 #include "sweep/pass.h"
 
@@ -16,3 +17,6 @@ bool sweep_light_predictor(struct pool *pool, struct predictor *predictor);
  * but does not run it. */
 bool estimate_sweep(const struct csr *a, const struct sweep_sample *sample,
                     const struct side_format *format, struct candidate *candidate);
+
+/* The nanoseconds that an entry waits for x, in a sweep or a solve. */
+double substitution_wait(const struct prices *prices, const struct reads *reads);

@@ -3,7 +3,7 @@
 #include "matrix/permute.h"
 #include "select/model/physical.h"
 
-enum { STRETCHES = MISS_STRETCHES, THOROUGH_STEPS = 1 << 21 };
+enum { STRETCHES = JUMP_STRETCHES, THOROUGH_STEPS = 1 << 21 };
 enum { BRIEF_SAMPLES = 3 }; /* a sweep takes about so many products' time */
 
 struct sampler {
@@ -104,6 +104,6 @@ struct sweep_sample *sweep_sample_take(const struct tuning *t, const int32_t *ol
     }
     sample->scale = ratio((double)csr_steps(a), (double)csr_steps(&copy));
     copy.cols = a->cols;
-    sample->misses = misses_sampled(&copy, copy.nnz, &t->request->machine);
+    sample->reads = reads_from_jumps(&copy, copy.nnz);
     return sample;
 }

@@ -2,14 +2,14 @@
  * entry keeps its distance from the diagonal, so its column may lie outside the small matrix. */
 #pragma once
 
-#include "features/rd/misses.h"
+#include "features/rd/jumps.h"
 #include "select/tune/tuning.h"
 #include "sweep/splitting.h"
 
 struct sweep_sample {
     struct splitting splitting;
     double scale; /* the whole matrix's steps over the sample's */
-    struct misses misses;
+    struct reads reads;
 };
 
 /* Of the matrix under an order, which may be NULL. It is small if the request is brief. NULL on

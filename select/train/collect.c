@@ -13,14 +13,17 @@
 #include "core/random.h"
 #include "io/matrix_file.h"
 #include "manifest/json.h"
+#include "select/timing/probe.h"
 #include "select/train/corpus.h"
 #include "select/train/timings.h"
+#include "select/train/trial.h"
 
 /* A square file has one swapped variant, or more if it is large: those are the scarce ones. */
 enum { LARGE_FILE_NONZEROS = 300000, LARGE_FILE_VARIANTS = 3 };
 
 struct collector {
     const struct collection *c;
+    struct machine machine; /* with rates, if it is a CPU */
     struct timings earlier;
     double start;
     int timed;
@@ -35,15 +38,45 @@ static bool has_time_for(const struct collector *k, const char *name, double sha
     return spent < 1;
 }
 
+struct setting {
+    int threads;
+    lartune_value_type type;
+};
+
+/* When they are mixed, a matrix is timed on one thread and on all, and a swapped variant on either.
+ * A third of the timings are of floats. */
+static int list_settings(const struct collector *k, const char *name, struct setting *settings) {
+    const struct collection *c = k->c;
+    uint64_t seed = XXH3_64bits(name, strlen(name));
+    bool has_both = c->mixes && k->machine.target == LARTUNE_TARGET_CPU && k->machine.threads > 1;
+    int drawn = has_both && !strstr(name, SWAPPED_SUFFIX) ? 2 : 1, count = 0;
+    bool is_alone = has_both && random_below(&seed, 2);
+    for (int i = 0; i < drawn; i++, is_alone = !is_alone) {
+        struct setting s = {is_alone ? 1 : k->machine.threads, c->type};
+        if (c->mixes) s.type = random_below(&seed, 3) ? LARTUNE_F64 : LARTUNE_F32;
+        const struct timed_matrix *earlier = timings_find(&k->earlier, name, s.threads, s.type);
+        if (c->repeats ? earlier && !earlier->again : !earlier) settings[count++] = s;
+    }
+    return count;
+}
+
 static bool is_wanted(const struct collector *k, const char *name) {
-    const struct timed_matrix *earlier = timings_find(&k->earlier, name);
-    return k->c->repeats ? earlier && !earlier->again : !earlier;
+    return list_settings(k, name, (struct setting[2]){0}) > 0;
 }
 
 static bool add_timings(struct collector *k, const char *name, const struct csr *a) {
-    json_auto_t *line = timings_measure(name, a, &k->c->machine);
-    k->timed++;
-    return line ? timings_append(k->c->path, line) : fail_at("%s", name);
+    struct setting settings[2];
+    struct trial trial = {.name = name, .a = a};
+    bool ok = true;
+    for (int i = 0, count = list_settings(k, name, settings); ok && i < count; i++) {
+        struct machine machine = k->machine;
+        machine.threads = settings[i].threads;
+        json_auto_t *line = trial_run(&trial, &machine, settings[i].type);
+        k->timed++;
+        ok = line ? timings_append(k->c->path, line) : fail_at("%s", name);
+    }
+    pool_release(&trial.pool);
+    return ok;
 }
 
 /* A pattern file stands for a matrix with values, and ones would compress to nothing. */
@@ -58,7 +91,8 @@ static void give_pattern_values(const struct csr *a) {
 static bool time_variants(struct collector *k, const char *file, const struct csr *a) {
     uint64_t seed = XXH3_64bits(file, strlen(file));
     unsigned drawn = 1; /* a bit for each setting; 0 swaps nothing */
-    for (int i = 0; i < (a->nnz >= LARGE_FILE_NONZEROS ? LARGE_FILE_VARIANTS : 1); i++) {
+    int variants = a->nnz >= LARGE_FILE_NONZEROS && !k->c->mixes ? LARGE_FILE_VARIANTS : 1;
+    for (int i = 0; i < variants; i++) {
         SCOPED_POOL(pool);
         struct numbering numbering = {.run = 1, .swap = numbering_draw_swap(a->rows, &seed)};
         const char *name = pool_print(&pool, "%s" SWAPPED_SUFFIX "%d", file, numbering.swap);
@@ -113,18 +147,22 @@ static bool time_generated(struct collector *k) {
 static bool read_earlier(struct collector *k) {
     const struct collection *c = k->c;
     if (access(c->path, F_OK) != 0) return !c->repeats || fail("%s: %s", c->path, strerror(errno));
-    json_auto_t *machine = machine_to_json(&c->machine);
     if (!timings_mend(c->path) || !timings_read(c->path, c->machine.target, &k->earlier))
         return false;
-    return !k->earlier.machine || json_equal(k->earlier.machine, machine) ||
-           fail("%s: holds timings of another machine or thread count; choose another folder",
-                c->path);
+    if (k->earlier.count == 0) return true;
+    const struct machine *then = timed_machine(k->earlier.matrices, k->earlier.count);
+    if (!machine_is_same(then, &c->machine))
+        return fail("%s: holds timings of another machine; choose another folder", c->path);
+    if (then->together.threads >= c->machine.threads) machine_take_rates(&k->machine, then);
+    return true;
 }
 
 bool collect_timings(const struct collection *c, int *timed) {
-    struct collector k = {.c = c, .start = omp_get_wtime()};
-    bool ok =
-        read_earlier(&k) && (!c->matrices || time_folder(&k, c->matrices)) && time_generated(&k);
+    struct collector k = {.c = c, .machine = c->machine};
+    bool ok = read_earlier(&k) && (k.machine.target != LARTUNE_TARGET_CPU ||
+                                   k.machine.alone.threads || machine_measure(&k.machine));
+    k.start = omp_get_wtime();
+    ok = ok && (!c->matrices || time_folder(&k, c->matrices)) && time_generated(&k);
     progress_mute(0);
     timings_release(&k.earlier);
     *timed = k.timed;

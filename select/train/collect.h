@@ -10,7 +10,9 @@ struct collection {
     double seconds;
     int64_t most_nonzeros;
     int64_t generated; /* how many of the sequence to reach */
-    bool repeats;      /* time only what has been timed exactly once */
+    lartune_value_type type;
+    bool mixes;   /* the types, and one thread with the machine's */
+    bool repeats; /* time only what has been timed exactly once */
 };
 
 /* Sets *timed to the number of lines added. */

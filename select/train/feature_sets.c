@@ -1,7 +1,8 @@
 #include "features/glossary.h"
 #include "select/train/training.h"
 
-const char *const feature_set_names[SET_COUNT] = {"size", "spectral", "spatial", "both", "all"};
+const char *const feature_set_names[SET_COUNT] = {"size", "spectral", "spatial",
+                                                  "both", "physics",  "all"};
 
 bool feature_set_has(enum feature_set set, const char *feature) {
     enum feature_family family = feature_family(feature);

@@ -7,10 +7,11 @@
 #include "select/train/corpus.h"
 #include "select/train/training.h"
 
-static const double NEAR = 1.05, LARGE_NONZEROS = 5e6;
+static const double NEAR = 1.05, FAR = 1.25, LARGE_NONZEROS = 5e6;
 
 struct tally {
-    double choices, near_best, slower_than_csr, log_over_best, log_speedup, most_over_best;
+    double choices, near_best, far_from_best, slower_than_csr, log_over_best, log_speedup,
+        most_over_best;
 };
 
 /* A share of nothing is null. */
@@ -31,6 +32,7 @@ static void add_choice(struct tally *t, const struct timed_matrix *m, const stru
     if (isnan(chosen)) return; /* only the other of two timings had this candidate */
     t->choices++;
     t->near_best += chosen <= NEAR * best;
+    t->far_from_best += chosen > FAR * best;
     t->slower_than_csr += chosen > NEAR * plain;
     t->log_over_best += log(chosen / best);
     t->most_over_best = fmax(t->most_over_best, chosen / best);
@@ -39,9 +41,10 @@ static void add_choice(struct tally *t, const struct timed_matrix *m, const stru
 
 static json_t *tally_to_json(const struct tally *t, int matrices) {
     // clang-format off
-    return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o}",
+    return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o, s:o}",
         "matrices", matrices,
         "within_5_percent_of_best", share(t->near_best, t->choices),
+        "25_percent_over_best", share(t->far_from_best, t->choices),
         "time_over_best", geometric_mean(t->log_over_best, t->choices),
         "worst_time_over_best", json_number_or_null(t->choices > 0 ? t->most_over_best : NAN),
         "speedup_over_csr", geometric_mean(t->log_speedup, t->choices),
@@ -81,10 +84,11 @@ json_t *scores_by_source(const struct timings *timings, const struct guess *gues
 
 json_t *scores_by_kind(const struct timings *timings, const struct guess *guesses,
                        const struct kinds *kinds) {
-    struct tally large = {0}, tallies[MAX_KINDS] = {0};
+    struct tally large = {0}, by_threads[2] = {0}, tallies[MAX_KINDS] = {0};
     for (int i = 0; i < timings->count; i++) {
         const struct timed_matrix *m = &timings->matrices[i];
         add_choice(&tallies[kinds->of[i]], m, &guesses[i]);
+        add_choice(&by_threads[m->machine.threads > 1], m, &guesses[i]);
         if (features_value(&m->by_ordering->features, "nnz") > LARGE_NONZEROS)
             add_choice(&large, m, &guesses[i]);
     }
@@ -92,8 +96,10 @@ json_t *scores_by_kind(const struct timings *timings, const struct guess *guesse
     for (int k = 0; k < kinds->count; k++)
         json_object_set_new(each, kinds->names[k],
                             tally_to_json(&tallies[k], (int)tallies[k].choices));
-    return json_pack("{s:o, s:o, s:o}", "all", scores_of_choices(timings, guesses), "large",
-                     tally_to_json(&large, (int)large.choices), "by_kind", each);
+    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "all", scores_of_choices(timings, guesses),
+                     "large", tally_to_json(&large, (int)large.choices), "one_thread",
+                     tally_to_json(&by_threads[0], (int)by_threads[0].choices), "more_threads",
+                     tally_to_json(&by_threads[1], (int)by_threads[1].choices), "by_kind", each);
 }
 
 static struct guess fastest(const struct timed_matrix *m) {

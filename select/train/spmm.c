@@ -85,12 +85,13 @@ static json_t *cross_validate(const struct cost_trial *trials, int count) {
     if (count < FOLDS * SHAPES_A_MATRIX) return json_null();
     for (int fold = 0; fold < FOLDS; fold++) {
         struct cost_model costs;
-        cost_model_fit(trials, count, FOLDS, fold, &costs);
+        if (!cost_model_fit(trials, count, FOLDS, fold, &costs)) return NULL;
         for (const struct cost_trial *t = trials; t < trials + count; t++) {
             if (t->family % FOLDS != fold) continue;
             double least = INFINITY, chosen = 0, best = INFINITY;
             for (int i = 0; i < t->count; i++, timed++) {
-                double predicted = fmax(cost_model_seconds(&costs, t->work[i]), 1e-12);
+                double predicted =
+                    fmax(demand_seconds(cost_model_demand(&costs, t->work[i])), 1e-12);
                 if (predicted < least) chosen = t->seconds[i];
                 least = fmin(least, predicted);
                 best = fmin(best, t->seconds[i]);
@@ -117,11 +118,11 @@ json_t *cost_model_train(const struct collection *c, const char *folder, struct 
         progress_mute(0);
         done = fmax((omp_get_wtime() - start) / c->seconds, (double)turn / (double)c->generated);
     }
-    if (!ok) return NULL;
-    cost_model_fit(trials, count, FOLDS, -1, costs);
-    json_auto_t *origin = json_pack("{s:o, s:i, s:i, s:o}", "machine", machine_to_json(&c->machine),
-                                    "matrices", count / SHAPES_A_MATRIX, "trials", count,
-                                    "cross_validation", cross_validate(trials, count));
+    if (!ok || !cost_model_fit(trials, count, FOLDS, -1, costs)) return NULL;
+    json_auto_t *origin =
+        json_pack("{s:o, s:i, s:i, s:o}", "machine", machine_and_rates_to_json(&c->machine),
+                  "matrices", count / SHAPES_A_MATRIX, "trials", count, "cross_validation",
+                  cross_validate(trials, count));
     return (origin || fail_memory()) && cost_model_save(folder, costs, origin) ? json_incref(origin)
                                                                                : NULL;
 }

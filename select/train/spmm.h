@@ -14,7 +14,7 @@ struct cost_trial {
 };
 
 /* Leaves out the families whose remainder by `folds` is `held_out`, which may be -1. */
-void cost_model_fit(const struct cost_trial *trials, int count, int folds, int held_out,
+bool cost_model_fit(const struct cost_trial *trials, int count, int folds, int held_out,
                     struct cost_model *costs);
 /* Times generated matrices, fits the model and saves it. Returns its origin, or NULL. */
 json_t *cost_model_train(const struct collection *collection, const char *folder,

@@ -1,49 +1,9 @@
-/* Least squares on relative errors, with no coefficient below zero. */
-#include <math.h>
+#include "select/train/spmm.h"
+
 #include <string.h>
 
 #include "core/numeric.h"
-#include "select/train/spmm.h"
-
-enum { REFITS = 8, SWEEPS = 4000 };
-
-/* Choosing needs only the ratios within a trial, so most of an error that all its candidates share
- * is forgiven. */
-static const double FORGIVEN = 0.8;
-
-struct normal_equations {
-    double matrix[WORK_KINDS][WORK_KINDS], right[WORK_KINDS];
-};
-
-static double log_bias(const struct cost_trial *t, const struct cost_model *costs) {
-    double sum = 0;
-    for (int i = 0; i < t->count; i++)
-        sum += log(fmax(cost_model_seconds(costs, t->work[i]), 1e-12) / t->seconds[i]);
-    return sum / t->count;
-}
-
-/* A candidate far behind the trial's best counts for less. */
-static void add_trial(const struct cost_trial *t, double scale, struct normal_equations *n) {
-    double best = INFINITY;
-    for (int i = 0; i < t->count; i++) best = fmin(best, t->seconds[i]);
-    for (int i = 0; i < t->count; i++) {
-        double ns = 1e9 * scale * t->seconds[i], weight = best / t->seconds[i];
-        for (int a = 0; a < WORK_KINDS; a++) {
-            n->right[a] += weight * t->work[i][a] / ns;
-            for (int b = 0; b < WORK_KINDS; b++)
-                n->matrix[a][b] += weight * t->work[i][a] * t->work[i][b] / (ns * ns);
-        }
-    }
-}
-
-static void descend(const struct normal_equations *n, double *ns) {
-    for (int step = 0; step < SWEEPS * WORK_KINDS; step++) {
-        int a = step % WORK_KINDS;
-        double residual = n->right[a];
-        for (int b = 0; b < WORK_KINDS; b++) residual -= n->matrix[a][b] * ns[b];
-        ns[a] = fmax(0, ns[a] + ratio(residual, n->matrix[a][a]));
-    }
-}
+#include "select/train/factors.h"
 
 static void fit_loads(const struct cost_trial *trials, int count, struct cost_model *costs) {
     for (int kernel = 0; kernel < 2; kernel++) {
@@ -56,21 +16,30 @@ static void fit_loads(const struct cost_trial *trials, int count, struct cost_mo
     }
 }
 
-void cost_model_fit(const struct cost_trial *trials, int count, int folds, int held_out,
-                    struct cost_model *costs) {
-    memset(costs->ns, 0, sizeof costs->ns);
-    for (int refit = 0; refit < REFITS; refit++) {
-        struct normal_equations n = {0};
-        double bias = 0, used = 0;
-        for (const struct cost_trial *t = trials; t < trials + count; t++)
-            if (t->family % folds != held_out)
-                add_trial(t, refit ? exp(FORGIVEN * log_bias(t, costs)) : 1, &n);
-        descend(&n, costs->ns);
-        for (const struct cost_trial *t = trials; t < trials + count; t++) {
-            if (t->family % folds != held_out) bias += log_bias(t, costs);
-            used += t->family % folds != held_out;
-        }
-        for (int kind = 0; kind < WORK_KINDS; kind++) costs->ns[kind] /= exp(ratio(bias, used));
+static int list_trial(const struct cost_trial *t, int number, struct timed_work *timed) {
+    double best = INFINITY;
+    for (int i = 0; i < t->count; i++) best = fmin(best, t->seconds[i]);
+    for (int i = 0; i < t->count; i++) {
+        timed[i] = (struct timed_work){
+            .trial = number, .weight = best / t->seconds[i], .seconds = t->seconds[i]};
+        memcpy(timed[i].work, t->work[i], sizeof t->work[i]);
     }
+    return t->count;
+}
+
+bool cost_model_fit(const struct cost_trial *trials, int count, int folds, int held_out,
+                    struct cost_model *costs) {
+    SCOPED_POOL(scratch);
+    struct timed_work *timed = pool_take(&scratch, count, TRIAL_CANDIDATES * sizeof *timed);
+    double *errors = pool_take(&scratch, count, TRIAL_CANDIDATES * sizeof *errors);
+    if (scratch.failed) return false;
+    int listed = 0;
+    for (int i = 0; i < count; i++)
+        if (trials[i].family % folds != held_out)
+            listed += list_trial(&trials[i], i, timed + listed);
+    *costs = (struct cost_model){0};
+    factors_fit(&(struct factor_fit){spmm_terms, FORGIVEN_DRIFT, 1, &costs->factors}, timed, listed,
+                errors);
     fit_loads(trials, count, costs);
+    return true;
 }

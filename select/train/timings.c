@@ -10,62 +10,8 @@
 #include "core/error.h"
 #include "core/progress.h"
 #include "io/input.h"
-#include "select/spmv/method.h"
-#include "select/tune/tune.h"
-
-enum { TIMINGS_VERSION = 1 };
-
-static json_t *ordering_to_json(const struct reordered *reordered,
-                                struct candidate *const *candidates, int count) {
-    json_t *features = json_object(), *times = json_object();
-    for (int i = 0; i < reordered->features.count; i++)
-        json_object_set_new(features, reordered->features.names[i],
-                            json_real(reordered->features.values[i]));
-    for (int i = 0; i < count; i++) {
-        const struct candidate *c = candidates[i];
-        if (c->reordered != reordered || c->outcome != OUTCOME_RIGHT) continue;
-        json_object_set_new(times, c->kernel->name,
-                            json_pack("{s:f, s:f, s:f}", "original", c->measured, "permuted",
-                                      reordered->old_index ? c->measured_kernel : c->measured,
-                                      "load", c->measured_load));
-    }
-    return json_pack("{s:s, s:o, s:o}", "ordering", reordered->ordering->name, "seconds", times,
-                     "features", features);
-}
-
-/* Whatever a gate might say of a square matrix, and with the peers. */
-static bool enter_all(struct tuning *t, struct candidates *all) {
-    const struct reordered *r = tuning_reorder(t, ORDERING_NONE_INDEX);
-    if (!r) return false;
-    bool may_gain = t->a->rows == t->a->cols || rectangle_may_gain(&r->features);
-    for (int i = 0; i < ordering_count; i++) {
-        if (!tuning_wants_ordering(t, i, LARTUNE_VALUES_COPY, may_gain)) continue;
-        if (!(r = tuning_reorder(t, i))) return false;
-        for (int k = 0; k < request_registry(t->request)->count; k++) {
-            struct candidate *c = tuning_new_candidate(t, r, k, LARTUNE_VALUES_COPY);
-            if (!c) return false;
-            if (spmv_kernel_suits(t, r, k)) spmv_admit(t, all, c);
-        }
-    }
-    return true;
-}
-
-json_t *timings_measure(const char *name, const struct csr *a, const struct machine *machine) {
-    const struct tune_request request = {.machine = *machine};
-    SCOPED_TUNING(t) = {a, &request, &spmv_method, &(struct predictor){.analyse = spmv_analyse},
-                        .clock = &wall_clock};
-    struct candidates all = {0};
-    if (!enter_all(&t, &all) || !candidates_verify(&t, all.list, all.count, MEASURE_WITH_PARTS))
-        return NULL;
-    json_t *list = json_array();
-    for (int i = 0; i < ordering_count; i++)
-        if (t.reordered[i])
-            json_array_append_new(list, ordering_to_json(t.reordered[i], all.list, all.count));
-    json_t *line = json_pack("{s:i, s:s, s:o, s:o}", "format_version", TIMINGS_VERSION, "matrix",
-                             name, "machine", machine_to_json(machine), "orderings", list);
-    if (!line) error_set(LARTUNE_INVALID_INPUT, "the name is not UTF-8");
-    return line;
-}
+#include "manifest/json.h"
+#include "select/spmv/forecast.h"
 
 bool timings_append(const char *path, const json_t *line) {
     char *text = json_dumps(line, JSON_COMPACT | JSON_REAL_PRECISION(5));
@@ -132,19 +78,20 @@ static bool add_line(struct timings *t, const char *text, size_t length) {
         return false;
     if ((json_object_get(machine, "gpu") != NULL) != (t->target == LARTUNE_TARGET_CUDA))
         return fail("these timings are not of the target %s", target_names[t->target]);
-    if (!t->machine) t->machine = json_incref(machine);
-    int count = (int)json_array_size(list);
-    if (count == 0) return fail("orderings must be a list that is not empty");
-    struct timed_matrix *first = timings_find(t, name);
-    struct timed_matrix *m = first ? pool_take(&t->pool, 1, sizeof *m) : &t->matrices[t->count++];
-    if (!m) return false;
-    if (first) first->again = m;
-    *m = (struct timed_matrix){pool_print(&t->pool, "%s", name),
-                               pool_take(&t->pool, count, sizeof *m->by_ordering), count, NULL};
-    for (int i = 0; i < count; i++)
+    struct timed_matrix read = {.name = pool_print(&t->pool, "%s", name)};
+    if (!machine_from_json(machine, &read.machine)) return false;
+    read.count = (int)json_array_size(list);
+    if (read.count == 0) return fail("orderings must be a list that is not empty");
+    read.by_ordering = pool_take(&t->pool, read.count, sizeof *read.by_ordering);
+    for (int i = 0; i < read.count; i++)
         if (t->pool.failed || !ordering_from_json(json_array_get(list, i), spmv_registry(t->target),
-                                                  &m->by_ordering[i]))
+                                                  &read.by_ordering[i]))
             return false;
+    bool is_float = features_value(&read.by_ordering->features, "value_bytes") == sizeof(float);
+    read.type = is_float ? LARTUNE_F32 : LARTUNE_F64;
+    struct timed_matrix *first = timings_find(t, name, read.machine.threads, read.type);
+    if (first) return (first->again = pool_copy(&t->pool, &read, 1, sizeof read)) != NULL;
+    t->matrices[t->count++] = read;
     return true;
 }
 
@@ -171,15 +118,29 @@ bool timings_read(const char *path, lartune_target target, struct timings *timin
 }
 
 void timings_release(struct timings *timings) {
-    json_decref(timings->machine);
     pool_release(&timings->pool);
     *timings = (struct timings){0};
 }
 
-struct timed_matrix *timings_find(const struct timings *timings, const char *name) {
-    for (int i = 0; i < timings->count; i++)
-        if (strcmp(timings->matrices[i].name, name) == 0) return &timings->matrices[i];
+struct timed_matrix *timings_find(const struct timings *timings, const char *name, int threads,
+                                  lartune_value_type type) {
+    for (struct timed_matrix *m = timings->matrices; m < timings->matrices + timings->count; m++)
+        if (strcmp(m->name, name) == 0 && m->machine.threads == threads && m->type == type)
+            return m;
     return NULL;
+}
+
+const struct machine *timed_machine(const struct timed_matrix *matrices, int count) {
+    const struct machine *widest = &matrices->machine;
+    for (int i = 1; i < count; i++)
+        if (matrices[i].machine.threads >= widest->threads) widest = &matrices[i].machine;
+    return widest;
+}
+
+bool timings_suit_physics(const struct timed_matrix *matrices, int count) {
+    for (int i = 0; i < count; i++)
+        if (!features_suit_physics(&matrices[i].by_ordering->features)) return false;
+    return true;
 }
 
 double timed_best(const struct timed_matrix *matrix, int first, int last, lartune_vectors vectors) {

@@ -4,6 +4,8 @@
 #include "select/spmv/models.h"
 #include "select/tune/candidate.h"
 
+enum { TIMINGS_VERSION = 1 };
+
 /* One matrix under one ordering. Times are in seconds by registry index, NaN where unknown.
  * The peers' times stay in the file, since no model may choose them. */
 struct timed_ordering {
@@ -12,10 +14,13 @@ struct timed_ordering {
     double load_seconds[MAX_KERNELS];
 };
 
+/* One matrix, with one thread count and value type. */
 struct timed_matrix {
     const char *name;
+    struct machine machine;
     struct timed_ordering *by_ordering; /* the original order comes first */
     int count;
+    lartune_value_type type;
     struct timed_matrix *again; /* its second timing, or NULL */
 };
 
@@ -23,13 +28,10 @@ struct timings {
     struct timed_matrix *matrices; /* each as it was first timed */
     int count;
     lartune_target target;
-    json_t *machine;
     char id[MODEL_ID_LENGTH]; /* a hash of the file */
     struct pool pool;
 };
 
-/* Times all that `tune` might try. Returns a line of the file, or NULL. */
-json_t *timings_measure(const char *name, const struct csr *a, const struct machine *machine);
 bool timings_append(const char *path, const json_t *line);
 /* Drops a last line that a stopped run left unfinished. */
 bool timings_mend(const char *path);
@@ -37,7 +39,12 @@ bool timings_mend(const char *path);
 bool timings_read(const char *path, lartune_target target, struct timings *timings);
 void timings_release(struct timings *timings);
 
-struct timed_matrix *timings_find(const struct timings *timings, const char *name);
+struct timed_matrix *timings_find(const struct timings *timings, const char *name, int threads,
+                                  lartune_value_type type);
+/* The latest with the most threads. There is at least one matrix. */
+const struct machine *timed_machine(const struct timed_matrix *matrices, int count);
+/* Whether all have the features that physics needs. */
+bool timings_suit_physics(const struct timed_matrix *matrices, int count);
 /* Whether it is square, and was timed under some ordering. */
 bool timed_suits_gate(const struct timed_matrix *matrix);
 /* What reordering gives to a matrix that was timed under some ordering. */

@@ -3,8 +3,9 @@
 
 #include "select/train/kinds.h"
 
-/* What the selector may read. All but the last are the spectral paper's ablation. */
-enum feature_set { SET_SIZE, SET_SPECTRAL, SET_SPATIAL, SET_BOTH, SET_ALL, SET_COUNT };
+/* What the selector may read. The first four are the spectral paper's ablation, with trees alone.
+ * Then comes physics with no trees, and last the whole. */
+enum feature_set { SET_SIZE, SET_SPECTRAL, SET_SPATIAL, SET_BOTH, SET_PHYSICS, SET_ALL, SET_COUNT };
 extern const char *const feature_set_names[SET_COUNT];
 bool feature_set_has(enum feature_set set, const char *feature);
 
@@ -31,7 +32,7 @@ json_t *scores_of_choices(const struct timings *timings, const struct guess *gue
 json_t *scores_of_gate(const struct timings *timings, const struct guess *guesses,
                        lartune_vectors vectors);
 json_t *scores_by_source(const struct timings *timings, const struct guess *guesses);
-/* Of all, of the large matrices, and of each kind. */
+/* Of all, of the large matrices, of one thread and of more, and of each kind. */
 json_t *scores_by_kind(const struct timings *timings, const struct guess *guesses,
                        const struct kinds *kinds);
 json_t *scores_of_repeats(const struct timings *timings);

@@ -4,6 +4,8 @@
 
 #include "core/progress.h"
 #include "core/random.h"
+#include "select/model/doubt.h"
+#include "select/spmv/forecast.h"
 #include "select/train/corpus.h"
 #include "select/train/training.h"
 
@@ -38,19 +40,26 @@ static bool make_guess(const struct models *models, const struct timed_matrix *m
                                  &verdicts[vectors]))
             return false;
     int tried = verdict_allows_ordering(verdicts[LARTUNE_VECTORS_ORIGINAL], true) ? m->count : 1;
-    double best = INFINITY;
-    for (int i = 0; i < tried; i++) {
+    struct demand demands[MAX_CANDIDATES];
+    struct guess options[MAX_CANDIDATES];
+    double risks[MAX_CANDIDATES], doubt = 0, best = INFINITY;
+    int count = 0;
+    for (int i = 0; i < tried && i < MAX_ORDERINGS; i++) {
         const struct timed_ordering *t = &m->by_ordering[i];
-        double shuffle = 0, alone = 0;
-        if (i > 0 && !models_predict_shuffle(models, &t->features, &shuffle)) return false;
+        struct forecast forecast = forecast_of(models, &t->features, &m->machine);
+        if (i == 0) doubt = forecast.doubt;
         for (int k = 0; k < MAX_KERNELS; k++) {
             if (isnan(t->seconds[LARTUNE_VECTORS_ORIGINAL][k])) continue;
-            if (!models_predict_kernel(models, k, &t->features, &alone)) return false;
-            if (with_ordering_penalty(alone + shuffle, i > 0) >= best) continue;
-            best = with_ordering_penalty(alone + shuffle, i > 0);
-            guess->ordering = i;
-            guess->kernel = k;
+            options[count] =
+                (struct guess){i, k, {guess->gate_speedups[0], guess->gate_speedups[1]}};
+            if (!forecast_kernel(&forecast, k, i > 0, &demands[count++])) return false;
         }
+    }
+    doubt_weigh_risks(doubt, demands, count, risks);
+    for (int i = 0; i < count; i++) {
+        double cost = (1 + risks[i]) *
+                      with_ordering_penalty(demand_seconds(demands[i]), options[i].ordering > 0);
+        if (cost < best) best = cost, *guess = options[i];
     }
     return true;
 }
@@ -74,10 +83,19 @@ static bool guess_fold(const struct timings *timings, const int32_t *folds, int 
 struct guess *cross_validate(const struct timings *timings, const int32_t *folds, int fold_count,
                              enum feature_set set, struct pool *pool) {
     struct guess *guesses = pool_take_zeroed(pool, timings->count, sizeof *guesses);
-    for (int fold = 0; guesses && fold < fold_count; fold++) {
-        progress_show((double)fold / fold_count, "validating, with the features: %s",
-                      feature_set_names[set]);
-        if (!guess_fold(timings, folds, fold, set, guesses)) return NULL;
+    struct saved_error error;
+    int done = 0;
+    bool ok = guesses != NULL;
+    if (!ok) return NULL;
+#pragma omp parallel for schedule(dynamic)
+    for (int fold = 0; fold < fold_count; fold++) {
+        bool is_guessed = guess_fold(timings, folds, fold, set, guesses);
+#pragma omp critical
+        {
+            if (!is_guessed) save_error(&error), ok = false;
+            progress_show((double)++done / fold_count, "validating, with the features: %s",
+                          feature_set_names[set]);
+        }
     }
-    return guesses;
+    return ok || restore_error(&error) ? guesses : NULL;
 }

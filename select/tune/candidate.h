@@ -8,6 +8,7 @@
 #include "kernel/kernel.h"
 #include "manifest/plan_entry.h"
 #include "reorder/ordering.h"
+#include "select/model/demand.h"
 #include "select/model/gate.h"
 
 enum { MAX_CANDIDATES = MAX_ORDERINGS * MAX_KERNELS };
@@ -37,7 +38,8 @@ struct candidate {
     bool is_guessed; /* the predictor has seen no timings of its kernel */
     void *analysis;  /* the operation's own, for its predictor */
     double predicted, predicted_load;
-    double predicted_wait; /* the part of `predicted` that goes on scattered reads; 0 if unknown */
+    struct demand demand; /* that makes up `predicted`; 0 if unknown */
+    double risk;          /* as in select/model/doubt.h */
     double measured, measured_load;
     double measured_kernel; /* without permuting x and y; only if that was asked for */
     double bytes;
@@ -56,6 +58,7 @@ struct candidates {
     int count;
     struct saved_error declined; /* why the latest kernel to decline did so */
     double gate_speedup;         /* NaN if there is no prediction */
+    double doubt;                /* of the predictions, from 0 to 1 */
     enum verdict verdict;
     json_t *details; /* an object, as in a plan_entry */
     void *space;     /* the operation's own record of what there is to search */
@@ -68,6 +71,11 @@ bool candidates_admit(struct candidates *all, struct candidate *candidate, const
 static inline bool candidates_add_detail(const struct candidates *all, const char *name,
                                          json_t *value) {
     return json_object_set_new(all->details, name, value) == 0 || fail_memory();
+}
+
+static inline void candidate_predict(struct candidate *c, struct demand demand) {
+    c->demand = demand;
+    c->predicted = demand_seconds(demand);
 }
 
 static inline bool candidate_shuffles(const struct candidate *c) {

@@ -32,6 +32,8 @@ struct predictor {
     /* Sets the verdict on reordering, and its speed-up, from the baseline. */
     bool (*consult_gate)(const struct tuning *tuning, struct candidates *all);
     bool (*predict)(const struct tuning *tuning, struct candidate *candidate);
+    /* Once all are predicted: sets the doubt, and each one's risk. */
+    void (*weigh_risks)(const struct tuning *tuning, struct candidates *all);
     /* For a survey in the original order. It starts as a copy of the baseline, and is given the
      * predictions and bytes of the best plan under an ordering that brings neighbours together. */
     bool (*hope)(const struct tuning *tuning, const struct candidates *all,

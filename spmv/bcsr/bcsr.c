@@ -126,8 +126,11 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     double values = shape.fill * (double)a->nnz, side = shape.side;
     double bytes = values * (double)value_size(a->type) +
                    (values / (side * side) + a->rows / side) * sizeof(int32_t);
-    return (struct kernel_estimate){
-        .stored_bytes = bytes, .moved_bytes = bytes + vector_bytes(a), .unsuited = shape.speed < 1};
+    return (struct kernel_estimate){.stored_bytes = bytes,
+                                    .moved_bytes = bytes + vector_bytes(a),
+                                    .unsuited = shape.speed < 1,
+                                    .contiguous = values,
+                                    .pieces = values / (side * side)};
 }
 
 /* With no values yet, it counts each part's blocks into the next part's first_block. */

@@ -56,6 +56,10 @@ struct blocks_sample {
 /* With a side of 0, it takes the one that stores least. */
 struct blocks_sample blocks_sample(const struct csr *a, int side, int parts, int64_t samples);
 
+/* The share of the entries whose node has the values of any of the last few hundred, as the encoder
+ * would find. Rounding gives a uniform grid's nodes several sets, which take turns. */
+double blocks_share_recurring(const struct csr *a, int side);
+
 /* What the encoder notes of a node. */
 struct node {
     int64_t first_column, first_value;

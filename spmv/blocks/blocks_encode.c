@@ -5,7 +5,7 @@
 #include "spmv/blocks/blocks.h"
 #include "spmv/blocks/blocks_source.h"
 
-enum { REMEMBERED_BITS = 10, HASHED_WORDS = 16, BATCH = 32, NODES_AHEAD = 8 };
+enum { REMEMBERED_BITS = 10, BATCH = 32, NODES_AHEAD = 8 };
 
 struct encoder {
     struct source source;
@@ -133,12 +133,12 @@ static int64_t share_values(struct encoder *e, struct block_row row, int64_t sid
     const char *all = e->s->values, *values = all + row.first_value * size;
     int64_t count = row.length * side * side, words = count * size / 8;
     uint64_t hash = count;
-    for (int64_t i = 0, step = words / HASHED_WORDS | 1; i < words; i += step) {
+    for (int64_t i = 0; i < words; i++) { /* every word, since rounding may change only one */
         uint64_t word = 0;
         memcpy(&word, values + 8 * i, sizeof word);
-        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15U;
+        hash += (word ^ word >> 29) * (2 * (uint64_t)i + 1);
     }
-    struct block_row *known = &e->remembered[hash >> (64 - REMEMBERED_BITS)];
+    struct block_row *known = &e->remembered[hash * 0x9e3779b97f4a7c15U >> (64 - REMEMBERED_BITS)];
     if (known->length == row.length &&
         memcmp(all + known->first_value * size, values, count * size) == 0)
         return known->first_value;

@@ -9,12 +9,32 @@
 /* Pairing fewer entries saves less than its branch and its scattered sums cost. */
 static const double LEAST_PAIRED = 0.5;
 
-static bool repeats_values(const struct source *s, int32_t first, int side, int64_t size) {
-    if (first < side || !is_block_row(s, first - side, side)) return false;
+enum { RECURRENCE_SAMPLES = 64, RECALLED_NODES = 512 };
+
+static bool repeats_values(const struct source *s, int32_t first, int32_t earlier, int side,
+                           int64_t size) {
+    if (earlier < 0) return false;
     struct source_row ours = source_row(s, first, side, size),
-                      before = source_row(s, first - side, side, size);
-    return ours.length == before.length &&
-           memcmp(ours.values, before.values, ours.length * side * side * size) == 0;
+                      theirs = source_row(s, earlier, side, size);
+    return ours.length == theirs.length &&
+           memcmp(ours.values, theirs.values, ours.length * side * side * size) == 0 &&
+           is_block_row(s, earlier, side);
+}
+
+double blocks_share_recurring(const struct csr *a, int side) {
+    const struct source s = source_of(a);
+    int64_t size = (int64_t)value_size(a->type), found = 0;
+    uint64_t seed = 1;
+    for (int i = 0; s.units.nnz > 0 && i < RECURRENCE_SAMPLES; i++) {
+        int32_t row = csr_row_of_entry(&s.units, random_below(&seed, s.units.nnz));
+        int32_t first = row * s.unit / side * side, back = 1;
+        if (!is_block_row(&s, first, side)) continue;
+        while (back <= RECALLED_NODES &&
+               !repeats_values(&s, first, first - back * side, side, size))
+            back++;
+        found += back <= RECALLED_NODES;
+    }
+    return (double)found / RECURRENCE_SAMPLES;
 }
 
 static int64_t part_of(const struct source *s, int32_t first, int side, int parts) {
@@ -52,7 +72,8 @@ static struct blocks_sample sample_side(const struct csr *a, int side, int parts
         int32_t row = csr_row_of_entry(&s.units, k), first = row * s.unit / side * side;
         if (first != previous) {
             is_blocked = is_block_row(&s, first, side);
-            repeats = is_blocked && repeats_values(&s, first, side, (int64_t)value_size(a->type));
+            repeats = is_blocked &&
+                      repeats_values(&s, first, first - side, side, (int64_t)value_size(a->type));
         }
         previous = first;
         found.blocked_rows +=

@@ -7,7 +7,7 @@
 
 enum { BAND_ROWS };
 enum { DEFAULT_BAND = 16384, MIN_BAND = 8, MAX_BAND = 32768, FREE_TILES = 4096, SAMPLED_BANDS = 4 };
-enum { LINE_BYTES = 64, SHARES_PER_WORKER = 4 };
+enum { SHARES_PER_WORKER = 4 };
 /* An entry's key is its column, above its place in the band. */
 enum { COLUMN_SHIFT = 33 };
 

@@ -127,7 +127,7 @@ def test_the_pictures_are_of_the_matrix_and_its_permutation(tmp_path, rows, cols
 
 
 def test_the_histogram_is_of_the_features_and_marks_the_caches(tmp_path, mesh):
-    machine = lartune_json("machine") | {"line_bytes": 64, "tlb_bytes": 1 << 15}
+    machine = lartune_json("machine", "--no-rates") | {"line_bytes": 64, "tlb_bytes": 1 << 15}
     machine |= {"l1_bytes": 1 << 10, "l2_bytes": 1 << 11, "l3_bytes": 1 << 20}
     (tmp_path / "machine").write_text(json.dumps(machine))
     options = "--machine", tmp_path / "machine"

@@ -5,7 +5,7 @@ import json
 import jsonschema
 import numpy as np
 import pytest
-from harness import MODEL, SCHEMA, lartune, lartune_json, write_matrix
+from harness import MODEL, SCHEMA, STORED, lartune, lartune_json, write_matrix
 
 
 def tune_for(tmp_path, matrix, *options, **changes):
@@ -25,6 +25,13 @@ def test_the_reasons_agree_with_the_predictions_and_the_features(tmp_path, mesh)
     speedup = rival["predicted_seconds"] / plan["predicted"]["seconds"]
     assert kernel["speedup"] == pytest.approx(speedup, rel=1e-4)
     assert f"predicted to be {speedup:.2f}x as fast as {rival['kernel']}" in text
+    own = kernel["demands"][0]
+    assert (
+        0.3
+        < (np.hypot(own["core"], own["stream"]) + own["wait"]) / plan["predicted"]["seconds"]
+        <= 1
+    )
+    assert f"{rival['kernel']} computes for" in text
 
     features = lartune_json("features", mesh, "--machine", tmp_path / "machine")
     for reasons in (kernel, gate):
@@ -58,7 +65,6 @@ def test_every_feature_has_plain_words(tmp_path, mesh):
         ({"isa": "portable"}, (), "another instruction set"),
         ({"l3_bytes": 1 << 30}, (), "other caches"),
         ({"threads": 16}, (), "on 2 threads, not 16"),
-        ({}, ("--type", "f32"), "not floats"),
     ],
 )
 def test_another_machine_is_warned_of(tmp_path, mesh, changes, options, warning):
@@ -66,6 +72,23 @@ def test_another_machine_is_warned_of(tmp_path, mesh, changes, options, warning)
     (sentence,) = plan["warnings"]
     assert warning in sentence
     assert f"warning    {sentence}" in text
+    assert plan["doubt"] == (1 if "threads" in changes else 0.5)
+
+
+@pytest.mark.parametrize("options", [("--threads", 1), ("--type", "f32")])
+def test_one_thread_and_floats_are_familiar(tmp_path, mesh, options):
+    plan, _ = tune_for(tmp_path, mesh, *options)
+    assert (plan["warnings"], plan["doubt"]) == ([], 0)
+    stored, _ = tune_for(tmp_path, mesh, *options, "--models", STORED / "models")
+    assert any(w.endswith(("not floats", "not 1")) for w in stored["warnings"])
+
+
+def test_in_full_doubt_the_trees_have_no_say(tmp_path, mesh):
+    plan, text = tune_for(tmp_path, mesh, threads=16)
+    reasons = plan["reasons"]["kernel"]
+    assert reasons["features"] == []
+    assert reasons["speedup"] == pytest.approx(reasons["usual_speedup"])
+    assert "so it chose cautiously" in text
 
 
 def test_an_unfamiliar_matrix_is_warned_of(tmp_path, mesh):

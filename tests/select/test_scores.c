@@ -63,7 +63,7 @@ static struct timed_matrix timed(const char *name, double other, double reordere
     t[0].seconds[0][0] = 1;
     t[0].seconds[0][1] = other;
     t[1].seconds[0][0] = reordered;
-    return (struct timed_matrix){name, t, 2, NULL};
+    return (struct timed_matrix){name, .by_ordering = t, .count = 2};
 }
 
 static void assert_score(const json_t *scores, const char *name, double expected) {

@@ -46,11 +46,12 @@ static void stored_trees_find_their_inputs_by_name(void **state) {
     for (int i = 0; i < SAMPLES; i++) {
         features_add(&features[i], i % 7, "noise");
         features_add(&features[i], i, "signal");
-        samples[i] = (struct tree_sample){&features[i], i < SAMPLES / 2 ? -1 : 2};
+        samples[i] = (struct tree_sample){&features[i], i < SAMPLES / 2 ? -1 : 2, 1};
     }
     struct trees fitted = {0}, loaded = {0};
     const char *path = pool_print(&pool, "%s/trees.json", (char *)*state);
-    REQUIRE(trees_fit(&fitted, (const char *[]){"noise", "signal"}, 2, samples, SAMPLES));
+    REQUIRE(trees_fit(&fitted, &(struct tree_inputs){{"noise", "signal"}, .count = 2}, samples,
+                      SAMPLES));
     REQUIRE(trees_save(&fitted, path) && trees_load(&loaded, path));
     double low = 0, high = 0;
     REQUIRE(trees_predict(&loaded, &(struct features){2, {"signal", "noise"}, {5, 5}}, &low));
@@ -60,6 +61,28 @@ static void stored_trees_find_their_inputs_by_name(void **state) {
     assert_false(trees_predict(&loaded, &(struct features){1, {"noise"}, {5}}, &low));
     trees_release(&fitted);
     trees_release(&loaded);
+}
+
+static void an_input_that_only_rises_never_lowers_the_prediction(void **state) {
+    (void)state;
+    enum { SAMPLES = 30 };
+    SCOPED_POOL(pool);
+    struct features *features = take(&pool, SAMPLES, sizeof *features);
+    struct tree_sample samples[SAMPLES];
+    for (int i = 0; i < SAMPLES; i++) {
+        features_add(&features[i], i, "bytes");
+        samples[i] = (struct tree_sample){&features[i], i < SAMPLES / 2 ? 1 : -1, 1};
+    }
+    for (int rises = 0; rises < 2; rises++) {
+        struct trees trees = {0};
+        double few = 0, many = 0;
+        REQUIRE(trees_fit(&trees, &(struct tree_inputs){{"bytes"}, {rises}, .count = 1}, samples,
+                          SAMPLES));
+        REQUIRE(trees_predict(&trees, features, &few) &&
+                trees_predict(&trees, &features[SAMPLES - 1], &many));
+        assert_near(few - many, rises ? 0 : 2, 0.05);
+        trees_release(&trees);
+    }
 }
 
 static void the_check_before_timing_catches_a_wrong_row(void **state) {
@@ -87,7 +110,7 @@ static void the_check_before_timing_catches_a_wrong_row(void **state) {
  * of the others' time and any ordering changes every time by `factor`. */
 static void fit_made_up(const struct csr *a, const struct machine *machine, double factor,
                         struct models *models) {
-    enum { COPIES = 12 };
+    enum { COPIES = 40 };
     SCOPED_POOL(pool);
     struct timed_ordering *timed = take(&pool, 2, sizeof *timed);
     const struct tune_request request = {.machine = *machine};
@@ -104,11 +127,12 @@ static void fit_made_up(const struct csr *a, const struct machine *machine, doub
                 (k == kernel_find(spmv_registry(LARTUNE_TARGET_CPU), "sliced") ? 3 : 1);
     }
     struct timed_matrix matrices[COPIES];
-    for (int i = 0; i < COPIES; i++) matrices[i] = (struct timed_matrix){"made up", timed, 2, NULL};
+    for (int i = 0; i < COPIES; i++)
+        matrices[i] = (struct timed_matrix){"made up", *machine, timed, .count = 2};
     REQUIRE(models_fit(matrices, COPIES, SET_ALL, models));
 }
 
-static void assert_tunes(double factor, double gate_speedup, bool is_static, const char *verdict,
+static void assert_tunes(double factor, double speedup, bool is_static, const char *verdict,
                          bool tries_orderings, bool must_reorder) {
     SCOPED_POOL(pool);
     SCOPED_MODELS(models);
@@ -116,8 +140,9 @@ static void assert_tunes(double factor, double gate_speedup, bool is_static, con
     struct tune_request request = {0};
     REQUIRE(machine_describe(&request.machine));
     fit_made_up(&a, &request.machine, factor, &models);
-    assert_near(exp(models.gates[0].intercept), 1 / factor, 1e-9);
-    models.gates[0].intercept = log(gate_speedup);
+    struct gate *gate = &models.gates[LARTUNE_VECTORS_ORIGINAL];
+    assert_near(gate_speedup(gate, gate->intercept), 1 / factor, 1e-9);
+    gate->intercept = gate->least_score = gate->most_score = gate_score(gate, speedup);
     const struct predictor predictor = spmv_predictor(&models);
     SCOPED_TUNING(tuning) = tuning_start(&a, &request, &predictor, is_static ? NULL : &wall_clock);
     struct new_plan plan;
@@ -145,6 +170,7 @@ int main(void) {
         cmocka_unit_test(ridge_matches_a_fit_worked_by_hand),
         cmocka_unit_test(the_band_includes_its_ends),
         IN_FOLDER(stored_trees_find_their_inputs_by_name),
+        cmocka_unit_test(an_input_that_only_rises_never_lowers_the_prediction),
         cmocka_unit_test(the_check_before_timing_catches_a_wrong_row),
         cmocka_unit_test(the_gate_decides_what_is_tried_and_the_selector_what_is_kept),
     };

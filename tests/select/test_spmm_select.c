@@ -9,10 +9,13 @@
 /* Each trial runs at a speed of its own, which the fit must see through. */
 static void a_fit_recovers_the_rates(void **state) {
     (void)state;
-    enum { TRIALS = 40 };
+    enum { TRIALS = 80 };
     SCOPED_POOL(pool);
     struct cost_trial *trials = take(&pool, TRIALS, sizeof *trials);
-    struct cost_model truth = {.ns = {[WORK_ENTRIES] = 2, [WORK_RUNS] = 5, [WORK_Y_LINES] = 0.5}},
+    struct cost_model truth = {.factors = {[WORK_ENTRIES] = 2,
+                                           [WORK_RUNS] = 5,
+                                           [WORK_MATRIX_LINES] = 4,
+                                           [WORK_Y_JUMPS] = 0.5}},
                       found;
     uint64_t seed = 1;
     for (int t = 0; t < TRIALS; t++) {
@@ -20,12 +23,15 @@ static void a_fit_recovers_the_rates(void **state) {
         for (int i = 0; i < TRIAL_CANDIDATES; i++) {
             for (int kind = 0; kind < WORK_KINDS; kind++)
                 trials[t].work[i][kind] = random_log_uniform(&seed, 1, 100);
-            trials[t].seconds[i] =
-                cost_model_seconds(&truth, trials[t].work[i]) * (t % 2 ? 1.3 : 1 / 1.3);
+            trials[t].seconds[i] = demand_seconds(cost_model_demand(&truth, trials[t].work[i])) *
+                                   (t % 2 ? 1.3 : 1 / 1.3);
         }
     }
-    cost_model_fit(trials, TRIALS, 1, -1, &found);
-    for (int kind = 0; kind < WORK_KINDS; kind++) assert_near(found.ns[kind], truth.ns[kind], 0.1);
+    REQUIRE(cost_model_fit(trials, TRIALS, 1, -1, &found));
+    for (const struct cost_trial *t = trials; t < trials + TRIALS; t++)
+        assert_near(demand_seconds(cost_model_demand(&found, t->work[0])) /
+                        demand_seconds(cost_model_demand(&truth, t->work[0])),
+                    1, 0.15);
 }
 
 static const struct machine machine = {.threads = 1,
@@ -51,12 +57,12 @@ static void the_threshold_follows_the_engines_rates(void **state) {
     struct csr a = drawn("11 11", &pool);
     const struct locality_profile *s = profile_new(&a, NULL, &machine, false, &pool);
     struct candidate c = {.machine = &machine, .setup.problem.columns = 32};
-    struct cost_model costs = {.ns = {[WORK_ENTRY_VECTORS] = 1,
-                                      [WORK_TILE_COLUMN_VECTORS] = 0.4,
-                                      [WORK_TILE_VALUE_VECTORS] = 0.5}};
+    struct cost_model costs = {.factors = {[WORK_ENTRY_VECTORS] = 1,
+                                           [WORK_TILE_COLUMN_VECTORS] = 0.4,
+                                           [WORK_TILE_VALUE_VECTORS] = 0.5}};
     REQUIRE(s);
     assert_int_equal(cost_model_density(&costs, s, &c), 60);
-    costs.ns[WORK_ENTRY_VECTORS] = 1.5;
+    costs.factors[WORK_ENTRY_VECTORS] = 1.5;
     assert_int_equal(cost_model_density(&costs, s, &c), 40);
 }
 

@@ -1,5 +1,6 @@
 /* What each operation's search makes of given times. The kernels are built and checked for real. */
 #include <math.h>
+#include <string.h>
 
 #include "select/tune/benchmark.h"
 #include "select/tune/tune.h"
@@ -76,6 +77,33 @@ static bool predict_microseconds(const struct tuning *t, struct candidate *c) {
     bool ok = predict_by_index(t, c);
     c->predicted *= 1e-5;
     return ok;
+}
+
+static void doubt_fully(const struct tuning *t, struct candidates *all) {
+    (void)t;
+    all->doubt = 1;
+}
+
+static bool predict_a_close_race(const struct tuning *t, struct candidate *c) {
+    bool ok = predict_by_index(t, c);
+    c->predicted += 2;
+    return ok;
+}
+
+static void doubt_widens_the_search(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct csr a = generated(KIND_MESH2D, 200, 1, &pool);
+    favourite = "merbit";
+    favourites_seconds = 0.5;
+    for (int doubts = 0; doubts < 2; doubts++) {
+        const struct predictor predictor = {
+            .id = "", .predict = predict_a_close_race, .weigh_risks = doubts ? doubt_fully : NULL};
+        struct plan_entry plan =
+            tune_on_fake_clock(&a, (struct tune_request){.machine = machine}, LARTUNE_VALUES_COPY,
+                               &predictor, by_kernel, NULL);
+        assert_int_equal(strcmp(plan.choices[0].kernel, "merbit") == 0, doubts);
+    }
 }
 
 static void a_kernel_ranked_low_is_timed_if_that_is_a_guess_or_costs_little(void **state) {
@@ -324,6 +352,7 @@ int main(void) {
         cmocka_unit_test(timing_overrules_the_predictor_among_its_leaders),
         cmocka_unit_test(the_baseline_wins_whatever_was_predicted),
         cmocka_unit_test(an_overrated_ordering_does_not_crowd_out_the_original_order),
+        cmocka_unit_test(doubt_widens_the_search),
         cmocka_unit_test(a_kernel_ranked_low_is_timed_if_that_is_a_guess_or_costs_little),
         cmocka_unit_test(a_solver_whose_threads_wait_must_win_by_a_margin),
         cmocka_unit_test(a_rewritten_winner_is_followed_by_a_solver_that_needs_no_rewrites),

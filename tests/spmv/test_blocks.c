@@ -94,11 +94,32 @@ static void many_threads_keep_the_pairs_of_a_scrambled_mesh(void **state) {
     product_release(&product);
 }
 
+/* Nodes take turns among sets of values that differ in one bit of one entry. */
+static void values_that_recur_are_stored_once_and_foreseen(void **state) {
+    (void)state;
+    enum { SIDE = 4, SETS = 3 };
+    SCOPED_POOL(pool);
+    struct csr a = grid_matrix(&(struct grid_case){"", 60, 60, SIDE, 0}, LARTUNE_F64, &pool);
+    double *values = (double *)a.values;
+    for (int32_t row = 0; row < a.rows; row += SIDE) {
+        int64_t first = a.offsets[row];
+        for (int64_t k = first; k < a.offsets[row + SIDE]; k++) values[k] = (double)(k - first + 1);
+        values[first + 1] += 0x1p-51 * (row / SIDE % SETS);
+    }
+    struct product product = built(&a, SIDE, 1, ISA_PORTABLE);
+    const struct blocks_state *s = product.state;
+    assert_true(s->ends[0].value - s->starts[0].value < a.nnz / 20);
+    product_release(&product);
+    struct kernel_setup setup = {.threads = 1};
+    assert_true(kernel_estimate(&kernel_blocks, &a, &setup).stored_bytes < (double)a.nnz);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scrambled_meshes_of_every_side),
         cmocka_unit_test(blocks_that_span_two_nodes),
         cmocka_unit_test(a_matrix_in_blocks_with_many_components),
+        cmocka_unit_test(values_that_recur_are_stored_once_and_foreseen),
         cmocka_unit_test(many_threads_keep_the_pairs_of_a_scrambled_mesh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -186,17 +186,26 @@ def test_the_gpu_is_tuned_beside_cusparse(tmp_path):
     assert plan["model"] == "published-gate+bytes-moved"
 
 
-def test_trained_rates_are_used_and_damaged_ones_are_named(tmp_path, mesh):
+def test_trained_rates_are_used_and_damaged_ones_are_named(tmp_path, mesh, measured):
     tuning = "tune", mesh, "-o", tmp_path / "a.json", *SPMM, 8, "--static", "--models"
     assert "no rates for SpMM" in run(LARTUNE, *tuning, STORED / "models").stderr
     origin = lartune_json(
-        "train", "--op", "spmm", "-o", tmp_path, "--generated", 1, "--nonzeros", 9999
+        "train",
+        "--op",
+        "spmm",
+        "-o",
+        tmp_path,
+        "--generated",
+        1,
+        "--nonzeros",
+        9999,
+        env=measured.env,
     )
     assert (origin["trials"], origin["cross_validation"]) == (2, None)
     path = tmp_path / "cpu" / "spmm.json"
     rates = json.loads(path.read_text())
     assert lartune_json(*tuning, tmp_path)["plans"][0]["model"] == rates["id"] != RATES["id"]
-    rates["ns"]["runs"] = -1
+    rates["factors"]["runs"] = -1
     path.write_text(json.dumps(rates))
     assert "spmm.json: runs is negative" in refusal(*tuning, tmp_path)
 
@@ -207,6 +216,25 @@ def test_what_was_stored_still_opens(tmp_path):
     _, own = lartune_json("bench", ring, *SPMM, 8, "--manifest", stored)["candidates"]
     assert (own["kernel"], own["ordering"], own["right"]) == ("tiled", "rcm", True)
     assert tune(ring, tmp_path / "a.json", 8, "--static", "--models", stored)
+
+
+def test_rates_of_format_1_keep_their_meaning(tmp_path, mesh):
+    """They are one thread's nanoseconds on the machine that was timed, and they add up."""
+    rates = json.loads((STORED / "spmm" / "cpu" / "spmm.json").read_text())
+    rates["ns"] = dict.fromkeys(rates["ns"], 0) | {
+        "entries": 3,
+        "y_lines_streamed": 5,
+        "y_lines": 5,
+    }
+    (tmp_path / "cpu").mkdir()
+    (tmp_path / "cpu" / "spmm.json").write_text(json.dumps(rates))
+    machine = rates["origin"]["machine"]
+    (tmp_path / "machine").write_text(json.dumps(machine))
+    options = "--static", "--models", tmp_path, "--machine", tmp_path / "machine", "--kernel", "csr"
+    plan = tune(mesh, tmp_path / "a.json", 8, *options)[0]
+    sizes = lartune_json("features", mesh)
+    ns = (3 * sizes["nnz"] + 5 * sizes["rows"]) / machine["threads"]
+    assert plan["predicted"]["seconds"] == pytest.approx(1e-9 * ns, rel=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -12,19 +12,30 @@ import pytest
 from harness import LARTUNE, MODEL, ROOT, STORED, lartune, lartune_json, refusal, run, write_matrix
 
 
+@pytest.fixture
+def _rated(monkeypatch, measured):
+    """Spares `train` from measuring the machine again."""
+    monkeypatch.setenv("LARTUNE_CACHE", str(measured.cache))
+
+
+@pytest.mark.usefixtures("_rated")
 def test_train_times_fits_and_is_used(tmp_path, mesh):
     options = "-o", tmp_path, "--matrices", mesh.parent, "--nonzeros", 5000
     origin = lartune_json("train", *options, "--minutes", 0.05)
     timings = tmp_path / "cpu" / "timings.jsonl"
     lines = [json.loads(line) for line in timings.read_text().splitlines()]
     assert (origin["matrices"], lines[0]["matrix"]) == (len(lines), mesh.name)
-    assert [o["ordering"] for o in lines[0]["orderings"]] == ["none", "pgorder", "rcm"]
+    assert [o["ordering"] for o in lines[0]["orderings"]] == ["none", "rcm"]  # pGOrder is RCM here
 
     manifest = lartune_json("tune", mesh, "-o", tmp_path / "a", "--static", "--models", tmp_path)
     model = json.loads((tmp_path / "cpu" / "model.json").read_text())
     assert manifest["plans"][0]["model"] == model["id"]
+    assert model["has_physics"]
 
-    assert "another machine" in refusal("train", *options, "--threads", 77)
+    text = timings.read_text()
+    timings.write_text(text.replace('"cpu":"', '"cpu":"Other '))
+    assert "another machine" in refusal("train", *options)
+    timings.write_text(text)
     timings.write_text(timings.read_text()[:-9])
     assert f"line {len(lines)}: truncated" in refusal("train", "-o", tmp_path, "--minutes", 0)
 
@@ -33,7 +44,24 @@ def timed_names(folder):
     return [json.loads(line)["matrix"] for line in (folder / "cpu" / "timings.jsonl").open()]
 
 
+@pytest.mark.usefixtures("_rated")
+def test_a_mixed_collection_has_both_types_and_one_thread_and_all(tmp_path):
+    options = "train", "-o", tmp_path, "--only", "collect", "--nonzeros", 1000, "--threads", 2
+    assert lartune_json(*options, "--generated", 2, "--mixed") == {"timed": 3}
+    assert lartune_json(*options, "--generated", 2, "--mixed") == {"timed": 0}
+    for value_type in "f32", "f64":
+        lartune(*options, "--generated", 1, "--type", value_type)
+    lines = [json.loads(line) for line in (tmp_path / "cpu" / "timings.jsonl").open()]
+    features = [line["orderings"][0]["features"] for line in lines]
+    assert sorted(f["threads"] for f in features[:2]) == [1, 2]
+    assert len(lines) == 4  # one of the two was there already
+    assert [f["value_bytes"] for f in features] == [4, 4, 4, 8]
+    assert all(line["machine"]["rates"] for line in lines)
+    assert "--type does not apply to --mixed" in refusal(*options, "--mixed", "--type", "f32")
+
+
 @pytest.mark.bulk
+@pytest.mark.usefixtures("_rated")
 def test_collecting_resumes_repeats_and_leaves_fitting_for_later(tmp_path):
     options = "train", "-o", tmp_path, "--only", "collect", "--nonzeros", 3000, "--generated"
     assert "No such file" in refusal(*options, 1, "--repeat")
@@ -56,6 +84,7 @@ def test_collecting_resumes_repeats_and_leaves_fitting_for_later(tmp_path):
     assert timed_names(tmp_path) == [first, variant, first]
 
 
+@pytest.mark.usefixtures("_rated")
 def test_a_terminal_is_shown_the_progress(tmp_path):
     ours, theirs = pty.openpty()
     options = "-o", tmp_path, "--only", "collect", "--nonzeros", "1000", "--generated", "2"
@@ -176,6 +205,25 @@ def test_trees_whose_features_do_not_match_are_refused_though_unused(
     )
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "cause"),
+    [
+        ('"indexed"', '"unheard_of"', "spmv.json: csr: a factor is for an unknown kind of work"),
+        ('"indexed": ', '"indexed": -', "spmv.json: csr: indexed is negative"),
+        ('"kernels"', '"other"', "kernels"),
+    ],
+)
+def test_damaged_factors_are_named(tmp_path, mesh, before, after, cause):
+    shutil.copytree(ROOT / "models" / "cpu", tmp_path / "cpu", ignore=shutil.ignore_patterns("*l"))
+    factors = tmp_path / "cpu" / "spmv.json"
+    factors.write_text(factors.read_text().replace(before, after))
+    assert cause in refusal("tune", mesh, "-o", tmp_path / "a", "--models", tmp_path)
+
+
+def test_the_shipped_models_are_small():
+    assert sum(f.stat().st_size for f in (ROOT / "models").rglob("*") if f.is_file()) <= 25e6
+
+
 def test_stored_models_of_format_1_still_choose_and_explain(tmp_path, mesh):
     options = "--static", "--models", STORED / "models", "--threads", 64
     plan = lartune_json("tune", mesh, "-o", tmp_path / "a.json", *options)["plans"][0]
@@ -203,6 +251,9 @@ def test_the_shipped_models_are_the_fit_of_the_shipped_timings(tmp_path):
         json.loads((f / "model.json").read_text()) for f in (tmp_path / "cpu", shipped)
     )
     assert refit["id"] == stored["id"]
+    ours, theirs = (json.loads((f / "spmv.json").read_text()) for f in (tmp_path / "cpu", shipped))
+    for kernel, factors in theirs["kernels"].items():
+        assert ours["kernels"][kernel] == pytest.approx(factors, rel=1e-3, abs=1e-4)
     for vectors, gate in stored["gates"].items():
         for ours, theirs in zip(refit["gates"][vectors]["inputs"], gate["inputs"], strict=True):
             assert ours == pytest.approx(theirs, abs=1e-5)

@@ -49,7 +49,11 @@ def test_a_timed_run_keeps_the_fastest_of_each_kind(tmp_path, mesh):
 
 
 def test_a_static_run_repeats_exactly_and_follows_the_machine_file(tmp_path, mesh):
-    machine = lartune_json("machine") | {"cpu": "Other", "threads": 48, "l2_bytes": 2 << 20}
+    machine = lartune_json("machine", "--no-rates") | {
+        "cpu": "Other",
+        "threads": 48,
+        "l2_bytes": 2 << 20,
+    }
     (tmp_path / "machine").write_text(json.dumps(machine))
     options = "--static", "--machine", tmp_path / "machine", "--order", "pgorder"
     options += "--kernel", "twophase"
@@ -131,7 +135,7 @@ def test_few_calls_choose_what_loads_fastest(tmp_path):
     assert "expected_calls" not in tune(matrix, path, *options)["plans"][0]
 
 
-def test_a_kernel_that_the_models_lack_is_judged_by_its_bytes(tmp_path):
+def test_a_kernel_that_the_models_lack_is_judged_by_physics_with_a_margin(tmp_path):
     shutil.copytree(ROOT / "models", tmp_path / "models")
     index = tmp_path / "models" / "cpu" / "model.json"
     model = json.loads(index.read_text())
@@ -139,11 +143,22 @@ def test_a_kernel_that_the_models_lack_is_judged_by_its_bytes(tmp_path):
     index.write_text(json.dumps(model))
     matrix = tmp_path / "a.petsc"
     lartune("generate", "mesh2d", "--rows", 3000, "--block", 3, "-o", matrix)
-    options = "--static", "--kernel", "bcsr", "--order", "none", "--models", tmp_path / "models"
-    times = tune(matrix, tmp_path / "a.json", *options)["plans"][0]["predicted"]
-    features = lartune_json("features", matrix)
-    share = features["bcsr_bytes_per_step"] / features["csr_bytes_per_step"]
-    assert times["seconds"] / times["csr_seconds"] == pytest.approx(share, rel=1e-4)
+    options = "--static", "--kernel", "bcsr", "--order", "none", "--threads", 64  # in full doubt
+    known, lacked = (
+        tune(matrix, tmp_path / name, *options, *models)["plans"][0]["predicted"]["seconds"]
+        for name, models in (("a.json", ()), ("b.json", ("--models", tmp_path / "models")))
+    )
+    assert lacked == pytest.approx(1.1 * known, rel=1e-4)
+
+
+def test_models_of_format_1_choose_kernels_that_are_newer_than_they_are(tmp_path):
+    matrix = tmp_path / "a.petsc"
+    lartune("generate", "stencil27", "--rows", 60000, "--weights", "constant", "-o", matrix)
+    options = "--static", "--values", "copy", "--models", ROOT / "tests" / "stored" / "models"
+    assert tune(matrix, tmp_path / "a.json", *options)["plans"][0]["kernel"] in (
+        "stencil",
+        "diagonals",
+    )
 
 
 def test_a_kernel_with_rates_and_no_trees_is_not_free_to_load(tmp_path):

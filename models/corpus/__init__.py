@@ -1,0 +1,1 @@
+"""Matrices that real software makes, for `lartune train --matrices`."""
