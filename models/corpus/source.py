@@ -1,5 +1,6 @@
 """What every source of matrices has in common."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,4 +11,4 @@ Maker = Callable[[float], Iterator[tuple[str, Matrix]]]
 
 def side_for(nonzeros: float, per_cell: float, dimensions: int) -> int:
     """Of a square or cubic grid."""
-    return max(3, int(round((nonzeros / per_cell) ** (1 / dimensions))))
+    return max(3, round(math.pow(nonzeros / per_cell, 1 / dimensions)))

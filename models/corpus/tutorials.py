@@ -39,8 +39,8 @@ class Tutorial:
             raise SystemExit(f"there are no examples in {usual}; set {variable} to their folder")
         flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "slepc"], text=True)
         program = folder / "tutorial"
-        command = ["mpicc", "-O1", "-w", roots[-1] / relative, "-o", program, *flags.split()]
-        subprocess.run([*command, "-lm"], check=True)
+        command = ["mpicc", "-O1", "-w", str(roots[-1] / relative), "-o", str(program)]
+        subprocess.run([*command, *flags.split(), "-lm"], check=True)
         return program
 
     def __call__(self, nonzeros: float) -> Iterator[tuple[str, Matrix]]:

@@ -33,8 +33,9 @@ bool gate_add_effects(const struct gate *gate, const struct features *features,
                       struct effects *effects);
 enum verdict gate_verdict(double speedup);
 
-static inline bool verdict_allows_ordering(enum verdict verdict, bool is_static) {
-    return verdict >= (is_static ? VERDICT_REORDER : VERDICT_UNCERTAIN);
+/* Where it is uncertain, a static run on a CPU tries only RCM, which takes least time. */
+static inline bool verdict_allows_ordering(enum verdict verdict, bool is_static, bool is_cpu_rcm) {
+    return verdict >= (is_static && !is_cpu_rcm ? VERDICT_REORDER : VERDICT_UNCERTAIN);
 }
 
 /* No gate is fitted to rectangular matrices. One may gain if x often misses L2. */

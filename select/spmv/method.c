@@ -74,11 +74,15 @@ static bool enumerate(struct tuning *t, struct candidates *all) {
     if (!predictor->predict(t, all->baseline) ||
         (predictor->consult_gate && !predictor->consult_gate(t, all)))
         return false;
-    bool may_gain = t->request->is_exhaustive || verdict_allows_ordering(all->verdict, !t->clock);
-    for (int i = 0; i < ordering_count; i++)
+    for (int i = 0; i < ordering_count; i++) {
+        bool is_cpu_rcm =
+            i == ORDERING_RCM_INDEX && t->request->machine.target == LARTUNE_TARGET_CPU;
+        bool may_gain = t->request->is_exhaustive ||
+                        verdict_allows_ordering(all->verdict, !t->clock, is_cpu_rcm);
         if (tuning_wants_ordering(t, i, all->values, may_gain) &&
             !((r = tuning_reorder(t, i)) && (repeats_rcm(t, r) || enter_kernels(t, r, all))))
             return false;
+    }
     if (predictor->weigh_risks) predictor->weigh_risks(t, all);
     return true;
 }

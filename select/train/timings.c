@@ -46,6 +46,8 @@ static bool ordering_from_json(json_t *object, const struct registry *registry,
     const char *name = NULL;
     if (!json_take(object, "orderings", "{s:o, s:o}", "features", &features, "seconds", &times))
         return false;
+    const char *ordering = json_string_value(json_object_get(object, "ordering"));
+    timed->is_rcm = ordering && ordering_index(ordering) == ORDERING_RCM_INDEX;
     timed->features.count = 0;
     json_object_foreach(features, name, value) {
         if (!json_is_number(value)) return fail("the feature %s is not a number", name);

@@ -12,6 +12,7 @@ struct timed_ordering {
     struct features features;
     double seconds[2][MAX_KERNELS]; /* by lartune_vectors */
     double load_seconds[MAX_KERNELS];
+    bool is_rcm;
 };
 
 /* One matrix, with one thread count and value type. */

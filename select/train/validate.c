@@ -39,13 +39,15 @@ static bool make_guess(const struct models *models, const struct timed_matrix *m
         if (!models_consult_gate(models, vectors, original, &guess->gate_speedups[vectors],
                                  &verdicts[vectors]))
             return false;
-    int tried = verdict_allows_ordering(verdicts[LARTUNE_VECTORS_ORIGINAL], true) ? m->count : 1;
     struct demand demands[MAX_CANDIDATES];
     struct guess options[MAX_CANDIDATES];
     double risks[MAX_CANDIDATES], doubt = 0, best = INFINITY;
     int count = 0;
-    for (int i = 0; i < tried && i < MAX_ORDERINGS; i++) {
+    for (int i = 0; i < m->count && i < MAX_ORDERINGS; i++) {
         const struct timed_ordering *t = &m->by_ordering[i];
+        bool is_cpu_rcm = t->is_rcm && models->target == LARTUNE_TARGET_CPU;
+        if (i > 0 && !verdict_allows_ordering(verdicts[LARTUNE_VECTORS_ORIGINAL], true, is_cpu_rcm))
+            continue;
         struct forecast forecast = forecast_of(models, &t->features, &m->machine);
         if (i == 0) doubt = forecast.doubt;
         for (int k = 0; k < MAX_KERNELS; k++) {

@@ -159,8 +159,9 @@ static void assert_tunes(double factor, double speedup, bool is_static, const ch
 static void the_gate_decides_what_is_tried_and_the_selector_what_is_kept(void **state) {
     (void)state;
     assert_tunes(0.5, 2, true, "reorder", true, true);
-    assert_tunes(0.97, 2, true, "reorder", true, false); /* short of the 5% margin */
-    assert_tunes(0.5, 1, true, "uncertain", false, false);
+    assert_tunes(0.97, 2, true, "reorder", true, false);  /* short of the 5% margin */
+    assert_tunes(0.5, 1, true, "uncertain", false, true); /* with RCM alone */
+    assert_tunes(0.5, 0.5, true, "skip", false, false);
     assert_tunes(0.5, 1, false, "uncertain", true, false);
     assert_tunes(0.5, 0.5, false, "skip", false, false);
 }
