@@ -35,4 +35,6 @@ def measured(tmp_path_factory):
     """This machine with its rates, and the environment in which they are remembered."""
     cache = tmp_path_factory.mktemp("measured") / "cache"
     env = {"LARTUNE_CACHE": str(cache)}
-    return types.SimpleNamespace(machine=lartune_json("machine", env=env), cache=cache, env=env)
+    return types.SimpleNamespace(
+        machine=lartune_json("machine", "--even-if-busy", env=env), cache=cache, env=env
+    )

@@ -7,7 +7,10 @@
 
 static bool measure(const struct arguments *arguments, struct machine *m) {
     SCOPED_POOL(scratch);
-    if (!machine_measure(m)) return false;
+    bool was_busy = false;
+    if (!machine_measure(m, &was_busy)) return false;
+    if (was_busy && !flag_value(arguments, "even-if-busy"))
+        return progress_note("they were not remembered; --even-if-busy would keep them"), true;
     const char *folder = cache_open(flag_value(arguments, "cache"), &scratch);
     if (!folder || !cache_remember_rates(folder, m))
         progress_note("the rates were not remembered: %s", error_message());
@@ -70,6 +73,7 @@ const struct command command_machine = {
     0,
     {
         {"no-rates", NULL, "only describe it"},
+        {"even-if-busy", NULL, "remember the rates though other programs disturbed them"},
         FLAG_CACHE,
         FLAG_TARGET,
         FLAG_JSON,

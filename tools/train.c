@@ -53,6 +53,8 @@ static bool fit(const struct timings *timings, const char *folder, struct valida
     models.target = timings->target;
     snprintf(models.id, sizeof models.id, "%s", timings->id);
     if (!models_fit(timings->matrices, timings->count, SET_ALL, &models)) return false;
+    if (models.target == LARTUNE_TARGET_CPU && !models.has_physics)
+        progress_note("some timings lack the counts of work, so the models are trees alone");
     json_auto_t *origin =
         json_pack("{s:o, s:i, s:{}}", "machine",
                   machine_and_rates_to_json(timed_machine(timings->matrices, timings->count)),
@@ -80,16 +82,17 @@ static bool train_spmm(const struct arguments *arguments, const char *folder,
         return false;
     if (c->seconds == 0 || c->generated == 0)
         return fail("--op spmm keeps no timings, so it must take some");
-    json_auto_t *origin = folder_create(own) && folder_check_writable(own) &&
-                                  (c->machine.alone.threads || machine_measure(&c->machine))
-                              ? cost_model_train(c, folder, &costs)
-                              : NULL;
+    json_auto_t *origin =
+        folder_create(own) && folder_check_writable(own) &&
+                (c->machine.alone.threads || machine_measure(&c->machine, &(bool){0}))
+            ? cost_model_train(c, folder, &costs)
+            : NULL;
     if (!origin) return false;
     progress_clear();
     if (flag_value(arguments, "json")) return json_print(stdout, origin);
     double over_best = json_number_or_nan(
         json_object_get(json_object_get(origin, "cross_validation"), "over_best"));
-    printf("Fitted rates %s; use them with `lartune tune --op spmm --models %s`\n", costs.id,
+    printf("Fitted factors %s; use them with `lartune tune --op spmm --models %s`\n", costs.id,
            folder);
     return !(over_best > 0) ||
            printf("On matrices left out, their choice took %.2fx the best time\n", over_best) > 0;

@@ -39,7 +39,7 @@ static bool take_coefficient(json_t *object, const char *name, double *coefficie
 }
 
 /* Format 1 has one thread's nanoseconds on the machine that was timed, which simply add up. */
-static bool migrate_rates(json_t *ns, struct cost_model *costs) {
+static bool migrate_format_1(json_t *ns, struct cost_model *costs) {
     double prices[WORK_KINDS];
     spmm_unit_prices(&costs->machine, prices);
     costs->is_additive = true;
@@ -55,19 +55,19 @@ static bool migrate_rates(json_t *ns, struct cost_model *costs) {
 bool cost_model_from_json(json_t *root, struct cost_model *costs) {
     const char *id = NULL;
     json_t *numbers = NULL, *loads = NULL, *machine = NULL;
-    bool has_rates = json_integer_value(json_object_get(root, "format_version")) == 1;
+    bool is_format_1 = json_integer_value(json_object_get(root, "format_version")) == 1;
     *costs = (struct cost_model){0};
     if (!json_check_version(root, COST_MODEL_VERSION) ||
-        !json_take(root, "rates", "{s:s, s:o, s:o, s:{s:o}}", "id", &id,
-                   has_rates ? "ns" : "factors", &numbers, "load_ns", &loads, "origin", "machine",
+        !json_take(root, "factors", "{s:s, s:o, s:o, s:{s:o}}", "id", &id,
+                   is_format_1 ? "ns" : "factors", &numbers, "load_ns", &loads, "origin", "machine",
                    &machine))
         return false;
     snprintf(costs->id, sizeof costs->id, "%s", id);
     return take_coefficient(loads, "csr", &costs->load_ns[0]) &&
            take_coefficient(loads, "tiled", &costs->load_ns[1]) &&
            machine_from_json(machine, &costs->machine) &&
-           (has_rates ? migrate_rates(numbers, costs)
-                      : factors_from_json(spmm_terms, numbers, costs->factors));
+           (is_format_1 ? migrate_format_1(numbers, costs)
+                        : factors_from_json(spmm_terms, numbers, costs->factors));
 }
 
 static const char *path_in(const char *folder, struct pool *pool) {
@@ -83,7 +83,7 @@ static bool load(const char *folder, const struct machine *machine, struct cost_
     }
     const char *path = path_in(folder, &scratch);
     if (path && is_folder(folder) && access(path, F_OK) != 0) {
-        progress_note("%s has no rates for SpMM, so those that came with lartune were used",
+        progress_note("%s has no factors for SpMM, so those that came with lartune were used",
                       folder);
         folder = NULL;
     }

@@ -4,7 +4,7 @@
 
 extern const unsigned char shipped_spmm_factors[]; /* the text of models/cpu/spmm.json */
 
-/* Nanoseconds for each step, by kernel, on the CPU that the survey's other rates are from. */
+/* Nanoseconds for each step, by kernel, on the CPU that the survey's other load times are from. */
 static const double LOAD_STEP[2] = {2.5, 24}, REORDERED_LOAD_STEP = 2;
 static const double PROFILED_STEP = 40;
 

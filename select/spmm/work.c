@@ -74,7 +74,7 @@ static void count_y(const struct locality_profile *s, const struct candidate *c,
     work[WORK_SCATTERED_ELEMENTS] = jumps * (double)c->setup.problem.columns * (1 + 3 * evicted);
 }
 
-/* The rates are those of vectors, so a scalar operation counts as a share of one. Each use of X
+/* The factors are those of vectors, so a scalar operation counts as a share of one. Each use of X
  * that jumps takes a line for each column. */
 static void count_direct(const struct locality_profile *s, const struct tile_statistics *tiles,
                          const struct candidate *c, double evicted, double *work) {

@@ -24,7 +24,7 @@ static const double SORTED_ROW = 2.3; /* more, once the matrix outgrows the cach
 static const double LOAD_STEP = 12, LOAD_REWRITTEN_STEP = 120;
 /* Plain CSR's time over a plain sweep's, and the load of tasks and slices' time over `tiles`'s. */
 static const double PLAIN_SOLVE_SHARE = 0.8, TASK_LOADS = 1.3, SLICED_SHARE = 0.6;
-static const double SUBSTITUTING = 1.3; /* the time of `nodes` in a solve, over its sweep's rates */
+static const double SUBSTITUTING = 1.3; /* the time of `nodes` in a solve, over its sweep's */
 /* A sample does not show how much threads can share, so this much is taken not to be. */
 static const double SEQUENTIAL_SHARE = 0.6;
 /* Round guesses for a GPU. */

@@ -5,11 +5,11 @@
 #include "sweep/sweeper.h"
 
 /* Rounded from timings. A sweep's are factors of an entry's price, and a load's are nanoseconds. */
-static const struct rates {
+static const struct costs {
     const struct side_format *format;
     double entry, row, piece, link; /* a row's is for each side; see struct laid_side */
     double load_entry, load_row, load_piece, load_link;
-} all_rates[] = {{&plain_format, 2.7, 13, 16, 8, 4.5, 12, 12, 5},
+} all_costs[] = {{&plain_format, 2.7, 13, 16, 8, 4.5, 12, 12, 5},
                  {&runs_format, 0.2, 4.2, 42, 0, 4, 11, 60, 0},
                  {&nodes_format, 1.1, 0, 17, 20, 7.5, 0, 16, 65},
                  {&tiles_format, 2.1, 8.7, 21, 0, 8, 43, 3, 0},
@@ -24,10 +24,10 @@ struct layout_tally {
     double entries, rows, pieces, links, bytes;
 };
 
-static const struct rates *rates_of(const struct side_format *format) {
-    const struct rates *rates = all_rates;
-    while (rates->format != format) rates++;
-    return rates;
+static const struct costs *costs_of(const struct side_format *format) {
+    const struct costs *costs = all_costs;
+    while (costs->format != format) costs++;
+    return costs;
 }
 
 static bool tally_layout(const struct sweep_sample *sample, const struct side_format *format,
@@ -65,9 +65,9 @@ static void time_layout(const struct csr *a, const struct splitting *splitting,
                         const struct side_format *format, struct layout_tally t,
                         const struct reads *reads, struct candidate *c) {
     const struct prices prices = prices_for(c->machine, 1);
-    const struct rates *rates = rates_of(format);
-    double work = rates->entry * t.entries + rates->row * t.rows + rates->piece * t.pieces +
-                  rates->link * t.links;
+    const struct costs *costs = costs_of(format);
+    double work = costs->entry * t.entries + costs->row * t.rows + costs->piece * t.pieces +
+                  costs->link * t.links;
     if (format == &plain_format && splitting->starts) work += PLAIN_BLOCK_ENTRY * (double)a->nnz;
     double moved = t.bytes + 2 * vector_bytes(a);
     c->bytes = t.bytes + vectors_bytes(a, splitting->form, format->is_reordered);
@@ -77,8 +77,8 @@ static void time_layout(const struct csr *a, const struct splitting *splitting,
                 [RESOURCE_STREAM] = STREAMED * price_of_byte(&prices, moved) * moved,
                 [RESOURCE_WAIT] = t.entries * substitution_wait(&prices, reads),
                 [RESOURCE_EXTRA] = format->is_reordered * SHUFFLED_ROW * prices.entry * a->rows}});
-    c->predicted_load = 1e-9 * (rates->load_entry * (double)a->nnz + rates->load_row * t.rows +
-                                rates->load_piece * t.pieces + rates->load_link * t.links);
+    c->predicted_load = 1e-9 * (costs->load_entry * (double)a->nnz + costs->load_row * t.rows +
+                                costs->load_piece * t.pieces + costs->load_link * t.links);
 }
 
 bool estimate_sweep(const struct csr *a, const struct sweep_sample *sample,

@@ -1,6 +1,7 @@
 #include "select/timing/probe.h"
 
 #include <omp.h>
+#include <time.h>
 
 #include "core/memory.h"
 #include "core/numeric.h"
@@ -12,6 +13,7 @@
 enum { SWEEPS = 5, WORDS = LINE_BYTES / sizeof(uint64_t), STREAMS = 4, ENTRIES = 1024 };
 enum { BATCH = 4096, TEAMS = 200 };
 static const double SAMPLE_SECONDS = 3e-3;
+static const double LEAST_RUNNING = 0.85; /* of the threads' time, on an idle machine */
 static const uint64_t GOLDEN = 0x9e3779b97f4a7c15;
 
 /* What one thread works on. The words are all 0, which the compiler cannot know. */
@@ -67,8 +69,15 @@ struct trial {
     batch_of *batch;
     const uint64_t *words;
     uint64_t lines;
-    double *ns; /* for each thread's unit of work */
+    double *ns;                /* for each thread's unit of work */
+    double *running, *elapsed; /* seconds, summed over all the threads and trials */
 };
+
+static double thread_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
 
 /* Streams are dealt out among the threads, as a matrix is. Other reads share all, as x's do. */
 static void run_trial(const void *data, int member, int members) {
@@ -82,11 +91,17 @@ static void run_trial(const void *data, int member, int members) {
     for (uint64_t warmed = 0; t->batch == stream_lines && warmed < 2 * share; warmed += BATCH)
         sink += stream_lines(walk);
 #pragma omp barrier
+    double running = -thread_seconds();
     for (double start = omp_get_wtime(); took < SAMPLE_SECONDS; batches++) {
         sink += t->batch(walk);
         took = omp_get_wtime() - start;
     }
-    t->ns[member] = 1e9 * took / (batches * BATCH);
+    running += thread_seconds();
+    t->ns[member] = 1e9 * running / (batches * BATCH);
+#pragma omp atomic
+    *t->running += running;
+#pragma omp atomic
+    *t->elapsed += took;
 }
 
 static double time_trial(struct trial trial, batch_of *batch, int threads) {
@@ -139,12 +154,15 @@ static struct machine_rates settle(const struct machine_rates *sweeps) {
     return r;
 }
 
-bool machine_measure(struct machine *machine) {
+bool machine_measure(struct machine *machine, bool *was_busy) {
     SCOPED_POOL(scratch);
     int threads = team_size(omp_get_max_threads()), last = OCTAVES - 1;
     while (last > octave_of(1 << 20) && octave_bytes(last) > memory_limit() / 4) last--;
     struct machine_rates sweeps[2][SWEEPS];
-    struct trial trial = {.lines = (uint64_t)octave_bytes(last) / LINE_BYTES,
+    double running = 0, elapsed = 0;
+    struct trial trial = {.running = &running,
+                          .elapsed = &elapsed,
+                          .lines = (uint64_t)octave_bytes(last) / LINE_BYTES,
                           .ns = pool_take_zeroed(&scratch, threads, sizeof *trial.ns)};
     uint64_t *words = pool_take(&scratch, trial.lines * WORDS, sizeof *words);
     if (scratch.failed) return false;
@@ -157,6 +175,11 @@ bool machine_measure(struct machine *machine) {
         sweeps[1][i] = threads > 1 ? sweep(trial, threads) : sweeps[0][i];
     }
     progress_clear();
+    *was_busy = running < LEAST_RUNNING * elapsed;
+    if (*was_busy)
+        progress_note("the machine is busy: its threads ran for only %.0f%% of the time, so the "
+                      "rates are rough",
+                      100 * running / elapsed);
     machine->alone = settle(sweeps[0]);
     machine->together = settle(sweeps[1]);
     return true;

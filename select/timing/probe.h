@@ -3,5 +3,6 @@
 
 #include "core/machine.h"
 
-/* For one thread, and for as many as OpenMP gives. It takes a few seconds. */
-bool machine_measure(struct machine *machine);
+/* For one thread, and for as many as OpenMP gives. It takes a few seconds. If other programs took
+ * the cores meanwhile, it prints a note and sets *was_busy. */
+bool machine_measure(struct machine *machine, bool *was_busy);

@@ -159,8 +159,9 @@ static bool read_earlier(struct collector *k) {
 
 bool collect_timings(const struct collection *c, int *timed) {
     struct collector k = {.c = c, .machine = c->machine};
-    bool ok = read_earlier(&k) && (k.machine.target != LARTUNE_TARGET_CPU ||
-                                   k.machine.alone.threads || machine_measure(&k.machine));
+    bool ok =
+        read_earlier(&k) && (k.machine.target != LARTUNE_TARGET_CPU || k.machine.alone.threads ||
+                             machine_measure(&k.machine, &(bool){0}));
     k.start = omp_get_wtime();
     ok = ok && (!c->matrices || time_folder(&k, c->matrices)) && time_generated(&k);
     progress_mute(0);

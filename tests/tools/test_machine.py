@@ -1,7 +1,9 @@
 """`machine`, and what tuning does with the rates that it measures."""
 
 import json
+import os
 import shutil
+import subprocess
 
 import pytest
 from harness import LARTUNE, lartune, lartune_json, refusal, run
@@ -62,3 +64,18 @@ def test_a_description_brings_its_own_rates_or_none(tmp_path, mesh, measured):
     path.write_text(json.dumps(slowed(measured.machine, -1)))
     tuning = "tune", mesh, "-o", tmp_path, "--static", "--machine", path
     assert "entry_ns must be above 0" in refusal(*tuning)
+
+
+@pytest.mark.bulk
+def test_rates_from_crowded_cores_are_not_remembered(tmp_path):
+    crowded = "taskset", "-c", min(os.sched_getaffinity(0)), LARTUNE, "machine"
+    env = {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
+    busy = subprocess.Popen([*map(str, crowded[:3]), "sh", "-c", "while :; do :; done"])
+    try:
+        result = run(*crowded, "--cache", tmp_path / "cache", env=env)
+    finally:
+        busy.kill()
+        busy.wait()
+    assert "the machine is busy" in result.stderr
+    assert "2 threads: " in result.stdout
+    assert not (tmp_path / "cache").exists()

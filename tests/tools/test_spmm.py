@@ -188,7 +188,7 @@ def test_the_gpu_is_tuned_beside_cusparse(tmp_path):
 
 def test_trained_rates_are_used_and_damaged_ones_are_named(tmp_path, mesh, measured):
     tuning = "tune", mesh, "-o", tmp_path / "a.json", *SPMM, 8, "--static", "--models"
-    assert "no rates for SpMM" in run(LARTUNE, *tuning, STORED / "models").stderr
+    assert "no factors for SpMM" in run(LARTUNE, *tuning, STORED / "models").stderr
     origin = lartune_json(
         "train",
         "--op",
