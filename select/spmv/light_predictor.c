@@ -59,10 +59,11 @@ static void time_candidate(const struct tuning *t, const struct spmv_job *job,
                            struct kernel_estimate e, bool shuffles, struct candidate *c) {
     const struct spmv_factors *factors = t->predictor->model;
     c->predicted_load = spmv_load_seconds(t->a, &e, shuffles, c);
-    if (c->setup.live) e = spmv_estimate_live(t->a, e, c->bytes);
     /* A plain loop over blocks streams no better than `blocks` does. */
     int index = csr_blocks(t->a) ? kernel_find(request_registry(t->request), "blocks") : c->index;
-    struct demand demand = spmv_demand(job, &e, factors->kernels[index]);
+    struct demand demand = c->setup.live
+                               ? spmv_demand_live(job, e, c->bytes, factors->kernels[index])
+                               : spmv_demand(job, &e, factors->kernels[index]);
     if (shuffles) demand.ns[RESOURCE_EXTRA] += 1e9 * spmv_shuffle_seconds(job, factors);
     candidate_predict(c, demand);
 }

@@ -30,7 +30,7 @@ static const struct term kernel_list[] = {{"indexed", RESOURCE_CORE, 1.3},
                                           {"chased", RESOURCE_WAIT, 0.03},
                                           {"isolated", RESOURCE_WAIT, 0.25},
                                           {"team", RESOURCE_EXTRA, 1},
-                                          {"call", RESOURCE_EXTRA, 500}};
+                                          {"call", RESOURCE_EXTRA, 60}};
 
 static const struct term shuffle_list[] = {{"elements", RESOURCE_EXTRA, 1},
                                            {"streamed", RESOURCE_EXTRA, 3},
@@ -93,14 +93,19 @@ double spmv_shuffle_seconds(const struct spmv_job *job, const struct spmv_factor
     return demand_seconds(demand_of(shuffle_terms, factors->shuffle, work));
 }
 
-/* The caller's values lie by rows, so no vector can take them as they come. */
-struct kernel_estimate spmv_estimate_live(const struct csr *a, struct kernel_estimate copy,
-                                          double held_bytes) {
-    double values = (double)a->nnz * (double)value_size(a->type);
-    copy.moved_bytes = fmax(copy.moved_bytes, held_bytes + values + vector_bytes(a));
-    copy.indexed += copy.contiguous;
+/* The caller's values lie by rows, so no vector takes them as they come. An entry that would have
+ * been contiguous costs nearly what an indexed one does in plain CSR. */
+struct demand spmv_demand_live(const struct spmv_job *job, struct kernel_estimate copy,
+                               double held_bytes, const double *factors) {
+    const double LIVE_ENTRY = 0.9;
+    const struct spmv_shape *s = &job->shape;
+    double by_rows = copy.contiguous;
+    copy.moved_bytes =
+        fmax(copy.moved_bytes, held_bytes + (s->nnz + s->rows + s->cols) * s->value_bytes);
     copy.contiguous = 0;
-    return copy;
+    struct demand demand = spmv_demand(job, &copy, factors);
+    demand.ns[RESOURCE_CORE] += LIVE_ENTRY * job->prices.entry * by_rows;
+    return demand;
 }
 
 /* A chained row is too long to overlap the next, and too short for vectors. */

@@ -48,6 +48,6 @@ struct demand spmv_demand(const struct spmv_job *job, const struct kernel_estima
                           const double *factors);
 double spmv_shuffle_seconds(const struct spmv_job *job, const struct spmv_factors *factors);
 
-/* A copy plan's estimate, changed for a plan that reads the caller's values and holds so much. */
-struct kernel_estimate spmv_estimate_live(const struct csr *a, struct kernel_estimate copy,
-                                          double held_bytes);
+/* From a copy plan's estimate, for a plan that reads the caller's values and holds so much. */
+struct demand spmv_demand_live(const struct spmv_job *job, struct kernel_estimate copy,
+                               double held_bytes, const double *factors);

@@ -48,9 +48,8 @@ static bool predict_beside_trees(const struct tuning *t, const struct candidate 
 static bool predict_call(const struct tuning *t, const struct candidate *c, struct demand *demand) {
     const struct forecast *f = c->reordered->analysis;
     if (f->models->has_physics && c->setup.live) {
-        struct kernel_estimate live =
-            spmv_estimate_live(t->a, c->reordered->estimates[c->index], c->bytes);
-        *demand = spmv_demand(&f->job, &live, f->models->factors.kernels[c->index]);
+        *demand = spmv_demand_live(&f->job, c->reordered->estimates[c->index], c->bytes,
+                                   f->models->factors.kernels[c->index]);
         return true;
     }
     if (!f->models->has_physics && c->is_guessed && c->machine->target == LARTUNE_TARGET_CPU)
@@ -108,7 +107,8 @@ static bool explain(const struct tuning *t, const struct candidates *all) {
     const struct candidate *next = next_best(all);
     bool gated = !isnan(all->gate_speedup) && all->values == LARTUNE_VALUES_COPY;
     json_auto_t *kernel =
-        next ? reasons_for_kernel(next->reordered->analysis, all->list[0], next) : json_null();
+        next ? reasons_for_kernel(all->list[0]->reordered->analysis, all->list[0], next)
+             : json_null();
     json_auto_t *gate = gated ? reasons_for_gate(models, request->vectors, features) : json_null();
     return kernel && gate &&
            candidates_add_detail(all, "reasons",

@@ -76,9 +76,9 @@ json_t *reasons_for_kernel(const struct forecast *f, const struct candidate *win
     }
     double speedup = exp(effects_total(&gain)), usual = exp(gain.base);
     if (models->has_physics) {
-        double shuffle =
-            candidate_shuffles(winner) ? spmv_shuffle_seconds(&f->job, &models->factors) : 0;
-        double corrected = ratio(rival->predicted - shuffle, winner->predicted - shuffle);
+        double shuffle = spmv_shuffle_seconds(&f->job, &models->factors);
+        double corrected = ratio(rival->predicted - candidate_shuffles(rival) * shuffle,
+                                 winner->predicted - candidate_shuffles(winner) * shuffle);
         usual *= corrected / speedup;
         speedup = corrected;
     }

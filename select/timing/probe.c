@@ -1,8 +1,8 @@
 #include "select/timing/probe.h"
 
 #include <omp.h>
-#include <time.h>
 
+#include "core/clock.h"
 #include "core/memory.h"
 #include "core/numeric.h"
 #include "core/pool.h"
@@ -73,12 +73,6 @@ struct trial {
     double *running, *elapsed; /* seconds, summed over all the threads and trials */
 };
 
-static double thread_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* Streams are dealt out among the threads, as a matrix is. Other reads share all, as x's do. */
 static void run_trial(const void *data, int member, int members) {
     const struct trial *t = data;
@@ -91,12 +85,12 @@ static void run_trial(const void *data, int member, int members) {
     for (uint64_t warmed = 0; t->batch == stream_lines && warmed < 2 * share; warmed += BATCH)
         sink += stream_lines(walk);
 #pragma omp barrier
-    double running = -thread_seconds();
+    int64_t before = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     for (double start = omp_get_wtime(); took < SAMPLE_SECONDS; batches++) {
         sink += t->batch(walk);
         took = omp_get_wtime() - start;
     }
-    running += thread_seconds();
+    double running = 1e-9 * (double)(clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - before);
     t->ns[member] = 1e9 * running / (batches * BATCH);
 #pragma omp atomic
     *t->running += running;
@@ -156,7 +150,7 @@ static struct machine_rates settle(const struct machine_rates *sweeps) {
 
 bool machine_measure(struct machine *machine, bool *was_busy) {
     SCOPED_POOL(scratch);
-    int threads = team_size(omp_get_max_threads()), last = OCTAVES - 1;
+    int threads = (int)min64(omp_get_max_threads(), omp_get_thread_limit()), last = OCTAVES - 1;
     while (last > octave_of(1 << 20) && octave_bytes(last) > memory_limit() / 4) last--;
     struct machine_rates sweeps[2][SWEEPS];
     double running = 0, elapsed = 0;

@@ -83,6 +83,10 @@ static void a_grid_gets_the_kernels_for_diagonals(void **state) {
         assert_int_equal(assert_first(&a, spmv, 0, kernel, &pool).hope_count, 0);
         assert_int_equal(assert_first(&a, lu_problem(1, false), 0, "runs", &pool).hope_count, 0);
         assert_first(&a, relax_problem(5, true), 0, "runs", &pool);
+        struct survey live;
+        REQUIRE(survey_take(&a, &spmv, &machine, LARTUNE_VALUES_LIVE, 0, 0, &pool, &live));
+        assert_string_equal(live.prospects[0].kernel->name, "stencil");
+        assert_true(live.prospects[0].seconds < live.baseline.seconds);
         assert_first(&a, sptrsv_problem(LARTUNE_TRIANGLE_UPPER, false), 0, "runs", &pool);
     }
 }
