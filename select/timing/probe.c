@@ -80,7 +80,7 @@ static void run_trial(const void *data, int member, int members) {
     struct walk own = {t->words + share * (uint64_t)member * WORDS, share, 0};
     struct walk shared = {t->words, t->lines, (uint64_t)(member + 1) << 40};
     struct walk *walk = t->batch == stream_lines ? &own : &shared;
-    volatile uint64_t sink = 0;
+    __attribute__((unused)) volatile uint64_t sink = 0; /* so that the reads are made */
     double took = 0, batches = 0;
     for (uint64_t warmed = 0; t->batch == stream_lines && warmed < 2 * share; warmed += BATCH)
         sink += stream_lines(walk);

@@ -22,8 +22,8 @@ static struct machine measured_machine(void) {
                         .l2_bytes = MIB,
                         .l3_bytes = 8L * MIB,
                         .tlb_bytes = MIB,
-                        .alone = {1, 0.5, 100},
-                        .together = {8, 1, 3000}};
+                        .alone = {1, 0.5, .team_ns = 100},
+                        .together = {8, 1, .team_ns = 3000}};
     for (int i = 0; i < OCTAVES; i++) {
         bool is_far = octave_bytes(i) > MIB;
         m.alone.line_ns[READ_STREAMED][i] = is_far ? 4 : 1;
