@@ -31,19 +31,29 @@ static bool search(struct tuning *t, struct candidates *all) {
     return (space->fastest = hill_climb(space)) != NULL;
 }
 
-/* The best of each other kernel and ordering: as timed, or else as predicted. */
+/* The place of the first with its kernel and ordering, or else the count. */
+static int place_of_its_like(const struct candidates *all, const struct candidate *c) {
+    int at = 0;
+    while (at < all->count &&
+           (all->list[at]->reordered != c->reordered || all->list[at]->kernel != c->kernel))
+        at++;
+    return at;
+}
+
+/* The best of each other kernel and ordering: as timed, or else as predicted. A timed baseline is
+ * listed even beside its like, so that fresh timings can still give it the lead. */
 static void add_runners_up(const struct configurations *space, struct candidates *all) {
     int64_t calls = space->tuning->request->calls;
     for (int i = 0; i < space->count; i++) {
         struct candidate *c = space->all[i]->candidate;
-        int at = 0;
-        while (at < all->count &&
-               (all->list[at]->reordered != c->reordered || all->list[at]->kernel != c->kernel))
-            at++;
+        int at = place_of_its_like(all, c);
         if (at == 0 || !space->all[i]->is_eligible) continue;
         if (at == all->count || ranks_before(c, all->list[at], calls)) all->list[at] = c;
         all->count += at == all->count;
     }
+    if (space->fastest && space->all[0]->is_eligible &&
+        all->list[place_of_its_like(all, all->baseline)] != all->baseline)
+        all->list[all->count++] = all->baseline;
     candidates_rank(all->list + 1, all->count - 1, calls);
 }
 
@@ -66,6 +76,15 @@ static bool shortlist(struct candidates *all) {
     all->count = 1;
     add_runners_up(space, all);
     consult_gate(space, all);
+    return true;
+}
+
+static bool prune(struct candidates *all) {
+    int listed = all->count;
+    all->count = 0;
+    for (int i = 0; i < listed; i++)
+        if (place_of_its_like(all, all->list[i]) == all->count)
+            all->list[all->count++] = all->list[i];
     return true;
 }
 
@@ -110,5 +129,8 @@ static bool describe(const struct tuning *t, const struct candidates *all) {
     return record_locality(t, all) && describe_tiles(t, all);
 }
 
-const struct tuning_method spmm_method = {
-    .enumerate = enumerate, .search = search, .shortlist = shortlist, .describe = describe};
+const struct tuning_method spmm_method = {.enumerate = enumerate,
+                                          .search = search,
+                                          .shortlist = shortlist,
+                                          .prune = prune,
+                                          .describe = describe};

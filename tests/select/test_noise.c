@@ -2,7 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "select/spmm/cost_model.h"
 #include "select/tune/tune.h"
+#include "spmm/kernel.h"
 #include "sptrsv/kernel.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/systems.h"
@@ -24,7 +26,7 @@ static struct script {
     double noise;         /* the most by which a sample, and again a build, is off */
     uint64_t seed;
     int turn, samples_afresh;
-    bool has_timed;
+    bool has_timed, has_searched;
     double now;
 } script;
 
@@ -55,10 +57,14 @@ static struct tuning_method method;
 static bool (*real_check)(const struct tuning *, const struct candidate *, const void *,
                           const void *);
 
+static bool search_in_one_turn(struct tuning *t, struct candidates *all) {
+    return script.has_searched = tuner_of(&t->request->problem)->method->search(t, all);
+}
+
 /* Each build is checked, so the first check after a timing starts a turn. */
 static bool count_turns(const struct tuning *t, const struct candidate *c, const void *x,
                         const void *y) {
-    script.turn += script.has_timed;
+    script.turn += script.has_timed && script.has_searched;
     script.has_timed = false;
     return !real_check || real_check(t, c, x, y);
 }
@@ -72,13 +78,16 @@ static bool predict_a_tie(const struct tuning *t, struct candidate *c) {
 static int winners_grain;
 
 static struct plan_entry tune(const struct csr *a, struct tune_request request, struct script s) {
-    const struct predictor predictor = {.id = "", .is_rough = true, .predict = predict_a_tie};
+    struct cost_model free_of_cost = {0}; /* only SpMM reads it */
+    const struct predictor predictor = {
+        .id = "", .is_rough = true, .model = &free_of_cost, .predict = predict_a_tie};
     const struct clock clock = {scripted_now, scripted_time};
     SCOPED_TUNING(tuning) = tuning_start(a, &request, &predictor, &clock);
     struct new_plan plan;
     method = *tuning.method;
     real_check = method.is_right;
     method.is_right = count_turns;
+    method.search = search_in_one_turn;
     tuning.method = &method;
     script = s;
     REQUIRE(tune_plan(&tuning, LARTUNE_VALUES_COPY, &plan));
@@ -169,6 +178,32 @@ static void seeded_noise_does_not_change_the_choice(void **state) {
     assert_in_range(wrong, 0, 4);
 }
 
+static bool is_not_plain(const struct candidate *c) {
+    const int *p = c->setup.parameters;
+    return !has_kernel(c, "csr") || p[SPMM_PREFETCH] || p[SPMM_STREAM] || is_reordered(c);
+}
+
+static double plain_is_best(const struct candidate *c) {
+    return !is_not_plain(c) ? 0.01 : has_kernel(c, "csr") && !is_reordered(c) ? 0.011 : 0.02;
+}
+
+/* Plain CSR with a switch on is the same kernel, and must not take the plain one's place. */
+static void many_vectors_keep_no_lucky_switch(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct csr a = generated(KIND_MESH2D, 100, 0, &pool);
+    struct tune_request request = {.problem = spmm_problem(8, LARTUNE_ROW_MAJOR),
+                                   .machine = machine};
+    struct plan_entry plan =
+        tune(&a, request, (struct script){plain_is_best, is_not_plain, 1, .luck = 0.7});
+    assert_float_equal(plan.measured.seconds, 0.01, 1e-6);
+    assert_true(plan.measured.seconds == plan.measured.csr_seconds);
+    const struct plan_choice *winner = plan.choices;
+    for (const struct plan_choice *c = winner + 1; c < winner + plan.choice_count; c++)
+        assert_true(strcmp(c->kernel, winner->kernel) != 0 ||
+                    strcmp(c->ordering, winner->ordering) != 0);
+}
+
 static bool has_waiting_threads(const struct candidate *c) {
     return c->kernel->apply_until != NULL;
 }
@@ -203,6 +238,7 @@ int main(void) {
         cmocka_unit_test(one_unlucky_look_does_not_cost_the_winner_its_place),
         cmocka_unit_test(a_clear_winner_takes_one_brief_look_whose_times_are_recorded),
         cmocka_unit_test(seeded_noise_does_not_change_the_choice),
+        cmocka_unit_test(many_vectors_keep_no_lucky_switch),
         cmocka_unit_test(a_solver_keeps_no_lucky_threads_or_parameter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -99,7 +99,7 @@ def test_each_shape_has_its_own_plans_beside_those_for_one_vector(tmp_path, mesh
 )
 def test_a_timed_plan_is_right_and_no_slower_than_plain_csr(tmp_path, blocks, options):
     (plan,) = tune(blocks, tmp_path / "a.json", 11, "--values", "copy", *options.split())
-    assert options or plan["measured"]["seconds"] <= 1.02 * plan["measured"]["csr_seconds"]
+    assert options or plan["measured"]["seconds"] <= plan["measured"]["csr_seconds"]
     options = re.sub(r"--(order|kernel|calls) \w+", "", options).split()
     field = lartune_json("bench", blocks, "--manifest", tmp_path / "a.json", *SPMM, 11, *options)
     plain, own = field["candidates"]
