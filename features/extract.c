@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "core/error.h"
 #include "core/numeric.h"
-#include "features/fft/spectral.h"
 #include "features/rd/reuse.h"
 #include "features/spatial/spatial.h"
 
@@ -42,40 +42,55 @@ static double share_beyond(const struct reuse_bins *bins, const double *shares, 
     return sum;
 }
 
-static bool add_neighbourhood(const struct csr *a, const struct machine *machine,
-                              struct features *f) {
-    int64_t line = max64(machine->line_bytes / (int64_t)value_size(a->type), 1);
+struct samples {
     struct balls wide, near;
-    double overlap = 0;
-    if (!sampled_balls(a, WIDE_BALL, line, &wide) || !sampled_balls(a, NEAR_BALL, line, &near) ||
-        !sampled_overlap(a, &overlap))
-        return false;
-    features_add(f, wide.compactness, "compactness");
-    features_add(f, wide.spread, "ball_spread");
-    features_add(f, near.compactness, "near_compactness");
-    features_add(f, near.spread, "near_ball_spread");
-    features_add(f, overlap, "row_overlap");
-    return true;
+    double overlap;
+    struct symmetry symmetry;
+    struct reads reads;        /* only on a CPU, as are the shares */
+    double shares[REUSE_BINS]; /* of the reuse distances */
+};
+
+/* Each is a walk that one thread must take, so the longest runs beside the others. */
+static bool take_samples(const struct csr *a, const struct machine *machine, struct samples *s) {
+    int64_t line = max64(machine->line_bytes / (int64_t)value_size(a->type), 1);
+    struct reuse_bins bins = reuse_bins_for(machine, a->type);
+    bool has_reads = false, has_neighbours = false;
+#pragma omp parallel sections
+    {
+#pragma omp section
+        has_reads = machine->target != LARTUNE_TARGET_CPU ||
+                    reuse_sampled_with_reads(a, &bins, s->shares, &s->reads);
+#pragma omp section
+        {
+            has_neighbours = sampled_balls(a, WIDE_BALL, line, &s->wide) &&
+                             sampled_balls(a, NEAR_BALL, line, &s->near) &&
+                             sampled_overlap(a, &s->overlap);
+            s->symmetry = sampled_symmetry(a);
+        }
+    }
+    return (has_reads && has_neighbours) || fail_memory();
 }
 
-/* It fills the sampled histogram too, from the same pass. */
-static bool add_reads(const struct csr *a, const struct reuse_bins *bins, double *shares,
-                      struct features *f) {
-    struct reads reads;
-    if (!reuse_sampled_with_reads(a, bins, shares, &reads)) return false;
-    for (int i = 0; i < OCTAVES; i++) features_add(f, reads.strided[i], "strided_reads_%d", i);
-    for (int i = 0; i < OCTAVES; i++) features_add(f, reads.random[i], "random_reads_%d", i);
-    return true;
+static void add_neighbourhood(const struct samples *s, struct features *f) {
+    features_add(f, s->wide.compactness, "compactness");
+    features_add(f, s->wide.spread, "ball_spread");
+    features_add(f, s->near.compactness, "near_compactness");
+    features_add(f, s->near.spread, "near_ball_spread");
+    features_add(f, s->overlap, "row_overlap");
+}
+
+static void add_reads(const struct reads *reads, struct features *f) {
+    for (int i = 0; i < OCTAVES; i++) features_add(f, reads->strided[i], "strided_reads_%d", i);
+    for (int i = 0; i < OCTAVES; i++) features_add(f, reads->random[i], "random_reads_%d", i);
 }
 
 static bool add_locality(const struct csr *a, const struct machine *machine, bool exact,
-                         struct features *f) {
+                         struct samples *s, struct features *f) {
     struct reuse_bins bins = reuse_bins_for(machine, a->type);
-    double shares[REUSE_BINS], compactness = features_value(f, "compactness");
+    double *shares = s->shares;
     bool on_cpu = machine->target == LARTUNE_TARGET_CPU;
-    if ((on_cpu && !add_reads(a, &bins, shares, f)) ||
-        ((exact || !on_cpu) && !histogram(a, &bins, exact, shares)))
-        return false;
+    if (on_cpu) add_reads(&s->reads, f);
+    if ((exact || !on_cpu) && !histogram(a, &bins, exact, shares)) return false;
     for (int bin = 0; bin < REUSE_BINS; bin++) features_add(f, shares[bin], "target_rd_%d", bin);
     const char *const levels[] = {"l1", "l2", "tlb", "l3"};
     const int64_t bytes[] = {machine->l1_bytes, machine->l2_bytes, machine->tlb_bytes,
@@ -84,14 +99,13 @@ static bool add_locality(const struct csr *a, const struct machine *machine, boo
         double beyond = share_beyond(&bins, shares, bytes[i] / machine->line_bytes);
         features_add(f, beyond, "beyond_%s", levels[i]);
         /* Frequent misses overlap, so their cost grows more slowly than their share. */
-        features_add(f, sqrt(beyond) * compactness, "headroom_%s", levels[i]);
+        features_add(f, sqrt(beyond) * s->wide.compactness, "headroom_%s", levels[i]);
     }
     return true;
 }
 
 /* An ordering can bring far pairs within the symmetric kernel's reach, which saves bytes. */
-static void add_symmetry(const struct csr *a, struct features *f) {
-    struct symmetry symmetry = sampled_symmetry(a);
+static void add_symmetry(struct symmetry symmetry, struct features *f) {
     double compactness = features_value(f, "compactness"), size = features_value(f, "csr_over_l3");
     features_add(f, symmetry.share, "symmetric_share");
     features_add(f, symmetry.far_share, "far_symmetric_share");
@@ -99,13 +113,15 @@ static void add_symmetry(const struct csr *a, struct features *f) {
 }
 
 bool features_extract(const struct csr *a, const struct machine *machine, bool exact,
-                      struct features *features) {
+                      enum spectra spectra, struct features *features) {
+    struct samples samples = {0};
     features->count = 0;
+    if (!take_samples(a, machine, &samples)) return false;
     add_sizes(a, machine, features);
-    if (!add_neighbourhood(a, machine, features) || !add_locality(a, machine, exact, features))
-        return false;
-    add_symmetry(a, features);
-    return wise_features(a, features) && spectral_features(a, features);
+    add_neighbourhood(&samples, features);
+    if (!add_locality(a, machine, exact, &samples, features)) return false;
+    add_symmetry(samples.symmetry, features);
+    return wise_features(a, features) && spectral_features(a, spectra, features);
 }
 
 bool features_add_published_bins(const struct csr *a, bool exact, struct features *features) {

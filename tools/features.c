@@ -35,7 +35,7 @@ static bool run(struct arguments *arguments) {
     if (!request_from_flags(arguments, false, &request, &type) ||
         !read_matrix_operand(arguments, arguments->operands[0], &pool, &a) ||
         !csr_set_type(&a, type, &pool) ||
-        !features_extract(&a, &request.machine, exact, &features) ||
+        !features_extract(&a, &request.machine, exact, SPECTRA_ALL, &features) ||
         !features_add_published_bins(&a, exact, &published) ||
         !gate_predict(&published_gate, &published, &speedup))
         return false;

@@ -13,3 +13,6 @@ struct image {
 bool density_map(const struct csr *a, int limit, struct pool *pool, struct image *map);
 /* Each pixel is the mean of the area that it covers. */
 bool image_resize(const struct image *image, int side, struct pool *pool, struct image *resized);
+/* Both in one step, without the memory or the time of the larger map. */
+bool density_map_resized(const struct csr *a, int limit, int side, struct pool *pool,
+                         struct image *resized);

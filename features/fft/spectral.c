@@ -1,5 +1,6 @@
 #include "features/fft/spectral.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <omp.h>
 
@@ -164,13 +165,23 @@ static bool spectrum_features(struct image *image, const char *scale, struct fea
     return true;
 }
 
-bool spectral_features(const struct csr *a, struct features *features) {
+static bool add_fine_scales(const struct csr *a, struct features *features) {
     SCOPED_POOL(scratch);
-    struct image full, medium, coarse;
+    struct image full, medium;
     return density_map(a, FULL_SIDE, &scratch, &full) &&
            image_resize(&full, 1024, &scratch, &medium) &&
-           image_resize(&medium, 256, &scratch, &coarse) &&
            spectrum_features(&full, "full", features) &&
-           spectrum_features(&medium, "1024", features) &&
+           spectrum_features(&medium, "1024", features);
+}
+
+bool spectral_features(const struct csr *a, enum spectra spectra, struct features *features) {
+    SCOPED_POOL(scratch);
+    struct image coarse;
+    return (spectra == SPECTRA_COARSE || add_fine_scales(a, features)) &&
+           density_map_resized(a, FULL_SIDE, 256, &scratch, &coarse) &&
            spectrum_features(&coarse, "256", features);
+}
+
+bool is_of_fine_spectrum(const char *feature) {
+    return fnmatch("fft_*", feature, 0) == 0 && fnmatch("fft_256_*", feature, 0) != 0;
 }

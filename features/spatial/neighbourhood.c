@@ -14,6 +14,7 @@ static bool grow_balls(const struct csr *a, int count, int size, int64_t element
     uint8_t *last_ball_on_line = pool_take_zeroed(&scratch, a->rows / elements_in_line + 1, 1);
     int32_t *queue = pool_take(&scratch, size, sizeof *queue);
     if (scratch.failed) return false;
+    const int32_t *indices = a->indices;
     uint64_t seed = 1;
     double interior = 0, reached = 0, lines = 0;
     for (int ball = 1; ball <= count; ball++) {
@@ -23,8 +24,9 @@ static bool grow_balls(const struct csr *a, int count, int size, int64_t element
         for (; head < length && length < size; head++) {
             int64_t end = a->offsets[queue[head] + 1];
             for (int64_t k = a->offsets[queue[head]]; k < end && length < size; k++) {
-                if (last_ball[a->indices[k]] != ball) queue[length++] = a->indices[k];
-                last_ball[a->indices[k]] = (uint8_t)ball;
+                int32_t next = queue[length] = indices[k]; /* no branch could foresee a new one */
+                length += last_ball[next] != ball;
+                last_ball[next] = (uint8_t)ball;
             }
         }
         for (int i = 0; i < length; i++) {

@@ -47,12 +47,12 @@ void add_kernel_estimates(const struct csr *a, const struct machine *machine,
     features_add(features, ratio(shape.chained, (double)csr_steps(a)), "chained_per_step");
 }
 
-bool spmv_analyse(struct tuning *t, struct reordered *r) {
+bool spmv_analyse(struct tuning *t, struct reordered *r, enum spectra spectra) {
     SCOPED_POOL(scratch);
     const struct machine *machine = &t->request->machine;
     struct csr ordered = *t->a;
     if ((r->old_index && !csr_permute(t->a, r->old_index, &scratch, &ordered)) ||
-        !features_extract(&ordered, machine, false, &r->features))
+        !features_extract(&ordered, machine, false, spectra, &r->features))
         return false;
     add_kernel_estimates(&ordered, machine, &r->features, r->estimates);
     return machine->target != LARTUNE_TARGET_CUDA ||

@@ -1,6 +1,7 @@
 /* Tuning SpMV: a gate decides whether to reorder, and a selector ranks each kernel. */
 #pragma once
 
+#include "features/fft/spectral.h"
 #include "select/spmv/models.h"
 #include "select/tune/tuning.h"
 
@@ -24,8 +25,8 @@ bool spmv_admit(const struct tuning *tuning, struct candidates *all, struct cand
 void add_kernel_estimates(const struct csr *a, const struct machine *machine,
                           struct features *features, struct kernel_estimate *estimates);
 
-/* A predictor's `analyse`. */
-bool spmv_analyse(struct tuning *tuning, struct reordered *reordered);
+/* Fills the features and the estimates. */
+bool spmv_analyse(struct tuning *tuning, struct reordered *reordered, enum spectra spectra);
 
 /* It borrows the models, and releasing it releases them. */
 struct predictor spmv_predictor(struct models *models);

@@ -14,7 +14,9 @@ static const double GUESS_MARGIN = 1.1; /* for a kernel that was never timed */
 static bool analyse(struct tuning *t, struct reordered *r) {
     const struct models *models = t->predictor->model;
     if (t->request->is_exhaustive) return true;
-    if (!spmv_analyse(t, r) || (!r->old_index && !models_check_inputs(models, &r->features)))
+    enum spectra spectra = models->has_physics ? SPECTRA_COARSE : SPECTRA_ALL;
+    if (!spmv_analyse(t, r, spectra) ||
+        (!r->old_index && !models_check_inputs(models, &r->features)))
         return false;
     struct forecast forecast = forecast_of(models, &r->features, &t->request->machine);
     return (r->analysis = pool_copy(&t->pool, &forecast, 1, sizeof forecast)) != NULL;

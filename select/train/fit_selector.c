@@ -4,6 +4,7 @@
 
 #include "core/numeric.h"
 #include "core/sort.h"
+#include "features/fft/spectral.h"
 #include "select/spmv/forecast.h"
 #include "select/train/factors.h"
 
@@ -77,13 +78,16 @@ static int owner_of(const struct registry *registry, const char *feature) {
     return -1;
 }
 
-/* A correction reads no other kernel's counts, and never falls as its own rise. */
+/* A correction reads no fine spectrum and no other kernel's counts, and never falls as its own
+ * rise. */
 static bool fit_trees(const struct fitting *f, int kernel, int samples) {
     struct tree_inputs inputs = {.is_cautious = f->models->has_physics};
     for (int i = 0; i < f->known->count; i++) {
         const char *name = f->known->names[i];
         int owner = inputs.is_cautious ? owner_of(spmv_registry(f->models->target), name) : -1;
-        if (!feature_set_has(f->set, name) || (owner >= 0 && owner != kernel)) continue;
+        if (!feature_set_has(f->set, name) || (owner >= 0 && owner != kernel) ||
+            (inputs.is_cautious && is_of_fine_spectrum(name)))
+            continue;
         inputs.rises[inputs.count] = owner == kernel;
         inputs.names[inputs.count++] = name;
     }

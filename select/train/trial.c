@@ -44,7 +44,7 @@ static bool enter_ordering(struct tuning *t, int index, const int32_t *old_index
     if (!r) return false;
     r->ordering = orderings[index];
     r->old_index = old_index;
-    if (!spmv_analyse(t, r)) return false;
+    if (!spmv_analyse(t, r, SPECTRA_ALL)) return false;
     for (int k = 0; k < request_registry(t->request)->count; k++) {
         struct candidate *c = tuning_new_candidate(t, r, k, LARTUNE_VALUES_COPY);
         if (!c) return false;

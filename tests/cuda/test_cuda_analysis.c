@@ -63,8 +63,8 @@ static void spectra_agree_to_rounding(void **state) {
         SCOPED_POOL(pool);
         struct csr a = case_matrix(&cases[i], LARTUNE_F64, &pool);
         struct features *f = take(&pool, 2, sizeof *f);
-        REQUIRE(spectral_features(&a, &f[0]) && gpu_analysis_start() &&
-                spectral_features(&a, &f[1]));
+        REQUIRE(spectral_features(&a, SPECTRA_ALL, &f[0]) && gpu_analysis_start() &&
+                spectral_features(&a, SPECTRA_ALL, &f[1]));
         gpu_analysis_stop();
         assert_int_equal(f[1].count, 99);
         for (int j = 0; j < f[0].count; j++)

@@ -112,7 +112,9 @@ def reuse(matrix):
     return np.histogram(distances, edges)[0] / len(distances)
 
 
-@pytest.mark.parametrize("shape", [(37, 90, 500), (301, 30011, 9000), (5000, 777, 20000)])
+@pytest.mark.parametrize(
+    "shape", [(37, 90, 500), (301, 30011, 9000), (5000, 777, 20000), (700, 60, 900)]
+)
 def test_features_match_numpy(tmp_path, shape):
     matrix = random_matrix(*shape)
     actual = features_of(tmp_path, matrix, "--exact")

@@ -106,6 +106,10 @@ static void the_check_before_timing_catches_a_wrong_row(void **state) {
         NULL));
 }
 
+static bool analyse_as_training_does(struct tuning *t, struct reordered *r) {
+    return spmv_analyse(t, r, SPECTRA_ALL);
+}
+
 /* Fits models to made-up timings of one real matrix, in which the sliced kernel takes a third
  * of the others' time and any ordering changes every time by `factor`. */
 static void fit_made_up(const struct csr *a, const struct machine *machine, double factor,
@@ -115,7 +119,7 @@ static void fit_made_up(const struct csr *a, const struct machine *machine, doub
     struct timed_ordering *timed = take(&pool, 2, sizeof *timed);
     const struct tune_request request = {.machine = *machine};
     SCOPED_TUNING(tuning) =
-        tuning_start(a, &request, &(struct predictor){.analyse = spmv_analyse}, NULL);
+        tuning_start(a, &request, &(struct predictor){.analyse = analyse_as_training_does}, NULL);
     for (int i = 0; i < 2; i++) {
         const struct reordered *real = tuning_reorder(&tuning, i);
         REQUIRE(real);
