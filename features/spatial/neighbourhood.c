@@ -3,6 +3,8 @@
 #include "core/numeric.h"
 #include "core/random.h"
 
+/* More balls than cover the matrix twice would only walk the same vertices again. */
+enum { FEWEST_BALLS = 4, MOST_COVERINGS = 2 };
 enum { BALLS = 32, LINKS = 2048, LONGEST_COMPARED = 512 };
 
 static bool grow_balls(const struct csr *a, int count, int size, int64_t elements_in_line,
@@ -18,6 +20,7 @@ static bool grow_balls(const struct csr *a, int count, int size, int64_t element
     uint64_t seed = 1;
     double interior = 0, reached = 0, lines = 0;
     for (int ball = 1; ball <= count; ball++) {
+        if (ball > FEWEST_BALLS && reached > (double)MOST_COVERINGS * a->rows) break;
         int head = 0, length = 1;
         queue[0] = a->indices[random_below(&seed, a->nnz)];
         last_ball[queue[0]] = (uint8_t)ball;
