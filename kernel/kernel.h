@@ -58,8 +58,9 @@ struct kernel_estimate {
     /* On a CPU: the entries that find x by an index of their own, those that read it by vectors,
      * and the slices, runs, blocks or messages that they come in. */
     double indexed, contiguous, pieces;
-    int launches; /* on a GPU */
-    double chain; /* on a GPU: the most entries that one thread takes in turn */
+    double x_lines; /* on a CPU: the lines of x that it fetches, if it does not read x by rows */
+    int launches;   /* on a GPU */
+    double chain;   /* on a GPU: the most entries that one thread takes in turn */
 };
 
 enum kernel_role {
@@ -79,7 +80,8 @@ struct kernel {
     bool can_be_live;
     bool stores_pairs_once; /* where a_ij equals a_ji */
     bool rebuilds_cheaply;  /* so new values are never written in place */
-    bool reads_blocks;   /* it builds from a matrix that is still in blocks: matrix/block_csr.h */
+    bool reads_blocks; /* it builds from a matrix that is still in blocks: matrix/block_csr.h */
+    bool serves_only_misses; /* it gains nothing unless reads of x often miss the cache */
     bool only_unordered; /* it is meant for live plans, so is not tried on an ordering unasked */
     const char *parameter_names[MAX_PARAMETERS];
     /* Sets the parameters that suit a machine. NULL if there are none. */

@@ -56,3 +56,8 @@ bool csr_permute(const struct csr *a, const int32_t *old_index, struct pool *poo
     *permuted = (struct csr){a->rows, a->cols, a->nnz, offsets, indices, values, a->type};
     return true;
 }
+
+bool permutations_match(const struct csr *a, const int32_t *one, const int32_t *other) {
+    return one && other &&
+           memcmp(one, other, permutation_length(a->rows, a->cols) * sizeof *one) == 0;
+}

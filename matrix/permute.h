@@ -12,6 +12,9 @@ static inline const int32_t *column_order(const struct csr *a, const int32_t *ol
     return old_index && a->rows != a->cols ? old_index + a->rows : old_index;
 }
 
+/* Whether both order the matrix, and alike. */
+bool permutations_match(const struct csr *a, const int32_t *one, const int32_t *other);
+
 /* The new index of each old one. Fails unless old_index is a bijection on [0, n). */
 int32_t *permutation_invert(const int32_t *old_index, int32_t n, struct pool *pool);
 

@@ -83,8 +83,7 @@ static bool train_spmm(const struct arguments *arguments, const char *folder,
     if (c->seconds == 0 || c->generated == 0)
         return fail("--op spmm keeps no timings, so it must take some");
     json_auto_t *origin =
-        folder_create(own) && folder_check_writable(own) &&
-                (c->machine.alone.threads || machine_measure(&c->machine, &(bool){0}))
+        folder_create(own) && folder_check_writable(own) && machine_measure_if_unrated(&c->machine)
             ? cost_model_train(c, folder, &costs)
             : NULL;
     if (!origin) return false;

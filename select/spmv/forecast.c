@@ -34,12 +34,14 @@ struct spmv_job features_job(const struct features *f, const struct machine *mac
 }
 
 struct kernel_estimate features_estimate(const struct features *f, int kernel) {
-    const char *name = spmv_registry(LARTUNE_TARGET_CPU)->kernels[kernel]->name;
-    double steps = features_steps(f);
+    const struct kernel *own = spmv_registry(LARTUNE_TARGET_CPU)->kernels[kernel];
+    const char *name = own->name;
+    double steps = features_steps(f), pieces = steps * per_step(f, name, "pieces");
     return (struct kernel_estimate){.moved_bytes = steps * per_step(f, name, "bytes"),
                                     .indexed = steps * per_step(f, name, "indexed"),
                                     .contiguous = steps * per_step(f, name, "contiguous"),
-                                    .pieces = steps * per_step(f, name, "pieces")};
+                                    .pieces = pieces,
+                                    .x_lines = own == &kernel_onephase ? pieces : 0};
 }
 
 struct forecast forecast_of(const struct models *models, const struct features *features,
@@ -89,4 +91,10 @@ bool forecast_kernel(const struct forecast *f, int kernel, bool shuffles, struct
     *d = demand_times(forecast_physics(f, kernel), exp((1 - f->doubt) * correction));
     if (shuffles) d->ns[RESOURCE_EXTRA] += 1e9 * spmv_shuffle_seconds(&f->job, &f->models->factors);
     return true;
+}
+
+double forecast_margin(const struct forecast *f, int kernel) {
+    const double GUESS_MARGIN = 1.1;
+    bool is_guessed = !f->models->kernels[kernel].booster;
+    return is_guessed && f->models->target == LARTUNE_TARGET_CPU ? GUESS_MARGIN : 1;
 }

@@ -25,3 +25,5 @@ struct demand forecast_physics(const struct forecast *forecast, int kernel);
 /* The same, corrected. With `shuffles`, it includes permuting x and y. */
 bool forecast_kernel(const struct forecast *forecast, int kernel, bool shuffles,
                      struct demand *demand);
+/* What a choice multiplies its time by: more than 1 for a CPU's kernel that was never timed. */
+double forecast_margin(const struct forecast *forecast, int kernel);

@@ -9,15 +9,11 @@
 
 static const double ANALYSED_STEP = 0.5; /* nanoseconds */
 
-static bool serves_only_misses(const struct kernel *kernel) {
-    return kernel == &kernel_twophase || kernel == &kernel_relay || kernel == &kernel_onephase;
-}
-
 static bool is_worth_estimating(const struct tuning *t, const struct reordered *r,
                                 const struct kernel *kernel, const struct reads *reads) {
     if (csr_blocks(t->a)) return kernel->reads_blocks;
     return spmv_has_load_rates(kernel) &&
-           (!serves_only_misses(kernel) || misses_often(&t->request->machine, reads)) &&
+           (!kernel->serves_only_misses || misses_often(&t->request->machine, reads)) &&
            !(kernel->only_unordered && r->old_index);
 }
 

@@ -1,7 +1,6 @@
 #include "select/spmv/method.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "matrix/permute.h"
 #include "select/tune/tune.h"
@@ -61,8 +60,7 @@ static bool enter_kernels(struct tuning *t, const struct reordered *r, struct ca
 static bool repeats_rcm(struct tuning *t, const struct reordered *r) {
     if (!r->old_index || t->request->orderings || t->request->is_exhaustive) return false;
     const struct reordered *rcm = tuning_reorder(t, ORDERING_RCM_INDEX);
-    size_t bytes = permutation_length(t->a->rows, t->a->cols) * sizeof *r->old_index;
-    return rcm && rcm != r && !memcmp(rcm->old_index, r->old_index, bytes);
+    return rcm && rcm != r && permutations_match(t->a, rcm->old_index, r->old_index);
 }
 
 static bool enumerate(struct tuning *t, struct candidates *all) {

@@ -29,6 +29,7 @@ static const struct term kernel_list[] = {{"indexed", RESOURCE_CORE, 1.3},
                                           {"gathered", RESOURCE_WAIT, 0.3},
                                           {"chased", RESOURCE_WAIT, 0.03},
                                           {"isolated", RESOURCE_WAIT, 0.25},
+                                          {"x_lines", RESOURCE_WAIT, 0.3},
                                           {"team", RESOURCE_EXTRA, 1},
                                           {"call", RESOURCE_EXTRA, 60}};
 
@@ -44,23 +45,26 @@ const struct terms spmv_terms = {kernel_list, COUNT_OF(kernel_list)},
 void spmv_count_work(const struct spmv_job *job, const struct kernel_estimate *e, double *work) {
     const struct spmv_shape *s = &job->shape;
     double entry = job->prices.entry, byte = price_of_byte(&job->prices, e->moved_bytes);
-    const double counted[] = {entry * e->indexed,
-                              entry * e->contiguous,
-                              entry * e->contiguous * s->value_bytes / sizeof(double),
-                              entry * e->pieces,
-                              entry * s->rows,
-                              entry * s->new_lengths,
-                              entry * s->chained,
-                              entry * e->moved_bytes / LINE_BYTES,
-                              byte * e->moved_bytes,
-                              byte * s->rows * s->value_bytes,
-                              s->nnz * job->reads.strided,
-                              s->nnz * job->reads.past_l1,
-                              s->nnz * job->reads.gathered,
-                              s->nnz * job->reads.chased,
-                              s->nnz * job->reads.isolated,
-                              job->prices.team,
-                              entry * job->prices.workers};
+    const double *gathered = job->prices.line[READ_GATHERED];
+    const double counted[] = {
+        entry * e->indexed,
+        entry * e->contiguous,
+        entry * e->contiguous * s->value_bytes / sizeof(double),
+        entry * e->pieces,
+        entry * s->rows,
+        entry * s->new_lengths,
+        entry * s->chained,
+        entry * e->moved_bytes / LINE_BYTES,
+        byte * e->moved_bytes,
+        byte * s->rows * s->value_bytes,
+        s->nnz * job->reads.strided,
+        s->nnz * job->reads.past_l1,
+        s->nnz * job->reads.gathered,
+        s->nnz * job->reads.chased,
+        s->nnz * job->reads.isolated,
+        e->x_lines * fmax(curve_at(gathered, s->cols * s->value_bytes) - gathered[0], 0),
+        job->prices.team,
+        entry * job->prices.workers};
     _Static_assert(sizeof counted / sizeof *counted == sizeof kernel_list / sizeof *kernel_list,
                    "a count for each term");
     memcpy(work, counted, sizeof counted);

@@ -8,8 +8,6 @@
 #include "select/spmv/loading.h"
 #include "select/spmv/reasons.h"
 
-static const double GUESS_MARGIN = 1.1; /* for a kernel that was never timed */
-
 /* An exhaustive run rules nothing out, so it is spared the features and the predictions. */
 static bool analyse(struct tuning *t, struct reordered *r) {
     const struct models *models = t->predictor->model;
@@ -73,7 +71,7 @@ static bool predict(const struct tuning *t, struct candidate *c) {
     bool on_cpu = c->machine->target == LARTUNE_TARGET_CPU;
     c->is_guessed = !models->kernels[c->index].booster;
     if (!predict_call(t, c, &demand)) return false;
-    candidate_predict(c, demand_times(demand, c->is_guessed && on_cpu ? GUESS_MARGIN : 1));
+    candidate_predict(c, demand_times(demand, forecast_margin(c->reordered->analysis, c->index)));
     double ns = models->load_ns[c->index] + (c->reordered->old_index ? models->reorder_load_ns : 0);
     c->predicted_load = c->is_guessed && on_cpu && spmv_has_load_rates(c->kernel)
                             ? spmv_load_seconds(t->a, estimate, c->reordered->old_index, c)

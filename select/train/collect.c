@@ -159,9 +159,7 @@ static bool read_earlier(struct collector *k) {
 
 bool collect_timings(const struct collection *c, int *timed) {
     struct collector k = {.c = c, .machine = c->machine};
-    bool ok =
-        read_earlier(&k) && (k.machine.target != LARTUNE_TARGET_CPU || k.machine.alone.threads ||
-                             machine_measure(&k.machine, &(bool){0}));
+    bool ok = read_earlier(&k) && machine_measure_if_unrated(&k.machine);
     k.start = omp_get_wtime();
     ok = ok && (!c->matrices || time_folder(&k, c->matrices)) && time_generated(&k);
     progress_mute(0);

@@ -1,7 +1,5 @@
 #include "select/train/trial.h"
 
-#include <string.h>
-
 #include "matrix/permute.h"
 #include "select/spmv/method.h"
 #include "select/train/timings.h"
@@ -33,9 +31,8 @@ static bool compute_order(struct trial *trial, int index, lartune_target target)
 
 /* On a mesh pGOrder is RCM, and `tune` then leaves it out. */
 static bool repeats_rcm(const struct trial *trial, int index) {
-    const int32_t *own = trial->orders[index], *rcm = trial->orders[ORDERING_RCM_INDEX];
-    size_t bytes = permutation_length(trial->a->rows, trial->a->cols) * sizeof *own;
-    return own && rcm && own != rcm && memcmp(own, rcm, bytes) == 0;
+    return index != ORDERING_RCM_INDEX &&
+           permutations_match(trial->a, trial->orders[index], trial->orders[ORDERING_RCM_INDEX]);
 }
 
 static bool enter_ordering(struct tuning *t, int index, const int32_t *old_index,

@@ -51,16 +51,17 @@ static bool make_guess(const struct models *models, const struct timed_matrix *m
         struct forecast forecast = forecast_of(models, &t->features, &m->machine);
         if (i == 0) doubt = forecast.doubt;
         for (int k = 0; k < MAX_KERNELS; k++) {
+            struct demand demand;
             if (isnan(t->seconds[LARTUNE_VECTORS_ORIGINAL][k])) continue;
+            if (!forecast_kernel(&forecast, k, i > 0, &demand)) return false;
             options[count] =
                 (struct guess){i, k, {guess->gate_speedups[0], guess->gate_speedups[1]}};
-            if (!forecast_kernel(&forecast, k, i > 0, &demands[count++])) return false;
+            demands[count++] = demand_times(demand, forecast_margin(&forecast, k));
         }
     }
     doubt_weigh_risks(doubt, demands, count, risks);
     for (int i = 0; i < count; i++) {
-        double cost = (1 + risks[i]) *
-                      with_ordering_penalty(demand_seconds(demands[i]), options[i].ordering > 0);
+        double cost = predicted_cost(demand_seconds(demands[i]), risks[i], options[i].ordering > 0);
         if (cost < best) best = cost, *guess = options[i];
     }
     return true;

@@ -25,8 +25,8 @@ static double measured_margin(const struct candidate *c) {
 double candidate_cost(const struct candidate *c, int64_t calls) {
     if (!isnan(c->measured))
         return measured_margin(c) * c->measured + ratio(c->measured_load, (double)calls);
-    return pow(PREDICTED_MARGIN, c->penalties) * (1 + c->risk) *
-               with_ordering_penalty(c->predicted, c->reordered->old_index != NULL) +
+    return pow(PREDICTED_MARGIN, c->penalties) *
+               predicted_cost(c->predicted, c->risk, c->reordered->old_index != NULL) +
            ratio(c->predicted_load, (double)calls);
 }
 

@@ -87,6 +87,11 @@ static inline double with_ordering_penalty(double predicted, bool is_reordered) 
     return is_reordered ? predicted / 0.95 : predicted;
 }
 
+/* What a static choice ranks by, before any penalties and loading. */
+static inline double predicted_cost(double predicted, double risk, bool is_reordered) {
+    return (1 + risk) * with_ordering_penalty(predicted, is_reordered);
+}
+
 /* The time of a call with its margins, and its share of a loading that serves `calls`, or none if
  * that is 0. */
 double candidate_cost(const struct candidate *c, int64_t calls);

@@ -4,6 +4,7 @@
 #include <omp.h>
 
 #include "core/progress.h"
+#include "matrix/permute.h"
 
 void tuning_release(struct tuning *tuning) {
     json_decref(tuning->json);
@@ -47,6 +48,21 @@ bool tuning_wants_ordering(const struct tuning *t, int index, lartune_values val
                                             (!ordering->suits || ordering->suits(t->a, columns)));
 }
 
+/* On a mesh pGOrder is RCM, and one analysis serves both. */
+static bool borrow_analysis(const struct tuning *t, struct reordered *r) {
+    for (int i = 0; i < ordering_count; i++) {
+        const struct reordered *twin = t->reordered[i];
+        if (!twin || !permutations_match(t->a, twin->old_index, r->old_index)) continue;
+        const struct ordering *ordering = r->ordering;
+        double order_seconds = r->order_seconds;
+        *r = *twin;
+        r->ordering = ordering;
+        r->order_seconds = order_seconds;
+        return true;
+    }
+    return false;
+}
+
 static bool reorder(struct tuning *t, struct reordered *r) {
     if (r->ordering != &ordering_none && !can_reorder(t))
         return fail("on a GPU, ordering %s needs a square matrix, and this one is %d x %d",
@@ -56,7 +72,7 @@ static bool reorder(struct tuning *t, struct reordered *r) {
                                (int)max64(t->request->problem.columns, 1)};
     if (!ordering_compute_for(r->ordering, t->a, use, &t->pool, &r->old_index)) return false;
     r->order_seconds = omp_get_wtime() - start;
-    return !t->predictor->analyse || t->predictor->analyse(t, r);
+    return borrow_analysis(t, r) || !t->predictor->analyse || t->predictor->analyse(t, r);
 }
 
 struct reordered *tuning_reorder(struct tuning *t, int index) {

@@ -64,8 +64,8 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
     double nodes = (double)a->rows / found.side, blocked = found.blocked * (double)a->nnz;
     double sums = found.paired > 0 ? nodes * width_for(choice) * (double)value_size(a->type) : 0;
     double bytes = found.bytes + (choice.renumbers ? 2 * (sums + nodes * sizeof(int32_t)) : sums);
-    if (!setup->sampled_steps && !choice.renumbers && found.blocked > 0) {
-        double more = fmax(blocks_share_recurring(a, found.side) - found.repeated, 0);
+    if (!choice.renumbers && found.blocked > 0) {
+        double more = fmax(blocks_share_recurring(a, found.side, setup) - found.repeated, 0);
         bytes -= more * (1 - found.paired / 2) * (double)a->nnz * (double)value_size(a->type);
     }
     double moved = choice.renumbers ? 2.0 * a->rows : 0;

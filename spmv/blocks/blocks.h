@@ -58,7 +58,7 @@ struct blocks_sample blocks_sample(const struct csr *a, int side, int parts, int
 
 /* The share of the entries whose node has the values of any of the last few hundred, as the encoder
  * would find. Rounding gives a uniform grid's nodes several sets, which take turns. */
-double blocks_share_recurring(const struct csr *a, int side);
+double blocks_share_recurring(const struct csr *a, int side, const struct kernel_setup *setup);
 
 /* What the encoder notes of a node. */
 struct node {

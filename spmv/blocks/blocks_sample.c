@@ -21,11 +21,12 @@ static bool repeats_values(const struct source *s, int32_t first, int32_t earlie
            is_block_row(s, earlier, side);
 }
 
-double blocks_share_recurring(const struct csr *a, int side) {
+double blocks_share_recurring(const struct csr *a, int side, const struct kernel_setup *setup) {
+    int64_t samples = sample_count(setup, RECURRENCE_SAMPLES, RECALLED_NODES);
     const struct source s = source_of(a);
     int64_t size = (int64_t)value_size(a->type), found = 0;
     uint64_t seed = 1;
-    for (int i = 0; s.units.nnz > 0 && i < RECURRENCE_SAMPLES; i++) {
+    for (int i = 0; s.units.nnz > 0 && i < samples; i++) {
         int32_t row = csr_row_of_entry(&s.units, random_below(&seed, s.units.nnz));
         int32_t first = row * s.unit / side * side, back = 1;
         if (!is_block_row(&s, first, side)) continue;
@@ -34,7 +35,7 @@ double blocks_share_recurring(const struct csr *a, int side) {
             back++;
         found += back <= RECALLED_NODES;
     }
-    return (double)found / RECURRENCE_SAMPLES;
+    return (double)found / (double)samples;
 }
 
 static int64_t part_of(const struct source *s, int32_t first, int side, int parts) {

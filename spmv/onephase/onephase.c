@@ -78,7 +78,8 @@ static struct kernel_estimate estimate(const struct csr *a, const struct kernel_
         .moved_bytes = streams + vector_bytes(a),
         .unsuited = lines * LINE_BYTES < l2_bytes || 2 * lines * bands > nnz,
         .indexed = nnz,
-        .pieces = lines * bands};
+        .pieces = lines * bands,
+        .x_lines = lines * bands};
 }
 
 /* Cuts each share into equal bands, of at most one and a half times band_rows, and sets the length
@@ -174,6 +175,7 @@ static void apply(const void *state, const struct operands *operands) {
 
 const struct kernel kernel_onephase = {
     .name = "onephase",
+    .serves_only_misses = true,
     .parameter_names = {"band_rows"},
     .suggest = suggest,
     .accepts = accepts,

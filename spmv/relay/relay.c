@@ -110,6 +110,7 @@ static void apply(const void *state, const struct operands *operands) {
 
 const struct kernel kernel_relay = {
     .name = "relay",
+    .serves_only_misses = true,
     .can_be_live = true,
     .only_unordered = true,
     .parameter_names = {"bin_length"},

@@ -116,6 +116,7 @@ static void apply(const void *state, const struct operands *operands) {
 
 const struct kernel kernel_twophase = {
     .name = "twophase",
+    .serves_only_misses = true,
     .parameter_names = {"tile_rows", "tile_cols"},
     .suggest = suggest,
     .accepts = accepts,

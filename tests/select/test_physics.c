@@ -151,6 +151,20 @@ static void the_choice_follows_the_pattern_of_the_misses_and_their_price(void **
     assert_string_equal(faster_of(&m, scattered), "sliced");
 }
 
+static void lines_of_x_cost_more_once_it_leaves_the_cache(void **state) {
+    (void)state;
+    struct machine m = measured_machine();
+    m.threads = 1;
+    double factors[MAX_TERMS];
+    for (int i = 0; i < spmv_terms.count; i++) factors[i] = 1;
+    for (int is_far = 0; is_far < 2; is_far++) {
+        struct spmv_shape shape = {.rows = 1e4, .cols = is_far ? 4e6 : 1e4, .value_bytes = 8};
+        struct spmv_job job = spmv_job_of(&shape, &m);
+        struct demand d = spmv_demand(&job, &(struct kernel_estimate){.x_lines = 1000}, factors);
+        assert_near(d.ns[RESOURCE_WAIT], is_far * 1000 * (11 - 1), 1e-6);
+    }
+}
+
 static void a_fit_finds_each_models_factors_through_drift_and_outliers(void **state) {
     (void)state;
     enum { COUNT = 600, MODELS = 3, TERMS = 3 };
@@ -200,6 +214,7 @@ int main(void) {
         cmocka_unit_test(rates_are_stored_and_checked_and_may_be_absent),
         cmocka_unit_test(only_a_scattered_matrix_reads_at_random),
         cmocka_unit_test(the_choice_follows_the_pattern_of_the_misses_and_their_price),
+        cmocka_unit_test(lines_of_x_cost_more_once_it_leaves_the_cache),
         cmocka_unit_test(a_fit_finds_each_models_factors_through_drift_and_outliers),
         cmocka_unit_test(doubt_prefers_the_plan_that_cannot_lose_much),
     };

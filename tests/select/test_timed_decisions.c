@@ -68,6 +68,30 @@ static void an_overrated_ordering_does_not_crowd_out_the_original_order(void **s
     assert_string_equal(plan.choices[0].ordering, "none");
 }
 
+static int analyses;
+
+static bool count_analyses(struct tuning *t, struct reordered *r) {
+    (void)t;
+    features_add(&r->features, ++analyses, "analysis");
+    return true;
+}
+
+static void orderings_that_agree_are_analysed_once(void **state) {
+    (void)state;
+    SCOPED_POOL(pool);
+    struct csr a = generated(KIND_MESH2D, 20000, 1, &pool);
+    const struct tune_request request = {.machine = machine};
+    const struct predictor predictor = {.analyse = count_analyses};
+    SCOPED_TUNING(tuning) = tuning_start(&a, &request, &predictor, NULL);
+    const char *const names[] = {"pgorder", "degree", "rcm"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        const struct reordered *r = tuning_reorder(&tuning, __builtin_ctz(ordering_bit(names[i])));
+        REQUIRE(r);
+        assert_string_equal(r->ordering->name, names[i]);
+        assert_near(features_value(&r->features, "analysis"), 1 + i % 2, 0);
+    }
+}
+
 static bool predict_with_a_guess(const struct tuning *t, struct candidate *c) {
     c->is_guessed = has_kernel(c, "merbit");
     return predict_by_index(t, c);
@@ -352,6 +376,7 @@ int main(void) {
         cmocka_unit_test(timing_overrules_the_predictor_among_its_leaders),
         cmocka_unit_test(the_baseline_wins_whatever_was_predicted),
         cmocka_unit_test(an_overrated_ordering_does_not_crowd_out_the_original_order),
+        cmocka_unit_test(orderings_that_agree_are_analysed_once),
         cmocka_unit_test(doubt_widens_the_search),
         cmocka_unit_test(a_kernel_ranked_low_is_timed_if_that_is_a_guess_or_costs_little),
         cmocka_unit_test(a_solver_whose_threads_wait_must_win_by_a_margin),

@@ -110,8 +110,10 @@ static void values_that_recur_are_stored_once_and_foreseen(void **state) {
     const struct blocks_state *s = product.state;
     assert_true(s->ends[0].value - s->starts[0].value < a.nnz / 20);
     product_release(&product);
-    struct kernel_setup setup = {.threads = 1};
-    assert_true(kernel_estimate(&kernel_blocks, &a, &setup).stored_bytes < (double)a.nnz);
+    for (int is_brief = 0; is_brief < 2; is_brief++) {
+        struct kernel_setup setup = {.threads = 1, .sampled_steps = is_brief ? 4096 : 0};
+        assert_true(kernel_estimate(&kernel_blocks, &a, &setup).stored_bytes < (double)a.nnz);
+    }
 }
 
 int main(void) {
