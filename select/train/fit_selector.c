@@ -8,6 +8,9 @@
 #include "select/spmv/forecast.h"
 #include "select/train/factors.h"
 
+/* The trees are taught only this share of the estimate's error: much of it is one kind's own. */
+static const double CORRECTED_SHARE = 0.5;
+
 /* The original order of each matrix comes first. */
 struct row {
     const struct timed_matrix *matrix;
@@ -165,8 +168,8 @@ static bool fit_physics(const struct fitting *f) {
         int samples = 0;
         for (int i = 0; i < count; i++)
             if (timed[i].model == k)
-                f->samples[samples++] =
-                    (struct tree_sample){&sources[i].timed->features, errors[i], timed[i].weight};
+                f->samples[samples++] = (struct tree_sample){
+                    &sources[i].timed->features, CORRECTED_SHARE * errors[i], timed[i].weight};
         if (!fit_trees(f, k, samples)) return false;
     }
     return true;
