@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from gpu_steps import correctness, speed, training
-from gpu_steps.host import HOME, Attempt, CheckError, OutOfTimeError
+from gpu_steps.host import HOME, STOPS, Attempt, CheckError, OutOfTimeError
 from gpu_steps.matrices import FOREMOST, found_in
 from gpu_steps.results import Results
 from gpu_steps.schedule import Schedule, Step
@@ -108,7 +108,7 @@ def check(options: argparse.Namespace) -> int:
 
 def main() -> int:
     # Unwinding stops the program that is running.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOPS:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         return check(parse_options())

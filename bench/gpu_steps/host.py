@@ -1,19 +1,23 @@
 """Runs the archive's programs, each for no longer than the time that its step has left."""
 
+import contextlib
 import dataclasses
 import json
 import os
 import pathlib
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from typing import Any
 
 Record = dict[str, Any]
 
 HOME = pathlib.Path(__file__).resolve().parent.parent
 LARTUNE = HOME / "bin" / "lartune"
+STOPS = signal.SIGINT, signal.SIGTERM
 KEPT_AT_EACH_END = 8000  # characters of a program's output
 EXIT_WRONG_PRODUCT = 1
 
@@ -42,6 +46,26 @@ def shortened(text: str) -> str:
     return f"{text[:KEPT_AT_EACH_END]}\n...\n{text[-KEPT_AT_EACH_END:]}"
 
 
+@contextlib.contextmanager
+def stops_deferred() -> Iterator[None]:
+    """A stop while a program is starting would leave it with nobody to end it."""
+    received: list[int] = []
+    handlers = {stop: signal.signal(stop, lambda n, _: received.append(n)) for stop in STOPS}
+    try:
+        yield
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
+        for number in received:
+            signal.raise_signal(number)
+
+
+def end_group(leader: int) -> None:
+    """`timeout` does not pass on a signal that comes just as it starts its program."""
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
+
+
 @dataclasses.dataclass
 class Attempt:
     """One go at a step. What it has put in its record is kept, however it ends."""
@@ -62,18 +86,19 @@ class Attempt:
             tempfile.TemporaryFile("w+", errors="replace") as out,
             tempfile.TemporaryFile("w+", errors="replace") as err,
         ):
-            process = subprocess.Popen(
-                words,
-                cwd=self.folder,
-                env=os.environ | {"LD_LIBRARY_PATH": library_path()} | variables,
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-            )
-            try:
+            with contextlib.ExitStack() as running:
+                with stops_deferred():
+                    process = subprocess.Popen(
+                        words,
+                        cwd=self.folder,
+                        env=os.environ | {"LD_LIBRARY_PATH": library_path()} | variables,
+                        stdin=subprocess.DEVNULL,
+                        stdout=out,
+                        stderr=err,
+                        start_new_session=True,
+                    )
+                    running.callback(end_group, process.pid)
                 status = process.wait()
-            finally:
-                process.terminate()
             out.seek(0)
             err.seek(0)
             done = subprocess.CompletedProcess(words, status, out.read(), err.read())

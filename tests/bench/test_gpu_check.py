@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -106,13 +107,18 @@ def test_the_end_of_a_run_fails_no_step_and_clears_none(check):
     assert check.records()["hang"] == record
 
 
-def test_stopping_the_check_stops_its_program_and_blames_the_step(check):
+@pytest.mark.parametrize("timeout_passes_it_on", [True, False])
+def test_stopping_the_check_stops_its_program_and_blames_the_step(check, timeout_passes_it_on):
+    if not timeout_passes_it_on:
+        script(check.home / "timeout", 'shift 3; "$@" & wait $!')
+    env = os.environ | IN_HARNESS | {"PATH": f"{check.home}:{os.environ['PATH']}"}
     # The pipe has a writer for as long as the program's child lives.
     os.mkfifo(pipe := check.home / "pipe")
     check.add_tests(hang=f"sleep 9999 > {pipe} & wait")
     words = [str(word) for word in check.command("tests", *PATIENT)]
-    with subprocess.Popen(words, env=os.environ | IN_HARNESS) as process, pipe.open() as end:
+    with subprocess.Popen(words, env=env) as process, pipe.open() as end:
         process.terminate()
+        assert select.select([end], [], [], 60)[0], "the program is still running"
         assert end.read() == ""
     assert process.returncode == 128 + signal.SIGTERM
     assert check.records()["hang"]["output"] == "the check ended during this step"
