@@ -125,7 +125,7 @@ def test_a_rectangular_matrix_has_an_order_for_each_side_and_its_transpose_a_pla
 @pytest.mark.bulk
 def test_few_calls_choose_what_loads_fastest(tmp_path):
     matrix, path = tmp_path / "a.petsc", tmp_path / "a.json"
-    lartune("generate", "stencil27", "--rows", 64000, "--weights", "constant", "-o", matrix)
+    lartune("generate", "stencil5", "--rows", 250000, "--weights", "constant", "-o", matrix)
     options = "--static", "--values", "copy"
     (many,), (one,) = (tune(matrix, path, *options, "--calls", n)["plans"] for n in (10**9, 1))
     assert (many["kernel"], one["expected_calls"]) == ("stencil", 1)
