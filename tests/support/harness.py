@@ -5,6 +5,7 @@ import os
 import pathlib
 import re
 import subprocess
+import tempfile
 
 import numpy as np
 import scipy.io
@@ -20,6 +21,10 @@ SCHEMA = json.loads((ROOT / "docs" / "manifest.schema.json").read_text())
 # Swaps the CUDA plugins for those built on the SIMT harness.
 IN_HARNESS = {"LD_LIBRARY_PATH": str(BUILD / "tests" / "harness")}
 IS_SANITIZED = "LARTUNE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+
+# Open MPI removes its scratch folder as it ends, even while another test's program starts in it.
+MPI_SCRATCH = tempfile.TemporaryDirectory(prefix="mpi", ignore_cleanup_errors=True)
+os.environ.update(OMPI_MCA_orte_tmpdir_base=MPI_SCRATCH.name)
 
 
 def run(*command, status=0, env=None, **options):
