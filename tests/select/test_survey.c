@@ -155,7 +155,9 @@ static void only_a_scattered_mesh_is_offered_an_ordering(void **state) {
         assert_int_equal(surveyed(&graph, problems[i], 0, &pool).hope_count, 0);
     }
     assert_first(&mesh, lu_problem(1, false), 0, "tiles", &pool);
-    assert_contains(surveyed(&graph, spmv, 0, &pool).prospects[0].kernel->name, "phase");
+    const char *for_graph = surveyed(&graph, spmv, 0, &pool).prospects[0].kernel->name;
+    assert_contains(for_graph, "phase");
+    assert_first(&graph, spmv, 0, for_graph, &pool);
     struct csr roads = generated(KIND_ROAD, 150000, 1, &pool);
     const struct kernel *first = surveyed(&roads, spmv, 0, &pool).prospects[0].kernel;
     assert_true(first->serves_only_misses); /* `relay` and `twophase` are level */
