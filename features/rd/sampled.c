@@ -86,28 +86,29 @@ static bool count_on_cpu(const struct csr *a, const struct reuse_bins *bins, int
     return true;
 }
 
-bool reuse_sampled_with_reads(const struct csr *a, const struct reuse_bins *bins, double *shares,
-                              struct reads *reads) {
+static bool shares_on_cpu(const struct csr *a, const struct reuse_bins *bins, int64_t samples,
+                          double *shares, struct reads *reads) {
     int64_t counts[REUSE_BINS] = {0};
     *reads = (struct reads){0};
-    bool ok = count_on_cpu(a, bins, SAMPLES, counts, reads);
+    bool ok = count_on_cpu(a, bins, samples, counts, reads);
     reuse_normalise(counts, shares);
     return ok;
 }
 
+bool reuse_sampled_with_reads(const struct csr *a, const struct reuse_bins *bins, double *shares,
+                              struct reads *reads) {
+    return shares_on_cpu(a, bins, SAMPLES, shares, reads);
+}
+
 bool reuse_sampled(const struct csr *a, const struct reuse_bins *bins, double *shares) {
-    int64_t counts[REUSE_BINS] = {0};
     const struct gpu_analysis *device = gpu_analysis();
-    bool ok = device
-                  ? gpu_ok(device->reuse(a, bins->line_shift, bins->edges, REUSE_BINS - 1, counts))
-                  : count_on_cpu(a, bins, SAMPLES, counts, &(struct reads){0});
+    if (!device) return shares_on_cpu(a, bins, SAMPLES, shares, &(struct reads){0});
+    int64_t counts[REUSE_BINS] = {0};
+    bool ok = gpu_ok(device->reuse(a, bins->line_shift, bins->edges, REUSE_BINS - 1, counts));
     reuse_normalise(counts, shares);
     return ok;
 }
 
 bool reuse_sampled_briefly(const struct csr *a, const struct reuse_bins *bins, double *shares) {
-    int64_t counts[REUSE_BINS] = {0};
-    bool ok = count_on_cpu(a, bins, FEW_SAMPLES, counts, &(struct reads){0});
-    reuse_normalise(counts, shares);
-    return ok;
+    return shares_on_cpu(a, bins, FEW_SAMPLES, shares, &(struct reads){0});
 }

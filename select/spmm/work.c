@@ -1,5 +1,6 @@
 /* Counts the work of a product, with the caches taken to hold the most recently used rows of X. */
 #include <math.h>
+#include <string.h>
 
 #include "core/numeric.h"
 #include "kernel/lanes/count.h"
@@ -159,8 +160,8 @@ int cost_model_density(const struct cost_model *costs, const struct locality_pro
                        const struct candidate *c) {
     if (c->machine->target == LARTUNE_TARGET_CUDA) return GPU_DENSITY;
     double ns[WORK_KINDS];
-    spmm_unit_prices(c->machine, ns);
-    for (int kind = 0; kind < WORK_KINDS; kind++) ns[kind] *= costs->factors[kind];
+    memcpy(ns, costs->factors, sizeof ns);
+    price_work(c->machine, ns);
     struct shape shape = shape_of(profile->a, &c->setup);
     double load =
         shape.lines * (ns[WORK_LINES_PAST_L1] + ns[WORK_AWAITED_LINES_PAST_L1]) *

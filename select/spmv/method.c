@@ -109,8 +109,8 @@ static bool leads_its_kernel(const struct candidates *all, int at) {
 
 /* The best few, and the best both in the original order and out of it, since a model that misjudges
  * reordering would crowd one side out. So too each kernel that the model can only guess at, or that
- * is within its doubt of the best. Another
- * library's are always timed in the original order, so that the plan is never the slower. */
+ * is within its doubt of the best. Another library's are always timed in the original order, so
+ * that the plan is never the slower. */
 static void mark_promising(const struct tuning *t, const struct candidates *all, bool *is_marked) {
     int unordered = 0, reordered = 0;
     for (int i = 0; i < all->count; i++) {

@@ -17,9 +17,9 @@ struct models {
     struct gate gates[2];        /* by lartune_vectors */
     struct trees corrections[2]; /* what to add to each gate's score; there may be none */
     struct spmv_factors factors; /* without physics, a CPU's are those that came with lartune */
-    /* By registry index, log(the time over the physics'). Without physics: for plain CSR, log(ns
-     * per step and thread); for another kernel, log(its time over plain CSR's on the same
-     * ordering). */
+    /* By registry index, a share of log(the time over the physics'). Without physics: for plain
+     * CSR, log(ns per step and thread); for another kernel, log(its time over plain CSR's on the
+     * same ordering). */
     struct trees kernels[MAX_KERNELS];
     struct trees shuffle; /* without physics: log(ns per row and thread) to permute x and y */
     double load_ns[MAX_KERNELS], reorder_load_ns; /* per step: to build, and the extra to reorder */
